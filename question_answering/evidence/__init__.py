@@ -1,0 +1,1 @@
+"""Reading files and pages, choosing passages, and checking citations."""

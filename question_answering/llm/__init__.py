@@ -1,0 +1,1 @@
+"""Models: the GGUF engine, model servers, the catalog and its downloads."""

@@ -1,0 +1,1 @@
+"""The ways to research a question, and the parts they share."""

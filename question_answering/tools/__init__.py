@@ -1,0 +1,1 @@
+"""One module a tool, one registry, one HTTP client."""

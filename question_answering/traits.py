@@ -1,0 +1,32 @@
+"""What a strategy may know about a tool, beside its name, description and arguments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from langchain_core.tools import BaseTool, StructuredTool
+
+from question_answering.evidence.source import Findings
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    searches: bool = False  # a general source of text, fit for any factual question and for further hops
+    takes_request: bool = False  # its one argument is the request as asked, so the model need not write it
+    calculates: bool = False  # works out sums and word problems
+    outside: bool = True  # its input leaves this computer
+    examples: tuple[str, ...] = ()  # two or three short requests that call for it
+    argument_examples: tuple[tuple[str, str], ...] = ()  # (request, JSON arguments)
+    cue: str | None = None  # a pattern that only requests for this tool hold, such as an arXiv id
+    needs: str | None = None  # a pattern without which a request cannot be for this tool
+
+
+def make_tool(name: str, function: Callable[..., Findings], traits: Traits) -> BaseTool:
+    """The function's docstring is its description for the model: one short line.
+
+    It raises `ToolError` for what the user should hear of, and finds its run with `current_run()`.
+    """
+    return StructuredTool.from_function(function, name=name, metadata={"traits": traits})
+
+
+def traits_of(tool: BaseTool) -> Traits:
+    return (tool.metadata or {}).get("traits") or Traits()
