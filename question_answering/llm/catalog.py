@@ -1,0 +1,163 @@
+"""The models that we can download, best first, each pinned to a revision and to checksums."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from question_answering.errors import ModelError
+from question_answering.settings import Settings
+
+KIB, MB, GB = 1024, 10**6, 10**9
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    name: str
+    summary: str
+    repository: str
+    revision: str
+    files: tuple[File, ...]
+    size: int  # of the finished GGUF file
+    cache_per_token: int  # bytes of attention cache
+    quantize_to: str | None = None  # set where the files are safetensors, to be converted here
+    languages: tuple[str, ...] | None = None  # None: many
+    min_cores: int = 1
+    min_memory: int = 0
+
+    @property
+    def download_size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    def path(self, settings: Settings) -> Path:
+        return settings.models_dir / f"{self.name}.gguf"
+
+
+def _qwen(
+    name: str, summary: str, model: str, revision: str, size: int, sha256: str, cache_kib: int, **needs: int
+) -> Entry:
+    file = File(f"{model}-Q4_K_M.gguf", size, sha256)
+    return Entry(
+        name, summary, f"unsloth/{model}-GGUF", revision, (file,), size, cache_kib * KIB, None, None, **needs
+    )
+
+
+def _smollm2(
+    parameters: str,
+    summary: str,
+    revision: str,
+    config: File,
+    weights: File,
+    kind: str,
+    size: int,
+    cache_kib: int,
+) -> Entry:
+    tokenizer = (
+        File("tokenizer.json", 2_104_556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
+        File(
+            "tokenizer_config.json", 3764, "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df"
+        ),
+    )
+    name, repository = f"smollm2-{parameters.lower()}", f"HuggingFaceTB/SmolLM2-{parameters}-Instruct"
+    files = (config, *tokenizer, weights)
+    return Entry(name, summary, repository, revision, files, size, cache_kib * KIB, kind, ("en",))
+
+
+ENTRIES = (
+    _qwen(
+        "qwen3-4b",
+        "The best answers, in many languages",
+        "Qwen3-4B-Instruct-2507",
+        "a06e946bb6b655725eafa393f4a9745d460374c9",
+        2_497_281_120,
+        "3605803b982cb64aead44f6c1b2ae36e3acdb41d8e46c8a94c6533bc4c67e597",
+        cache_kib=144,
+        min_cores=4,
+        min_memory=7 * GB,  # a machine sold with 8 GB reports less
+    ),
+    _qwen(
+        "qwen3.5-2b",
+        "For small machines, in many languages",
+        "Qwen3.5-2B",
+        "f6d5376be1edb4d416d56da11e5397a961aca8ae",
+        1_280_835_840,
+        "aaf42c8b7c3cab2bf3d69c355048d4a0ee9973d48f16c731c0520ee914699223",
+        cache_kib=12,
+    ),
+    _qwen(
+        "qwen3-1.7b",
+        "A little smaller and weaker, in many languages",
+        "Qwen3-1.7B",
+        "d7f544eead698dbd1f15126ef60b45a1e1933222",
+        1_107_409_472,
+        "b139949c5bd74937ad8ed8c8cf3d9ffb1e99c866c823204dc42c0d91fa181897",
+        cache_kib=112,
+    ),
+    _qwen(
+        "qwen3.5-0.8b",
+        "For very little memory, and much weaker",
+        "Qwen3.5-0.8B",
+        "6ab461498e2023f6e3c1baea90a8f0fe38ab64d0",
+        532_517_120,
+        "bd258782e35f7f458f8aced1adc053e6e92e89bc735ba3be89d38a06121dc517",
+        cache_kib=12,
+    ),
+    _smollm2(
+        "1.7B",
+        "English only; the model of our benchmarks",
+        "31b70e2e869a7173562077fd711b654946d38674",
+        File("config.json", 908, "994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea"),
+        File(
+            "model.safetensors",
+            3_422_777_952,
+            "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
+        ),
+        "Q4_0",
+        size=1015 * MB,
+        cache_kib=192,
+    ),
+    _smollm2(
+        "360M",
+        "English only; fast, and often wrong",
+        "a10cc1512eabd3dde888204e902eca88bddb4951",
+        File("config.json", 846, "224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee"),
+        File(
+            "model.safetensors",
+            723_674_912,
+            "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
+        ),
+        "Q8_0",
+        size=386 * MB,
+        cache_kib=40,
+    ),
+    _smollm2(
+        "135M",
+        "English only; for tests, too weak for research",
+        "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+        File("config.json", 861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
+        File(
+            "model.safetensors",
+            269_060_552,
+            "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
+        ),
+        "Q8_0",
+        size=145 * MB,
+        cache_kib=23,
+    ),
+)
+CATALOG = {entry.name: entry for entry in ENTRIES}
+
+
+def find(name: str) -> Entry:
+    if name.lower() not in CATALOG:
+        raise ModelError(f"The catalog has no model named {name!r}. Choose one of: {', '.join(CATALOG)}.")
+    return CATALOG[name.lower()]
+
+
+def readable_size(size: float) -> str:
+    return f"{size / GB:.1f} GB" if size >= GB else f"{size / MB:.0f} MB"

@@ -1,0 +1,130 @@
+"""SmolLM2's safetensors to a quantised GGUF file, a few rows at a time and without torch."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import gguf
+import numpy as np
+from gguf import GGMLQuantizationType as Kind
+
+VALUES_AT_ONCE = 1 << 18  # small enough to stay in the processor's cache
+
+
+@dataclass(frozen=True, slots=True)
+class _Tensor:
+    name: str  # as llama.cpp calls it
+    shape: tuple[int, ...]
+    offset: int
+    kind: Kind
+
+    @property
+    def byte_shape(self) -> tuple[int, ...]:
+        return gguf.quant_shape_to_byte_shape(self.shape, self.kind)
+
+
+def convert(folder: Path, target: Path, name: str, kind: str, on_progress: Callable[[float], None]) -> None:
+    """`folder` holds a bfloat16 Llama model with SmolLM's tokenizer. `kind` is Q4_0, Q8_0 or F32."""
+    config = _read_json(folder / "config.json")
+    writer = gguf.GGUFWriter(target, "llama")
+    writer.add_name(name)
+    writer.add_file_type(gguf.LlamaFileType["ALL_F32" if kind == "F32" else f"MOSTLY_{kind}"])
+    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+    _add_architecture(writer, config)
+    _add_tokenizer(writer, folder)
+    try:
+        with (folder / "model.safetensors").open("rb") as weights:
+            tensors = _list_tensors(weights, config, Kind[kind])
+            for tensor in tensors:
+                size = int(np.prod(tensor.byte_shape))
+                writer.add_tensor_info(tensor.name, tensor.byte_shape, np.dtype(np.uint8), size, tensor.kind)
+            writer.write_header_to_file()
+            writer.write_kv_data_to_file()
+            writer.write_ti_data_to_file()
+            for done, tensor in enumerate(tensors, 1):
+                writer.write_tensor_data(_pair_rotary_rows(_quantize(weights, tensor), tensor.name, config))
+                on_progress(done / len(tensors))
+    finally:
+        writer.close()
+
+
+def _read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    writer.add_vocab_size(config["vocab_size"])
+
+
+def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
+    tokenizer, config = _read_json(folder / "tokenizer.json"), _read_json(folder / "tokenizer_config.json")
+    ids = tokenizer["model"]["vocab"]
+    tokens = sorted(ids, key=ids.get)
+    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
+    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_bos_token_id(ids[config["bos_token"]])
+    writer.add_eos_token_id(ids[config["eos_token"]])
+    writer.add_unk_token_id(ids[config["unk_token"]])
+    writer.add_pad_token_id(ids[config["pad_token"]])
+    writer.add_add_bos_token(False)
+    writer.add_add_space_prefix(config["add_prefix_space"])
+    writer.add_chat_template(config["chat_template"])
+
+
+def _list_tensors(weights: BinaryIO, config: dict[str, Any], kind: Kind) -> list[_Tensor]:
+    header_size = int.from_bytes(weights.read(8), "little")
+    header = json.loads(weights.read(header_size))
+    header.pop("__metadata__", None)
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    tensors = []
+    for source_name, info in header.items():
+        name = names.get_name(source_name, try_suffixes=(".weight",))
+        assert name and info["dtype"] == "BF16", f"{source_name} is not a bfloat16 Llama tensor"
+        if len(info["shape"]) == 1:
+            stored_as = Kind.F32
+        elif name == "token_embd.weight" and kind == Kind.Q4_0:
+            stored_as = Kind.Q8_0  # it is also the output layer, which four bits would harm most
+        else:
+            stored_as = kind
+        tensors.append(
+            _Tensor(name, tuple(info["shape"]), 8 + header_size + info["data_offsets"][0], stored_as)
+        )
+    return tensors
+
+
+def _quantize(weights: BinaryIO, tensor: _Tensor) -> np.ndarray:
+    width = tensor.shape[-1]
+    result = np.empty(tensor.byte_shape, np.uint8).reshape(-1, tensor.byte_shape[-1])
+    step = max(1, VALUES_AT_ONCE // width)
+    weights.seek(tensor.offset)
+    for start in range(0, len(result), step):
+        rows = result[start : start + step]
+        halves = np.frombuffer(weights.read(len(rows) * width * 2), "<u2").reshape(-1, width)
+        values = (halves.astype(np.uint32) << 16).view(np.float32)  # bfloat16 is the top half of a float32
+        rows[:] = gguf.quantize(values, tensor.kind).view(np.uint8)
+    return result
+
+
+def _pair_rotary_rows(rows: np.ndarray, name: str, config: dict[str, Any]) -> np.ndarray:
+    """Transformers rotates the two halves of a head against each other; llama.cpp rotates neighbours."""
+    if not name.endswith(("attn_q.weight", "attn_k.weight")):
+        return rows
+    head_size = config["hidden_size"] // config["num_attention_heads"]
+    return rows.reshape(-1, 2, head_size // 2, rows.shape[1]).swapaxes(1, 2).reshape(rows.shape)
