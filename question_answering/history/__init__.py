@@ -1,0 +1,1 @@
+"""What lasts: conversations, uploaded files, and the memory that the model gets."""

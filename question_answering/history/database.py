@@ -1,0 +1,142 @@
+"""The connection to SQLite or PostgreSQL: opening, migrating, wiping, and saying what went wrong."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from question_answering.errors import InputError, QAError
+from question_answering.history.schema import REVISION
+from question_answering.settings import Settings
+
+_MIGRATION_LOCK = 0x5141  # any number that all copies agree on
+
+
+class StorageError(QAError):
+    """History cannot be read or saved."""
+
+
+class NotFound(InputError):
+    """No such conversation, turn or file. Another owner's gets the same reply."""
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    """Visitors read these messages too, so they hold no path, address or password."""
+    remedy = "Free some disk space, or set QA_DATA_DIR to a folder that can be written."
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"The data folder cannot be used: {error.strerror}. {remedy}") from error
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+        cause = getattr(error, "orig", error)
+        if isinstance(error, sa.exc.IntegrityError):  # only a foreign key can fail
+            raise NotFound("This conversation has been deleted.") from None
+        if type(cause) is sqlite3.DatabaseError:
+            remedy = "Move history.sqlite3 out of the data folder to start a new one."
+        if isinstance(cause, sqlite3.Error):
+            raise StorageError(f"History cannot be saved or read: {cause}. {remedy}") from error
+        reason = (
+            f"refused ({type(cause).__name__})" if getattr(cause, "sqlstate", None) else "cannot be reached"
+        )
+        raise StorageError(f"The history database {reason}. Check it, and QA_DATABASE_URL.") from error
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        with clear_errors():
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._engine = _engine(settings)
+            self._sqlite = self._engine.dialect.name == "sqlite"
+            with FileLock(settings.data_dir / "migration.lock"):
+                self._migrate()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        with clear_errors(), self._engine.begin() as connection:
+            yield connection
+
+    def rows(self, query: sa.Select) -> list[sa.Row]:
+        with self.transaction() as connection:
+            return list(connection.execute(query))
+
+    def change(self, statement: sa.Executable) -> int:
+        with self.transaction() as connection:
+            return connection.execute(statement).rowcount
+
+    def wipe(self) -> None:
+        """Clear SQLite's files of deleted rows. `secure_delete` alone misses copies left by moved rows."""
+        if self._sqlite:
+            with self.transaction() as connection:
+                connection.exec_driver_sql("VACUUM")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise StorageError("Deleted, but not yet wiped: another program has the history open.")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _migrate(self) -> None:
+        with self._engine.begin() as connection:
+            if self._sqlite:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # so that a crash leaves no half schema
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            version = sa.text("SELECT version_num FROM alembic_version")
+            found = (
+                connection.scalar(version) if sa.inspect(connection).has_table("alembic_version") else None
+            )
+            if found and found > REVISION:
+                raise StorageError("This history was written by a newer version of the app. Update the app.")
+            if found != REVISION:
+                from alembic import command, config  # slow to import, and seldom needed
+
+                setup = config.Config(attributes={"connection": connection})
+                setup.set_main_option("script_location", f"{__package__}:migrations")
+                command.upgrade(setup, "head")
+
+
+def _engine(settings: Settings) -> sa.Engine:
+    url = _url(settings)
+    if url.get_backend_name() == "sqlite":
+        Path(url.database or "").touch(mode=0o600)
+        engine = sa.create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
+        sa.event.listen(engine, "connect", _configure_sqlite)
+        return engine
+    try:
+        return sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": 5},
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+    except ImportError:
+        raise InputError(
+            'PostgreSQL needs an extra: pip install ".[postgres]" in the project folder.'
+        ) from None
+
+
+def _url(settings: Settings) -> sa.URL:
+    if not settings.database_url:
+        return sa.URL.create("sqlite", database=str(settings.data_dir / "history.sqlite3"))
+    wrong = InputError(
+        "QA_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:///file."
+    )
+    try:
+        url = sa.make_url(settings.database_url.get_secret_value())
+    except (sa.exc.ArgumentError, ValueError):
+        raise wrong from None
+    if url.get_backend_name() not in ("sqlite", "postgres", "postgresql") or url.database in (
+        None,
+        ":memory:",
+    ):
+        raise wrong
+    return url
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=NORMAL", "temp_store=MEMORY"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,281 @@
+"""Takes questions, runs them on worker threads, and saves what happens."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from question_answering.errors import Busy, InputError, QAError, Stopped
+from question_answering.events import Event, Finished, Result
+from question_answering.history.database import NotFound, StorageError
+from question_answering.history.library import Library, remove_folder
+from question_answering.history.memory import chat_history, summarise, unsummarised
+from question_answering.history.schema import storable
+from question_answering.history.store import Store
+from question_answering.run import Options, Run
+from question_answering.runner.choices import Choices, RateLimit, checked
+from question_answering.runner.line import Job, Line
+from question_answering.runner.live import LiveRun
+from question_answering.settings import Settings
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+_log = logging.getLogger(__name__)
+_SERVER_SLOTS = 4  # llama-server's own default
+_FINISHED_KEPT = 50  # runs whose prompts can still be shown
+_HEARTBEAT_SECONDS = 1.0
+_TIDY_SECONDS = 60
+
+
+class Runner:
+    """One a process. `llm` is the model for questions that choose none; by default, the setting's."""
+
+    def __init__(self, settings: Settings, llm: Any = None) -> None:
+        self.settings = settings
+        self.store = Store(settings)
+        self.library = Library(settings, self.store.database)
+        served = (settings.model or "").startswith(("http://", "https://", "ollama:"))
+        self.line = Line(settings.parallel_runs or (_SERVER_SLOTS if served else 1))
+        self._llm = llm
+        self._rate = RateLimit(settings.questions_per_minute)
+        self._runs: list[LiveRun] = []
+        self._lock = threading.Lock()
+        self._loading = threading.Lock()
+        self._closed = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)
+        self._keeper.start()
+
+    def ask(
+        self, owner: str, question: str, conversation_id: str | None = None, choices: Choices | None = None
+    ) -> LiveRun:
+        """Add a turn to a conversation, or start one. Returns at once."""
+        return self._admit(owner, question, conversation_id, choices or Choices())
+
+    def ask_unsaved(
+        self, owner: str, question: str, history: Sequence["BaseMessage"] = (), choices: Choices | None = None
+    ) -> LiveRun:
+        """For clients that keep their own conversation."""
+        return self._admit(owner, question, None, choices or Choices(), history=history)
+
+    def retry(
+        self, owner: str, conversation_id: str, turn_id: int, choices: Choices | None = None
+    ) -> LiveRun:
+        """Ask again without cached replies. A last turn is replaced, once the new answer is whole."""
+        old, choices = self.store.turn(owner, conversation_id, turn_id), choices or Choices()
+        if old.state == "running":
+            raise InputError("That question is still running. Stop it first.")
+        is_last = self.store.turns(owner, conversation_id, last=1)[0].id == turn_id
+        choices = replace(choices, options=replace(choices.options, fresh=True))
+        return self._admit(
+            owner, old.question, conversation_id, choices, replaces=turn_id if is_last else None
+        )
+
+    def live(self, owner: str, turn_id: int) -> LiveRun | None:
+        """The turn, if this process is running it or did so lately."""
+        return next((run for run in self._runs if (run.owner, run.turn_id) == (owner, turn_id)), None)
+
+    def stop(self, owner: str, conversation_id: str) -> None:
+        """Stop the conversation's unfinished turns, whichever process has them."""
+        for run in self._of(owner, conversation_id):
+            run.stop()
+        self.store.ask_to_stop(owner, conversation_id)
+
+    def delete(self, owner: str, conversation_id: str) -> None:
+        self.store.conversation(owner, conversation_id)
+        self._drop(self._of(owner, conversation_id))
+        remove_folder(self.library.workspace(owner, conversation_id))
+        self.store.delete(owner, conversation_id)
+
+    def forget(self, owner: str) -> None:
+        """Delete every conversation and file of this owner."""
+        self._drop([run for run in self._runs if run.owner == owner])
+        self.library.forget(owner)
+        self.store.forget(owner)
+
+    def model(self) -> Any:
+        with self._loading:
+            if self._llm is None:
+                from question_answering.llm.loading import load_llm
+
+                self._llm = load_llm(self.settings.model)
+            return self._llm
+
+    def close(self) -> None:
+        self._closed.set()
+        self._drop(self._runs)
+        self.line.drop_chores()
+        self.line.drain(timeout=10)
+        self._keeper.join()
+        self.store.close()
+
+    def _admit(
+        self,
+        owner: str,
+        question: str,
+        conversation_id: str | None,
+        choices: Choices,
+        *,
+        history: Sequence["BaseMessage"] | None = None,
+        replaces: int | None = None,
+    ) -> LiveRun:
+        settings = self.settings
+        question = storable(checked_question(question, settings))
+        work = partial(self._work, choices=checked(choices, settings), history=history, replaces=replaces)
+        with self._lock:
+            if len(self.line) >= settings.max_queue:
+                raise Busy(
+                    f"The queue is full: {len(self.line)} questions are waiting. Try again in a minute."
+                )
+            if not settings.personal:
+                self._rate.count(owner)
+            ids = self.store.start_turn(owner, conversation_id, question) if history is None else ("", 0)
+            run = LiveRun(owner, question, *ids, self.line, work)
+            finished = [old for old in self._runs if old.done and old.turn_id]
+            self._runs = [
+                *finished[-_FINISHED_KEPT:],
+                *(old for old in self._runs if old not in finished and not (old.done and not old.turn_id)),
+                run,
+            ]
+            self.line.join(run.job)
+        return run
+
+    def _work(
+        self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: int | None
+    ) -> None:
+        result, error = None, None
+        try:
+            result = (
+                _never_started() if run.job.stop.is_set() else self._research(run, choices, history, replaces)
+            )
+        except QAError as failure:
+            error = failure
+        except Exception:
+            _log.exception("A question failed")
+            error = QAError("Something went wrong inside the app. The details are in its log.")
+        if run.turn_id:
+            whole = result is not None and result["status"] != "cut_short"
+            with _saving(run):
+                self.store.end_turn(
+                    run.turn_id, run.question, result, str(error or ""), replaces if whole else None
+                )
+            if result and result["output"] and choices.memory.summarises:
+                self._summarise_later(run.owner, run.conversation_id, choices)
+        run.end(result, error)
+
+    def _research(
+        self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: int | None
+    ) -> Result:
+        from question_answering.agent import load_agent
+        from question_answering.callbacks import EventHandler
+
+        def on_event(event: Event) -> None:
+            if not isinstance(event, Finished):  # readers get that once the turn is saved
+                if run.turn_id:
+                    with _saving(run):
+                        self.store.add_event(run.turn_id, event)
+                run.add(event)
+
+        if history is None:
+            tokens = self.settings.context_tokens
+            history = chat_history(
+                self.store, run.owner, run.conversation_id, choices.memory, tokens, replaces
+            )
+        agent = load_agent(choices.llm or self.model(), list(choices.tools or ()), choices.strategy or "")
+        return agent.invoke(
+            {"input": run.question, "chat_history": list(history)},
+            {"callbacks": [EventHandler(on_event)], "configurable": {"options": self._options(run, choices)}},
+        )
+
+    def _options(self, run: LiveRun, choices: Choices) -> Options:
+        uploads = self.library.paths(run.owner) if "documents" in (choices.tools or ()) else []
+        named = choices.options.documents or ([self.settings.documents] if self.settings.documents else [])
+        works = self.settings.personal and bool(run.turn_id)
+        return replace(
+            choices.options,
+            stop=run.job.stop,
+            documents=(*uploads, *named),
+            index_dir=self.library.index_dir(run.owner) if uploads else None,
+            workspace=self.library.workspace(run.owner, run.conversation_id) if works else None,
+            approve=run.ask_approval if works else None,
+        )
+
+    def _summarise_later(self, owner: str, conversation_id: str, choices: Choices) -> None:
+        stop = threading.Event()
+
+        def work() -> None:
+            try:
+                while not stop.is_set() and (
+                    turns := unsummarised(self.store, owner, conversation_id, choices.memory)
+                ):
+                    from question_answering.llm.bound import bind
+
+                    model = bind(choices.llm or self.model(), Run(options=Options(stop=stop)))
+                    with suppress(Stopped):
+                        summary = summarise(model, self.store.summary(owner, conversation_id), turns)
+                        if not stop.is_set():
+                            self.store.save_summary(owner, conversation_id, summary)
+                if stop.is_set():
+                    self._summarise_later(owner, conversation_id, choices)
+            except NotFound:
+                pass
+            except Exception:
+                _log.exception("A summary failed; it is tried again after the next answer")
+
+        if not self._closed.is_set():
+            self.line.join(Job(owner, work, stop, key=conversation_id))
+
+    def _of(self, owner: str, conversation_id: str) -> list[LiveRun]:
+        return [run for run in self._runs if (run.owner, run.conversation_id) == (owner, conversation_id)]
+
+    def _drop(self, runs: list[LiveRun]) -> None:
+        """Stop them, and wait, so that none writes anything after a deletion."""
+        for run in reversed(runs):
+            run.stop()
+        for run in runs:
+            run.wait(5)
+        with self._lock:
+            self._runs = [run for run in self._runs if not (run in runs and run.done)]
+
+    def _keep(self) -> None:
+        tidied = -float("inf")
+        while not self._closed.wait(_HEARTBEAT_SECONDS):
+            try:
+                if unfinished := {run.turn_id: run for run in self._runs if run.turn_id and not run.done}:
+                    for turn_id in self.store.keep_alive(unfinished.keys()):
+                        unfinished[turn_id].stop()
+                if time.monotonic() - tidied > _TIDY_SECONDS:
+                    tidied = time.monotonic()
+                    self.library.tidy()
+            except QAError as error:
+                _log.warning("%s", error)
+
+
+def checked_question(question: str, settings: Settings) -> str:
+    if not question.strip():
+        raise InputError("The question is empty. Type what you want to know.")
+    if len(question) > settings.max_question_chars:
+        raise InputError(
+            f"The question is longer than {settings.max_question_chars:,} characters. "
+            "Shorten it, or give the long text as a file."
+        )
+    return question.strip()
+
+
+@contextmanager
+def _saving(run: LiveRun) -> Iterator[None]:
+    """An answer is worth having even if it cannot be saved."""
+    try:
+        yield
+    except NotFound:
+        run.job.stop.set()
+    except StorageError as error:
+        run.unsaved = str(error)
+
+
+def _never_started() -> Result:
+    return Result(output="", answer=None, status="cut_short", sources=[], steps=[], usage=Run().usage)
