@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from question_answering.errors import ModelError
-from question_answering.llm.catalog import CATALOG, ENTRIES, MB, Entry
+from question_answering.llm.catalog import CATALOG, ENTRIES, GB, MB, Entry
 from question_answering.llm.download import OnProgress, Unavailable, pull
 from question_answering.llm.machine import usable_cores, usable_memory
 from question_answering.settings import Settings
@@ -28,8 +28,15 @@ def local_models(settings: Settings) -> list[Path]:
     return sorted(path for path in files if path.suffix.lower() == ".gguf" and path.is_file())
 
 
+def context_size(settings: Settings) -> int:
+    """For a model in this process. Its cache can outweigh it, so a small machine gets a shorter context."""
+    if "context_tokens" not in settings.model_fields_set and usable_memory() < 4 * GB:
+        return 2048
+    return settings.context_tokens
+
+
 def memory_needed(entry: Entry, settings: Settings) -> int:
-    return entry.size + entry.cache_per_token * settings.context_tokens + PROGRAM_MEMORY
+    return entry.size + entry.cache_per_token * context_size(settings) + PROGRAM_MEMORY
 
 
 def fit(entry: Entry, settings: Settings) -> Fit:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from question_answering.errors import ModelError
 from question_answering.llm.catalog import CATALOG
-from question_answering.llm.choosing import default_model, download_first_model
+from question_answering.llm.choosing import context_size, default_model, download_first_model
 from question_answering.llm.download import OnProgress, pull
 from question_answering.settings import Settings, load_settings
 
@@ -46,7 +46,7 @@ def load_llm(
     entry = CATALOG.get(path.stem)
     return ChatGGUF(
         model_path=str(path),
-        context_tokens=context_tokens or settings.context_tokens,
+        context_tokens=context_tokens or context_size(settings),
         languages=entry.languages if entry else None,
     )
 
