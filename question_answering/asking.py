@@ -14,6 +14,7 @@ class Role:
     name: str
     instruction: str
     examples: tuple[tuple[str, str], ...] = ()  # (prompt, reply)
+    private: bool = False  # the exception: a caller's own instruction, which stays off the disk
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """What every kind of model must do: turn one request into one reply."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -49,5 +49,5 @@ class Backend(Protocol):
     @property
     def languages(self) -> tuple[str, ...] | None: ...
 
-    def stream(self, request: Request, tally: Tally) -> Iterator[str]:
+    def stream(self, request: Request, tally: Tally) -> Generator[str]:
         """The reply, piece by piece, without the lead. A shaped reply has its shape unless interrupted."""

@@ -1,0 +1,91 @@
+"""A GGUF file as a LangChain chat model."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.language_models.chat_models import BaseChatModel, generate_from_stream
+from langchain_core.messages import AIMessageChunk, BaseMessage, merge_message_runs
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from pydantic import PrivateAttr
+
+from question_answering.asking import Role
+from question_answering.llm.backend import Request, Tally
+from question_answering.llm.engine import Engine, shared_engine
+from question_answering.settings import load_settings
+
+
+class ChatGGUF(BaseChatModel):
+    model_path: str
+    context_tokens: int = 4096
+    languages: tuple[str, ...] | None = None
+    temperature: float = 0.0
+    top_p: float = 1.0
+    max_tokens: int = 512
+
+    _engine: Engine = PrivateAttr()
+
+    def model_post_init(self, context: Any) -> None:
+        super().model_post_init(context)
+        self._engine = shared_engine(Path(self.model_path), self.context_tokens, load_settings())
+        self._engine.languages = self.languages or self._engine.languages
+
+    @property
+    def backend(self) -> Engine:
+        return self._engine
+
+    @property
+    def _llm_type(self) -> str:
+        return "gguf"
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        return generate_from_stream(self._stream(messages, stop, **kwargs))
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        choices = {name: kwargs.get(name, getattr(self, name)) for name in ("max_tokens", "temperature", "top_p")}
+        tally = Tally()
+        with closing(self._engine.stream(_request(messages, **choices), tally)) as pieces:
+            for text in _until(pieces, stop or []):
+                yield ChatGenerationChunk(message=AIMessageChunk(text))
+        read, written = tally.tokens_read + tally.tokens_reused, tally.tokens_written
+        usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
+        yield ChatGenerationChunk(message=AIMessageChunk("", usage_metadata=usage))
+
+
+def _request(messages: list[BaseMessage], **choices: Any) -> Request:
+    instruction = "\n\n".join(message.text for message in messages if message.type == "system")
+    turns = [""]
+    for message in merge_message_runs([message for message in messages if message.type != "system"]):
+        if (message.type == "ai") == (len(turns) % 2 == 1):
+            turns.append("")
+        turns[-1] = f"{turns[-1]}\n{message.text}".lstrip("\n")
+    lead = turns.pop() if len(turns) % 2 == 0 else ""
+    return Request(Role("caller", instruction, private=True), tuple(turns), lead=lead, **choices)
+
+
+def _until(pieces: Iterator[str], stops: list[str]) -> Iterator[str]:
+    held, margin = "", max(map(len, stops), default=1) - 1
+    for piece in pieces:
+        held += piece
+        if ends := [held.index(stop) for stop in stops if stop in held]:
+            held = held[: min(ends)]
+            break
+        if len(held) > margin:
+            yield held[: len(held) - margin]
+            held = held[len(held) - margin :]
+    if held:
+        yield held

@@ -1,0 +1,98 @@
+"""llama.cpp's working memory: the tokens that the model has read so far."""
+
+import ctypes
+import time
+import weakref
+
+import llama_cpp as native
+import numpy as np
+from numpy.typing import NDArray
+
+from question_answering.errors import ModelError
+from question_answering.llm.weights import Weights
+
+MAX_BATCH = 256
+MAX_OUTPUTS = 8
+_BYTES = ctypes.POINTER(ctypes.c_uint8)
+State = NDArray[np.uint8]
+
+
+class Sequence:
+    def __init__(self, weights: Weights, context_tokens: int, threads: int) -> None:
+        params = native.llama_context_default_params()
+        params.n_ctx = min(context_tokens, native.llama_model_n_ctx_train(weights.handle))
+        params.n_batch = params.n_ubatch = MAX_BATCH
+        params.n_outputs_max = MAX_OUTPUTS
+        params.n_threads = params.n_threads_batch = threads
+        params.swa_full = True  # or a sliding-window cache could not be wound back
+        context = native.llama_init_from_model(weights.handle, params)
+        if not context:
+            raise ModelError(f"There is not enough memory for {weights.name}. Lower QA_CONTEXT_TOKENS.")
+        self._weights = weights
+        self._context = context
+        self._memory = native.llama_get_memory(context)
+        self._batch = native.llama_batch_init(MAX_BATCH, 0, 1)
+        weakref.finalize(self, _free, context, self._batch, weights).atexit = False
+        self.capacity: int = native.llama_n_ctx(context)
+        self.can_trim = not (
+            native.llama_model_is_recurrent(weights.handle) or native.llama_model_is_hybrid(weights.handle)
+        )
+        self.tokens: list[int] = []
+        self.read_speed: float | None = None
+        self._batch_start = 0
+
+    def read(self, tokens: list[int], outputs: int = 1) -> None:
+        """Read one batch, keeping the logits of its last `outputs` tokens."""
+        batch = self._batch
+        batch.n_tokens = len(tokens)
+        for index, token in enumerate(tokens):
+            batch.token[index] = token
+            batch.pos[index] = len(self.tokens) + index
+            batch.n_seq_id[index] = 1
+            batch.seq_id[index][0] = 0
+            batch.logits[index] = index >= len(tokens) - outputs
+        started = time.perf_counter()
+        if code := native.llama_decode(self._context, batch):
+            self.trim(0)
+            raise ModelError(f"llama.cpp failed with code {code}. Try again, or lower QA_CONTEXT_TOKENS.")
+        if len(tokens) >= 16:
+            native.llama_synchronize(self._context)
+            speed = len(tokens) / (time.perf_counter() - started)
+            self.read_speed = 0.8 * (self.read_speed or speed) + 0.2 * speed
+        self._batch_start = len(self.tokens)
+        self.tokens += tokens
+
+    def logits_after(self, length: int) -> NDArray[np.float32]:
+        """What follows the first `length` tokens. The last of them must be an output of the last batch."""
+        row = native.llama_get_logits_ith(self._context, length - 1 - self._batch_start)
+        return np.ctypeslib.as_array(row, (self._weights.size,))  # type: ignore[call-overload]
+
+    def trim(self, length: int) -> None:
+        if length == 0:
+            native.llama_memory_clear(self._memory, False)
+        elif length < len(self.tokens):
+            native.llama_memory_seq_rm(self._memory, 0, length, -1)
+        del self.tokens[length:]
+
+    @property
+    def state_size(self) -> int:
+        return native.llama_state_seq_get_size(self._context, 0)
+
+    def save(self) -> State:
+        state = np.empty(self.state_size, np.uint8)
+        native.llama_state_seq_get_data(self._context, state.ctypes.data_as(_BYTES), state.size, 0)
+        return state
+
+    def restore(self, tokens: list[int], state: State) -> None:
+        """If llama.cpp refuses the state, the sequence is left empty."""
+        self.trim(0)
+        if native.llama_state_seq_set_data(self._context, state.ctypes.data_as(_BYTES), state.size, 0):
+            self.tokens = list(tokens)
+        else:
+            self.trim(0)
+
+
+def _free(context: native.llama_context_p, batch: native.llama_batch, weights: Weights) -> None:
+    """Takes the weights so that they outlive their context."""
+    native.llama_batch_free(batch)
+    native.llama_free(context)
