@@ -1,5 +1,6 @@
 """The connection to SQLite or PostgreSQL: opening, migrating, wiping, and saying what went wrong."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from question_answering.errors import InputError, QAError
-from question_answering.history.schema import REVISION
+from question_answering.history.schema import REVISION, storable
 from question_answering.settings import Settings
 
 _MIGRATION_LOCK = 0x5141  # any number that all copies agree on
@@ -101,9 +102,13 @@ class Database:
 
 def _engine(settings: Settings) -> sa.Engine:
     url = _url(settings)
+    common = {
+        "hide_parameters": True,
+        "json_serializer": lambda data: storable(json.dumps(data, ensure_ascii=False)),
+    }
     if url.get_backend_name() == "sqlite":
         Path(url.database or "").touch(mode=0o600)
-        engine = sa.create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
+        engine = sa.create_engine(url, connect_args={"timeout": 30}, **common)
         sa.event.listen(engine, "connect", _configure_sqlite)
         return engine
     try:
@@ -111,7 +116,7 @@ def _engine(settings: Settings) -> sa.Engine:
             url.set(drivername="postgresql+psycopg"),
             connect_args={"connect_timeout": 5},
             pool_pre_ping=True,
-            hide_parameters=True,
+            **common,
         )
     except ImportError:
         raise InputError(

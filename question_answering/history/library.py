@@ -93,11 +93,11 @@ class Library:
 
     def tidy(self) -> None:
         """Delete what has expired, and this disk's copies of what another copy of the app deleted."""
-        with self._lock, clear_errors():
+        with clear_errors():
             if self._database.change(files.delete().where(~_current())):
                 self._database.wipe()
             kept = {row.id for row in self._database.rows(sa.select(files.c.id))}
-            settled = datetime.now(UTC).timestamp() - 60  # another process may be adding a newer one
+            settled = datetime.now(UTC).timestamp() - 60  # a newer one may be an upload in progress
             for folder in list(self._owners.glob("*/files/*")):
                 if folder.name not in kept and folder.stat().st_mtime < settled:
                     self._remove(folder)

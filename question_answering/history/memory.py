@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Literal, get_args
 from question_answering.asking import Model, Role
 from question_answering.errors import InputError
 from question_answering.history.records import Exchange, Summary
-from question_answering.history.store import Store
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
+
+    from question_answering.history.store import Store
 
 Kind = Literal["summary-and-recent", "recent", "summary", "all"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -53,7 +54,7 @@ class Memory:
 
 
 def chat_history(
-    store: Store,
+    store: "Store",
     owner: str,
     conversation_id: str,
     memory: Memory,
@@ -90,7 +91,7 @@ def chat_history(
     return messages
 
 
-def unsummarised(store: Store, owner: str, conversation_id: str, memory: Memory) -> list[Exchange]:
+def unsummarised(store: "Store", owner: str, conversation_id: str, memory: Memory) -> list[Exchange]:
     """The next few turns that the summary should take in."""
     if not memory.summarises:
         return []

@@ -7,6 +7,7 @@ from typing import Literal
 from question_answering.events import AnswerText, Event, Result
 
 LOCAL_OWNER = "local"  # the one person of a personal app, on the page and through the API
+KEY_OWNER = "api"  # whoever has the API key and names no user: perhaps a whole team
 
 State = Literal["running", "finished", "failed", "interrupted"]
 

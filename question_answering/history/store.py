@@ -97,8 +97,10 @@ class Store:
                 row = {"question": turn.question, "asked": turn.asked, "conversation": new_id, "state": state}
                 row |= _ending(turn.question, turn.result, turn.error)
                 turn_id = connection.execute(turns.insert().returning(turns.c.id), row).scalar_one()
-                if turn.events:
-                    connection.execute(events.insert(), [_event_row(turn_id, event) for event in turn.events])
+                if rows := [
+                    _event_row(turn_id, event) for event in turn.events if event.kind not in _UNSAVED
+                ]:
+                    connection.execute(events.insert(), rows)
         return self.conversation(owner, new_id)
 
     # A turn, as it runs

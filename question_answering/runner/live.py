@@ -1,7 +1,9 @@
 """A question in this process, which any number of readers can follow from its start."""
 
+import asyncio
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field
 
 from question_answering.errors import QAError
@@ -9,6 +11,7 @@ from question_answering.events import Event, Finished, PromptSent, Result
 from question_answering.runner.line import Job, Line, Place
 
 _APPROVAL_SECONDS = 600  # the model is held meanwhile, so an unanswered request counts as refused
+_POLL_SECONDS = 0.02
 
 
 @dataclass(eq=False)
@@ -38,6 +41,8 @@ class LiveRun:
         return self.line.place(self.job)
 
     def stop(self) -> None:
+        if self.done:
+            return
         self.job.stop.set()
         if self.line.leave(self.job):
             self.job.work()  # which sees the stop, and only ends the turn
@@ -62,6 +67,27 @@ class LiveRun:
             yield from news
         if self.error:
             raise self.error
+
+    async def updates(self) -> AsyncIterator[Event | Place | None]:
+        """`follow` for an event loop, at no thread a reader. Twice a second it also yields `place`."""
+        seen, done, told = 0, False, 0.0
+        while not done:
+            done = self.done
+            for event in self.events[seen:]:
+                seen += 1
+                yield event
+            if not done:
+                if time.monotonic() - told > 0.5:
+                    told = time.monotonic()
+                    yield self.place
+                await asyncio.sleep(_POLL_SECONDS)
+        if self.error:
+            raise self.error
+
+    async def hang_up(self) -> None:
+        """`stop` for an event loop. It takes effect even in a task that is being cancelled."""
+        if not self.done:
+            await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self.stop))
 
     def approve(self, command: str, allowed: bool) -> None:
         """Naming the command keeps a late click from approving the next one."""

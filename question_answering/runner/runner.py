@@ -3,29 +3,32 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from question_answering.choices import Choices, checked, checked_question
 from question_answering.errors import Busy, InputError, QAError, Stopped
-from question_answering.events import Event, Finished, Result
+from question_answering.events import Event, Finished, Progress, Result
 from question_answering.history.database import NotFound, StorageError
 from question_answering.history.library import Library, remove_folder
 from question_answering.history.memory import chat_history, summarise, unsummarised
+from question_answering.history.records import KEY_OWNER
 from question_answering.history.schema import storable
 from question_answering.history.store import Store
+from question_answering.llm.loading import is_served, load_llm
 from question_answering.run import Options, Run
-from question_answering.runner.choices import Choices, RateLimit, checked
 from question_answering.runner.line import Job, Line
 from question_answering.runner.live import LiveRun
+from question_answering.runner.rate import RateLimit
 from question_answering.settings import Settings
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 _SERVER_SLOTS = 4  # llama-server's own default
 _FINISHED_KEPT = 50  # runs whose prompts can still be shown
 _HEARTBEAT_SECONDS = 1.0
@@ -39,9 +42,9 @@ class Runner:
         self.settings = settings
         self.store = Store(settings)
         self.library = Library(settings, self.store.database)
-        served = (settings.model or "").startswith(("http://", "https://", "ollama:"))
+        served = is_served(settings.model or "")
         self.line = Line(settings.parallel_runs or (_SERVER_SLOTS if served else 1))
-        self._llm = llm
+        self.llm = llm
         self._rate = RateLimit(settings.questions_per_minute)
         self._runs: list[LiveRun] = []
         self._lock = threading.Lock()
@@ -97,13 +100,11 @@ class Runner:
         self.library.forget(owner)
         self.store.forget(owner)
 
-    def model(self) -> Any:
+    def model(self, on_progress: Callable[[str, float], None] | None = None) -> Any:
         with self._loading:
-            if self._llm is None:
-                from question_answering.llm.loading import load_llm
-
-                self._llm = load_llm(self.settings.model)
-            return self._llm
+            if self.llm is None:
+                self.llm = load_llm(self.settings.model, on_progress=on_progress)
+            return self.llm
 
     def close(self) -> None:
         self._closed.set()
@@ -131,16 +132,12 @@ class Runner:
                 raise Busy(
                     f"The queue is full: {len(self.line)} questions are waiting. Try again in a minute."
                 )
-            if not settings.personal:
+            if not settings.personal and owner != KEY_OWNER:
                 self._rate.count(owner)
             ids = self.store.start_turn(owner, conversation_id, question) if history is None else ("", 0)
             run = LiveRun(owner, question, *ids, self.line, work)
-            finished = [old for old in self._runs if old.done and old.turn_id]
-            self._runs = [
-                *finished[-_FINISHED_KEPT:],
-                *(old for old in self._runs if old not in finished and not (old.done and not old.turn_id)),
-                run,
-            ]
+            lately = [old for old in self._runs if old.done and old.turn_id][-_FINISHED_KEPT:]
+            self._runs = [*(old for old in self._runs if old in lately or not old.done), run]
             self.line.join(run.job)
         return run
 
@@ -155,7 +152,7 @@ class Runner:
         except QAError as failure:
             error = failure
         except Exception:
-            _log.exception("A question failed")
+            logger.exception("A question failed")
             error = QAError("Something went wrong inside the app. The details are in its log.")
         if run.turn_id:
             whole = result is not None and result["status"] != "cut_short"
@@ -185,7 +182,8 @@ class Runner:
             history = chat_history(
                 self.store, run.owner, run.conversation_id, choices.memory, tokens, replaces
             )
-        agent = load_agent(choices.llm or self.model(), list(choices.tools or ()), choices.strategy or "")
+        llm = choices.llm or self.model(lambda text, fraction: run.add(Progress(text, fraction)))
+        agent = load_agent(llm, list(choices.tools or ()), choices.strategy or "")
         return agent.invoke(
             {"input": run.question, "chat_history": list(history)},
             {"callbacks": [EventHandler(on_event)], "configurable": {"options": self._options(run, choices)}},
@@ -201,7 +199,7 @@ class Runner:
             documents=(*uploads, *named),
             index_dir=self.library.index_dir(run.owner) if uploads else None,
             workspace=self.library.workspace(run.owner, run.conversation_id) if works else None,
-            approve=run.ask_approval if works else None,
+            approve=run.ask_approval if works and choices.attended else None,
         )
 
     def _summarise_later(self, owner: str, conversation_id: str, choices: Choices) -> None:
@@ -224,7 +222,7 @@ class Runner:
             except NotFound:
                 pass
             except Exception:
-                _log.exception("A summary failed; it is tried again after the next answer")
+                logger.exception("A summary failed; it is tried again after the next answer")
 
         if not self._closed.is_set():
             self.line.join(Job(owner, work, stop, key=conversation_id))
@@ -252,18 +250,9 @@ class Runner:
                     tidied = time.monotonic()
                     self.library.tidy()
             except QAError as error:
-                _log.warning("%s", error)
-
-
-def checked_question(question: str, settings: Settings) -> str:
-    if not question.strip():
-        raise InputError("The question is empty. Type what you want to know.")
-    if len(question) > settings.max_question_chars:
-        raise InputError(
-            f"The question is longer than {settings.max_question_chars:,} characters. "
-            "Shorten it, or give the long text as a file."
-        )
-    return question.strip()
+                logger.warning("%s", error)
+            except Exception:
+                logger.exception("Housekeeping failed")
 
 
 @contextmanager

@@ -1,14 +1,11 @@
 """What someone may choose for a question, and the checks that come before it joins the queue."""
 
-import math
-import time
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from question_answering.errors import Busy, InputError
+from question_answering.errors import InputError
 from question_answering.history.memory import Memory
 from question_answering.run import Options
 from question_answering.settings import Settings
@@ -25,6 +22,7 @@ class Choices:
     tools: Sequence[str] | None = None
     memory: Memory = field(default_factory=Memory)
     options: Options = field(default_factory=Options)
+    attended: bool = True  # is anyone there to approve a command?
 
 
 def offered_tools(settings: Settings) -> list[Entry]:
@@ -69,19 +67,12 @@ def checked(choices: Choices, settings: Settings) -> Choices:
     return replace(choices, strategy=strategy, tools=tuple(tools), options=options)
 
 
-class RateLimit:
-    def __init__(self, per_minute: int) -> None:
-        self._per_minute = per_minute
-        self._asked: deque[tuple[float, str]] = deque()
-
-    def count(self, owner: str) -> None:
-        now = time.monotonic()
-        while self._asked and self._asked[0][0] <= now - 60:
-            self._asked.popleft()
-        times = [when for when, who in self._asked if who == owner]
-        if len(times) >= self._per_minute:
-            raise Busy(
-                f"You can ask {self._per_minute} questions a minute here. "
-                f"Try again in {math.ceil(times[0] + 60 - now)} seconds."
-            )
-        self._asked.append((now, owner))
+def checked_question(question: str, settings: Settings) -> str:
+    if not question.strip():
+        raise InputError("The question is empty. Type what you want to know.")
+    if len(question) > settings.max_question_chars:
+        raise InputError(
+            f"The question is longer than {settings.max_question_chars:,} characters. "
+            "Shorten it, or give the long text as a file."
+        )
+    return question.strip()

@@ -1,0 +1,3 @@
+from question_answering.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The HTTP API. `create_app(runner)` in `api.server` builds it."""

@@ -1,0 +1,71 @@
+"""Putting the API together, and listening."""
+
+import socket
+from collections.abc import Callable
+from contextlib import closing
+
+import sqlalchemy as sa
+import uvicorn
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from question_answering.api import asking, chat_completions, saved
+from question_answering.api.access import is_loopback
+from question_answering.api.replies import error_reply
+from question_answering.choices import Choices, checked
+from question_answering.errors import InputError, QAError
+from question_answering.runner import Runner
+from question_answering.settings import Settings
+
+_MB = 2**20
+
+
+def create_app(runner: Runner) -> FastAPI:
+    app = FastAPIOffline(
+        title="question-answering",
+        summary="A research assistant that checks its citations.",
+        redoc_url=None,
+        max_body_size=2 * _MB,
+        swagger_ui_parameters={"validatorUrl": None},
+        exception_handlers=dict.fromkeys((QAError, HTTPException, RequestValidationError), error_reply),
+    )
+    app.state.runner = runner
+    for router in (asking.router, chat_completions.router, saved.conversations):
+        app.include_router(router)
+    app.include_router(saved.files, max_body_size=runner.settings.max_file_mb * _MB)
+
+    @app.get("/health", tags=["server"])
+    def health() -> dict[str, str]:
+        """Needs no key. Answers 503 while the database cannot be reached."""
+        runner.store.database.rows(sa.select(1))
+        return {"status": "ok"}
+
+    return app
+
+
+def serve(
+    settings: Settings, host: str, port: int, load: Callable[[], object], announce: Callable[[str], None]
+) -> None:
+    """The address, the settings and the database are all tried before `load` brings the model."""
+    if not (settings.api_key or is_loopback(host)):
+        raise InputError(
+            f"Listening on {host} would let anyone in. Set QA_API_KEY to a long random key first."
+        )
+    checked(Choices(), settings)
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
+        ) from None
+    with listener, closing(Runner(settings)) as runner:
+        runner.llm = load()
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        announce(f"Listening on {address}. The API is described at {address}/docs.")
+        # No access log: it would keep search words and file names after they are deleted.
+        config = uvicorn.Config(create_app(runner), log_level="warning", timeout_graceful_shutdown=5)
+        uvicorn.Server(config).run(sockets=[listener])

@@ -1,0 +1,147 @@
+"""The `question-answering` command. Each command imports what it needs, so that `--help` is quick."""
+
+import io
+import os
+import sys
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from question_answering.errors import InputError, QAError
+
+if TYPE_CHECKING:
+    from question_answering.settings import Settings
+
+# Plain help: Rich's takes longer to import than all the rest.
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+models = typer.Typer(no_args_is_help=True, help="List and download models.")
+app.add_typer(models, name="models")
+
+Model = Annotated[
+    str | None, typer.Option(help="A GGUF file, a catalog name, ollama:NAME or a server's URL.")
+]
+Strategy = Annotated[str | None, typer.Option(help="How to research: zero-shot-react, plan-and-solve, ...")]
+Tools = Annotated[str | None, typer.Option(help='Tool names with commas between, or "" for none.')]
+
+
+@app.callback(invoke_without_command=True)
+def page(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="The page's port.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """A research assistant that checks its citations. With no command, it opens the page."""
+    if context.invoked_subcommand is None:
+        from question_answering.launch import open_page
+
+        open_page(port=port, browser=browser)
+
+
+@app.command()
+def ask(
+    question: Annotated[list[str] | None, typer.Argument(help="Leave it out to read standard input.")] = None,
+    model: Model = None,
+    strategy: Strategy = None,
+    tools: Tools = None,
+    documents: Annotated[
+        list[Path] | None, typer.Option(help="A file or folder to search. May be repeated.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
+) -> None:
+    """Answer one question.
+
+    Exit codes: 0 answered, 1 failed, 2 bad input, 3 unverified, 4 not found, 5 cut short, 130 interrupted.
+    """
+    from question_answering import terminal
+
+    settings = _settings(personal="1", model=model, strategy=strategy, tools=tools)
+    raise typer.Exit(terminal.ask(settings, " ".join(question or "-"), documents or [], as_json))
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    host: Annotated[str, typer.Option(help="Any address but loopback needs QA_API_KEY.")] = "127.0.0.1",
+    model: Model = None,
+    strategy: Strategy = None,
+    tools: Tools = None,
+) -> None:
+    """Start the HTTP API."""
+    from question_answering import terminal
+    from question_answering.api import server
+
+    personal = "0" if _settings().api_key else "1"
+    settings = _settings(personal=personal, model=model, strategy=strategy, tools=tools)
+    server.serve(settings, host, port, terminal.load_model, terminal.tell)
+
+
+@app.command()
+def mcp(model: Model = None, strategy: Strategy = None, tools: Tools = None) -> None:
+    """Offer research as an MCP tool, over standard input and output."""
+    if not find_spec("mcp"):
+        raise InputError('The MCP server needs an extra: pip install ".[mcp]" in the project folder.')
+    from question_answering.choices import Choices, checked
+    from question_answering.mcp_server import create_server
+    from question_answering.runner import Runner
+
+    settings = _settings(personal="1", model=model, strategy=strategy, tools=tools)
+    checked(Choices(), settings)
+    with closing(Runner(settings)) as runner:
+        create_server(runner).run()
+
+
+@models.command()
+def pull(name: str) -> None:
+    """Download a catalog model, and print its path."""
+    from question_answering import terminal
+    from question_answering.llm import download
+
+    print(download.pull(name, _settings(), terminal.ProgressLines()))
+
+
+@models.command("list")
+def list_models() -> None:
+    """Show the catalog, and the model files that are here."""
+    from question_answering.llm import catalog, choosing
+    from question_answering.terminal import visible
+
+    settings = _settings()
+    here, best = choosing.local_models(settings), choosing.recommended(settings)
+    for entry in catalog.ENTRIES:
+        notes = [choosing.fit(entry, settings).replace("_", " ")]
+        notes += ["recommended"] * (entry is best) + ["downloaded"] * (entry.path(settings) in here)
+        print(
+            f"{entry.name:<16} {catalog.readable_size(entry.size):>7}  {entry.summary} ({', '.join(notes)})"
+        )
+    for path in here:
+        if path.stem not in catalog.CATALOG:
+            print(f"{visible(path.name):<16} {catalog.readable_size(path.stat().st_size):>7}  your own file")
+
+
+def _settings(**flags: str | None) -> "Settings":
+    """Flags go through the environment, because the agent and the model read their settings from it."""
+    from question_answering.settings import load_settings
+
+    os.environ.update({f"QA_{name.upper()}": value for name, value in flags.items() if value is not None})
+    return load_settings()
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # on Windows, a pipe's own encoding cannot hold every answer
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="question-answering")
+    except QAError as error:
+        from question_answering.terminal import tell
+
+        tell(str(error))
+        sys.exit(2 if isinstance(error, InputError) else 1)

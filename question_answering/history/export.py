@@ -1,0 +1,144 @@
+"""A conversation to take away, and JSON that comes back as the same conversation."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from html import escape
+from typing import Literal
+
+from pydantic import ConfigDict, TypeAdapter
+
+from question_answering.errors import InputError
+from question_answering.events import Citation
+from question_answering.evidence.bibtex import bibtex
+from question_answering.history.records import Conversation, Turn
+from question_answering.history.store import Store
+from question_answering.markup import answer_html, link_html
+from question_answering.reporting import (
+    STATUS_NOTES,
+    answer_markdown,
+    inert_markdown,
+    literal_markdown,
+    source_label,
+    step_line,
+)
+
+MAX_IMPORT_MB = 20
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STYLE = """
+:root { color-scheme: light dark }
+body { font: 16px/1.6 system-ui, sans-serif; max-width: 46rem; margin: 2rem auto; padding: 0 1rem;
+  overflow-wrap: anywhere }
+h2 { font-size: 1.15rem; white-space: pre-wrap; border-top: 1px solid #8886; padding-top: 1.2rem }
+pre { overflow-x: auto } table { border-collapse: collapse }
+td, th { border: 1px solid #8886; padding: .3rem }
+blockquote { margin: .2rem 0 .8rem; padding-left: .8rem; border-left: 3px solid #8886 }
+details, .source { font-size: .9rem } .note { font-weight: 600 } :target { background: #fc03 }
+"""
+
+
+@dataclass(frozen=True)
+class _Saved:
+    __pydantic_config__ = ConfigDict(allow_inf_nan=False)
+
+    format: Literal["question-answering"]
+    version: Literal[1]
+    title: str
+    created: datetime
+    updated: datetime
+    turns: list[Turn]
+
+
+_SAVED = TypeAdapter(_Saved)
+
+
+def to_json(conversation: Conversation, turns: Sequence[Turn]) -> str:
+    numbered = [replace(turn, id=number) for number, turn in enumerate(turns, 1)]
+    saved = _Saved(
+        "question-answering", 1, conversation.title, conversation.created, conversation.updated, numbered
+    )
+    return _SAVED.dump_json(saved, indent=1).decode()
+
+
+def import_json(store: Store, owner: str, content: bytes | str) -> Conversation:
+    """Always a new conversation, so an import overwrites nothing."""
+    if len(content) > MAX_IMPORT_MB * 1024 * 1024:
+        raise InputError(f"That file is larger than {MAX_IMPORT_MB} MB, the limit for a conversation.")
+    try:
+        saved = _SAVED.validate_python(json.loads(content))
+        if any((turn.state == "finished") != bool(turn.result) for turn in saved.turns):
+            raise ValueError("only a finished turn has a result")
+        conversation = Conversation(
+            "", saved.title, saved.created.astimezone(UTC), saved.updated.astimezone(UTC)
+        )
+        turns = [replace(turn, asked=turn.asked.astimezone(UTC)) for turn in saved.turns]
+    except (ValueError, OverflowError, RecursionError):
+        raise InputError(
+            "That file is damaged, or is not a conversation from this app. Choose one exported as JSON."
+        ) from None
+    return store.add(owner, conversation, turns)
+
+
+def to_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
+    parts = [f"# {literal_markdown(conversation.title)}"]
+    for turn in turns:
+        parts.append(f"## {literal_markdown(turn.question)}")
+        if turn.result:
+            parts.append(answer_markdown(turn.result))
+        else:
+            parts += [inert_markdown(turn.output), f"*{literal_markdown(_note(turn))}*"]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def to_html(conversation: Conversation, turns: Sequence[Turn]) -> str:
+    title = escape(conversation.title)
+    return (
+        '<!doctype html>\n<html><head><meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f"<title>{title}</title><style>{_STYLE}</style></head>\n<body><h1>{title}</h1>\n"
+        + "".join(_turn_html(number, turn) for number, turn in enumerate(turns, 1))
+        + "</body></html>\n"
+    )
+
+
+def to_bibtex(conversation: Conversation, turns: Sequence[Turn]) -> str:
+    return bibtex(source for turn in turns for source in _sources(turn))
+
+
+FORMATS: dict[str, tuple[Callable[[Conversation, Sequence[Turn]], str], str]] = {
+    "md": (to_markdown, "text/markdown"),
+    "html": (to_html, "text/html"),
+    "json": (to_json, "application/json"),
+    "bib": (to_bibtex, "text/plain"),
+}
+
+
+def _sources(turn: Turn) -> list[Citation]:
+    return turn.result["sources"] if turn.result else []
+
+
+def _note(turn: Turn) -> str:
+    if turn.result:
+        return STATUS_NOTES.get(turn.result["status"], "")
+    return (
+        f"Failed: {turn.error}" if turn.state == "failed" else "Unfinished: this question has no full answer."
+    )
+
+
+def _turn_html(number: int, turn: Turn) -> str:
+    parts = [f"<h2>{escape(turn.question)}</h2>"]
+    if steps := "".join(f"<li>{escape(line)}</li>" for line in map(step_line, turn.events) if line):
+        parts.append(f"<details><summary>Steps</summary><ul>{steps}</ul></details>")
+    parts.append(answer_html(turn.output, _sources(turn), lambda n: f'<a href="#s{number}-{n}">[{n}]</a>'))
+    if note := _note(turn):
+        parts.append(f'<p class="note">{escape(note)}</p>')
+    for source in _sources(turn):
+        label = link_html(source["url"], escape(source_label(source)))
+        parts.append(
+            f'<div class="source" id="s{number}-{source["n"]}">[{source["n"]}] {label}'
+            f"<blockquote>{escape(source['quote'])}</blockquote></div>"
+        )
+    return "<section>" + "\n".join(parts) + "</section>\n"

@@ -1,0 +1,143 @@
+"""One question in a terminal: steps on standard error, the answer on standard output."""
+
+import json
+import re
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from question_answering.choices import Choices, checked, checked_question
+from question_answering.errors import InputError
+from question_answering.events import AnswerText, Event, Progress, Result
+from question_answering.reporting import STATUS_NOTES, one_line, source_label, step_line
+from question_answering.run import Options
+from question_answering.settings import Settings
+
+EXIT_CODES = {"answered": 0, "unverified": 3, "not_found": 4, "cut_short": 5}
+INTERRUPTED = 130
+
+# A terminal obeys these, or they reorder the line.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """Control characters become escapes, which inside JSON still mean the same."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def tell(text: str) -> None:
+    print(visible(text), file=sys.stderr, flush=True)
+
+
+class ProgressLines:
+    """A line for each new activity and each tenth of it, which suits a log as well as a screen."""
+
+    def __init__(self) -> None:
+        self._last: tuple[str, int] | None = None
+
+    def __call__(self, text: str, fraction: float | None) -> None:
+        now = (re.sub(r"\d+", "", text), int((fraction or 0) * 10))
+        if now != self._last:
+            self._last = now
+            tell(one_line(text) + (f" {fraction:.0%}" if fraction else ""))
+
+
+def load_model() -> Any:
+    from question_answering.llm.loading import load_llm
+
+    return load_llm(on_progress=ProgressLines())
+
+
+def ask(settings: Settings, question: str, documents: Sequence[Path], as_json: bool) -> int:
+    """The question "-" is read from standard input. Returns the exit code."""
+    documents = [path.expanduser() for path in documents]
+    for path in documents:
+        if not path.exists():
+            raise InputError(f"There is no file or folder at {path}. Check the path after --documents.")
+    choices = checked(Choices(), settings)
+    tools = [*(choices.tools or ()), *(["documents"] if documents else [])]
+    question = checked_question(_piped(settings) if question == "-" else question, settings)
+
+    llm = load_model()
+    from question_answering.agent import load_agent
+    from question_answering.callbacks import EventHandler
+
+    agent = load_agent(llm, tools, choices.strategy or "")
+    printer = _Printer(streams=not as_json)
+    with _stop_on_interrupt() as stop:
+        options = Options(stop=stop, documents=documents, approve=_approve)
+        result = agent.invoke(
+            {"input": question}, {"callbacks": [EventHandler(printer)], "configurable": {"options": options}}
+        )
+    if as_json:
+        print(visible(json.dumps(result, ensure_ascii=False, indent=2)))
+    else:
+        printer.finish(result)
+    return INTERRUPTED if stop.is_set() else EXIT_CODES[result["status"]]
+
+
+class _Printer:
+    def __init__(self, streams: bool) -> None:
+        self._streams = streams
+        self._progress = ProgressLines()
+        self._written = 0
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, AnswerText) and self._streams:
+            print(visible(event.text), end="", flush=True)
+            self._written += len(event.text)
+        elif isinstance(event, Progress):
+            self._progress(event.text, event.fraction)
+        elif line := step_line(event):
+            tell(line)
+
+    def finish(self, result: Result) -> None:
+        lines = [result["output"][self._written :]]
+        if note := STATUS_NOTES.get(result["status"]):
+            lines += ["", note]
+        for source in result["sources"]:
+            lines += ["", f"[{source['n']}] {source_label(source)}"]
+            lines += [f"    {one_line(detail)}" for detail in (source["url"], source["quote"]) if detail]
+        print(visible("\n".join(lines)), flush=True)
+        usage = result["usage"]
+        tell(
+            f"{usage['seconds']:.1f} s, {usage['tokens_read']} tokens read, {usage['tokens_written']} written"
+        )
+
+
+def _piped(settings: Settings) -> str:
+    if sys.stdin.isatty():
+        tell("Type the question, then Ctrl-D (on Windows: Ctrl-Z, Enter).")
+    try:
+        return sys.stdin.read(settings.max_question_chars + 2).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            "Standard input is not UTF-8 text. Save it as UTF-8, or give the question in quotes."
+        ) from None
+
+
+def _approve(command: str) -> bool:
+    if not sys.stdin.isatty():
+        return False
+    tell(f"{command}\nRun this command? [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+@contextmanager
+def _stop_on_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C is Stop, and keeps what was found. A second one ends the program."""
+    stop = threading.Event()
+
+    def interrupted(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    before = signal.signal(signal.SIGINT, interrupted)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, before)
