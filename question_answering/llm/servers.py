@@ -1,0 +1,237 @@
+"""A `Backend` for any LangChain model: constrained where a server can do that, and otherwise checked."""
+
+import contextvars
+import queue
+import re
+import threading
+import time
+from collections.abc import Generator
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.runnables import Runnable
+
+from question_answering.asking import Json, OneOf
+from question_answering.errors import InputError, MalformedReply, ModelError
+from question_answering.llm import repair
+from question_answering.llm.backend import Backend, Request, Tally
+from question_answering.llm.catalog import ENTRIES
+from question_answering.llm.dialects import Dialect, dialect_of, with_lead_inside
+from question_answering.llm.fitting import fit
+from question_answering.llm.server_errors import explain, status_of
+from question_answering.settings import load_settings
+
+ATTEMPTS = 3
+THINKING_TOKENS = 1000  # more room for a model that spent all of its reply on thought
+_OPTIONAL = re.compile(
+    r"\b(chat_template_kwargs|reasoning_effort|stream_options|max_tokens|temperature|top_p)\b"
+)
+_OVERFLOW = re.compile(r"context[ _](size|length|window)|prompt is too long", re.IGNORECASE)
+_IN_PROCESS = threading.Lock()  # a model that another library loaded is not safe on two threads
+
+
+class _ConstraintRefused(ModelError):
+    """The server does not take this schema or grammar."""
+
+
+def backend_for(llm: Any) -> Backend:
+    if not isinstance(llm, Runnable):
+        raise InputError(
+            f"The model must be a LangChain model, not {type(llm).__name__}. `load_llm` makes one."
+        )
+    return ServerBackend(dialect_of(llm))
+
+
+class ServerBackend:
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        names = " ".join(str(getattr(dialect.llm, key, "")) for key in ("model_name", "model", "model_path"))
+        self.languages = next((entry.languages for entry in ENTRIES if entry.name in names.lower()), None)
+        self.context_tokens = dialect.context_tokens or load_settings().context_tokens
+        self.read_speed: float | None = None
+
+    def stream(self, request: Request, tally: Tally) -> Generator[str]:
+        if request.shape is None:
+            yield from self._write(request, tally)
+        elif (text := self._decide(request, tally)) is not None:
+            yield text
+
+    def _write(self, request: Request, tally: Tally) -> Generator[str]:
+        for extra in (0, THINKING_TOKENS):
+            asked = self._told(replace(request, max_tokens=request.max_tokens + extra), "")
+            written = 0
+            with closing(self._send(asked, tally)) as pieces:
+                for piece in repair.without_echo(repair.without_thinking(pieces), request.lead):
+                    if piece := piece if written or request.lead else piece.lstrip():
+                        written += 1
+                        yield piece
+                    if written > request.max_tokens:  # not every model can be given a limit
+                        tally.cut = True
+                        break
+            if written or not tally.cut or request.interrupted():
+                return
+
+    def _decide(self, request: Request, tally: Tally) -> str | None:
+        shape, prompt = request.shape, request.turns[-1]
+        assert shape
+        longest = max(map(len, shape.options)) if isinstance(shape, OneOf) else 0
+        request = replace(request, max_tokens=max(request.max_tokens, longest) + len(request.lead) + 32)
+        constrained, reply = self._dialect.constrains, ""
+        for attempt in range(ATTEMPTS + constrained):
+            hint = repair.describe(shape, prompt, in_full=attempt > 0 or not request.role.examples)
+            if reply:
+                hint = f"Do not reply {reply[:100]!r}: that has the wrong form. {hint}"
+            try:
+                reply = self._constrained(request, tally) if constrained else self._free(request, hint, tally)
+            except _ConstraintRefused:
+                constrained = False
+                continue
+            if request.interrupted():
+                return None
+            reply = "".join(repair.without_echo([reply], request.lead))
+            whole = reply.rpartition("\n")[0] if tally.cut and not isinstance(shape, Json) else reply
+            text = repair.snap(whole, shape, prompt)
+            if text is not None:
+                tally.cut = False
+                return text
+            if tally.cut:
+                request = replace(
+                    request, max_tokens=request.max_tokens + (200 if reply else THINKING_TOKENS)
+                )
+            constrained = constrained and tally.cut  # if it was not cut off, the server ignores constraints
+        raise MalformedReply(
+            f"The model kept replying in the wrong form to the {request.role.name}'s prompt. "
+            "Use a stronger model, or a GGUF file, llama-server or Ollama, which enforce the form."
+        )
+
+    def _constrained(self, request: Request, tally: Tally) -> str:
+        request, dialect = with_lead_inside(request), self._dialect
+        shape = request.shape
+        assert shape
+        examples = tuple((asked, dialect.wrap(reply, shape)) for asked, reply in request.role.examples)
+        request = replace(request, role=replace(request.role, examples=examples))
+        return dialect.unwrap(repair.after_thinking("".join(self._send(request, tally))), shape)
+
+    def _free(self, request: Request, hint: str, tally: Tally) -> str:
+        return repair.after_thinking("".join(self._send(self._told(request, hint), tally)))
+
+    def _told(self, request: Request, hint: str) -> Request:
+        """The request with no constraint: what the model cannot be made to do, it is asked to do."""
+        if request.lead and not self._dialect.continues:
+            hint = (
+                f"{hint}\nBegin your reply with exactly this, and go on from there:\n{request.lead}".lstrip()
+            )
+            request = replace(request, lead="", max_tokens=request.max_tokens + self._estimate(request.lead))
+        last = f"{request.turns[-1]}\n\n{hint}" if hint else request.turns[-1]
+        return replace(request, turns=(*request.turns[:-1], last), shape=None)
+
+    def _send(self, request: Request, tally: Tally) -> Generator[str]:
+        """One reply. A request that is rejected outright goes again without what the server named."""
+        dialect, context = self._dialect, self.context_tokens
+        while True:
+            fitted = fit(request, context, lambda asked: self._count(asked, context))
+            fitted = replace(
+                fitted, max_tokens=min(fitted.max_tokens, context - self._count(fitted, context))
+            )
+            begun = False
+            try:
+                with closing(self._receive(fitted, tally)) as pieces:
+                    for piece in pieces:
+                        begun = True
+                        yield piece
+                return
+            except Exception as error:  # noqa: BLE001 - every provider has exceptions of its own
+                rejected = not begun and status_of(error) in (400, 422)
+                named = set(_OPTIONAL.findall(str(error))) - dialect.refused
+                if not begun and _OVERFLOW.search(str(error)) and context > 1024:
+                    context //= 2
+                elif rejected and named and dialect.constrains:
+                    dialect.refused |= named
+                elif request.shape and not begun and status_of(error) in (400, 422, 500, 501):
+                    raise _ConstraintRefused(str(explain(error, dialect.llm))) from None
+                else:
+                    raise explain(error, dialect.llm) from None
+
+    def _receive(self, request: Request, tally: Tally) -> Generator[str]:
+        tally.prompt, tally.cut = _text_of(request), False
+        usage: dict[str, Any] = {}
+        written, started, reading_time = 0, time.monotonic(), 0.0
+        try:
+            with closing(self._chunks(request, tally)) as chunks:
+                for chunk in chunks:
+                    usage = getattr(chunk, "usage_metadata", None) or usage
+                    ending = getattr(chunk, "response_metadata", {})
+                    tally.cut |= "length" in (ending.get("finish_reason"), ending.get("done_reason"))
+                    if text := chunk if isinstance(chunk, str) else str(chunk.text):
+                        reading_time = reading_time or time.monotonic() - started
+                        written += 1
+                        yield text
+                    if written > request.max_tokens + 2 * THINKING_TOKENS:  # it ignores limits, and runs on
+                        tally.cut = True
+                        return
+        finally:
+            if usage or written:
+                reused = usage.get("input_token_details", {}).get("cache_read") or 0
+                read = (usage.get("input_tokens") or self._estimate(tally.prompt)) - reused
+                tally.tokens_read += read
+                tally.tokens_reused += reused
+                tally.tokens_written += usage.get("output_tokens") or written
+                if (
+                    reused and read >= 50 and reading_time
+                ):  # only a server that reports its cache can be timed
+                    self.read_speed = read / reading_time
+
+    def _chunks(self, request: Request, tally: Tally) -> Generator[Any]:
+        """The model runs on another thread, so that Stop works while it is silent."""
+        dialect, abandoned = self._dialect, threading.Event()
+        inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+        def work() -> None:
+            try:
+                asked = time.monotonic()
+                with _IN_PROCESS if dialect.in_process else nullcontext():
+                    tally.seconds_waited += time.monotonic() - asked
+                    if abandoned.is_set():
+                        return
+                    with closing(
+                        dialect.llm.stream(dialect.prompt(request), **dialect.options(request))
+                    ) as chunks:
+                        for chunk in chunks:
+                            inbox.put(chunk)
+                            if abandoned.is_set():
+                                break
+                inbox.put(None)
+            except Exception as error:  # noqa: BLE001 - raised again on the caller's thread
+                inbox.put(error)
+
+        threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+        try:
+            while not request.interrupted():
+                try:
+                    item = inbox.get(timeout=0.1)
+                except queue.Empty:
+                    continue
+                if isinstance(item, Exception):
+                    raise item
+                if item is None:
+                    return
+                yield item
+        finally:
+            abandoned.set()
+
+    def _count(self, request: Request, context: int) -> int:
+        text, framing = _text_of(request), 8 * len(request.messages()) + 16
+        if len(text.encode()) + framing + request.max_tokens <= context:  # no tokenizer can make it overflow
+            return self._estimate(text) + framing
+        return (self._dialect.count(text) or self._estimate(text)) + framing
+
+    def _estimate(self, text: str) -> int:
+        """On the high side. A vocabulary made for English spends a token on each byte of other scripts."""
+        foreign = re.sub(r"[\x00-\x7f]", "", text)
+        pieces = len(re.findall(r"[A-Za-z]{1,5}|[!-~\n]", text))
+        return pieces + (len(foreign.encode()) if self.languages == ("en",) else len(foreign) * 3 // 2)
+
+
+def _text_of(request: Request) -> str:
+    return "\n".join([*(message["content"] for message in request.messages()), request.lead]).rstrip("\n")
