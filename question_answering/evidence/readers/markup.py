@@ -1,0 +1,129 @@
+"""An HTML tree as lines of text: paragraphs, headings, and table rows that carry their headers."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import lxml.html
+from lxml.html import HtmlElement
+
+from question_answering.evidence.readers.text import clean, grid_lines, row_line
+
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "head"}
+_BLOCKS = {
+    *("p", "div", "li", "dd", "dt", "ul", "ol", "dl", "blockquote", "pre", "section", "article", "figure"),
+    *("figcaption", "caption", "tr", "td", "th", "hr", "br", "header", "footer", "main", "summary"),
+    *("list", "item", "quote", "row", "cell", "lb"),  # trafilatura's names
+}
+_SILENT = {"script", "style", "noscript", "template", "svg"}
+_WIDEST_SPAN = 200
+
+
+class _Cell(NamedTuple):
+    text: str
+    is_header: bool
+
+
+def parse(html: str) -> HtmlElement:
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
+    return lxml.html.document_fromstring(html.encode(errors="replace").strip() or b"<p>", parser=parser)
+
+
+def lines_of(element: HtmlElement) -> list[str]:
+    return [line for line in map(clean, "".join(_pieces(element)).split("\n")) if line not in ("", "##")]
+
+
+def _pieces(element: HtmlElement) -> Iterator[str]:
+    yield (element.text or "").replace("\n", " ")
+    for child in element:
+        if child.tag in _HEADINGS:
+            yield f"\n## {' '.join(lines_of(child))}\n"
+        elif child.tag == "table" and holds_data(child):
+            yield "\n" + "\n".join(table_lines(child)) + "\n"
+        elif child.tag in _BLOCKS:
+            yield "\n"
+            yield from _pieces(child)
+            yield "\n"
+        elif child.tag in ("sup", "sub"):
+            yield _script(child)
+        elif isinstance(child.tag, str) and child.tag not in _SILENT:
+            yield from _pieces(child)
+        yield (child.tail or "").replace("\n", " ")
+
+
+def _script(element: HtmlElement) -> str:
+    """Keeps 10<sup>6</sup> from reading as 106."""
+    text = "".join(_pieces(element))
+    return f"^{text}" if element.tag == "sup" and re.fullmatch(r"[-−]?[\d.]+|\w", text) else text
+
+
+def holds_data(table: HtmlElement) -> bool:
+    """Older pages lay themselves out with tables."""
+    if "infobox" in table.get("class", ""):
+        return True
+    return table.get("role") != "presentation" and not table.xpath(".//table|.//h1|.//h2|.//td[count(p)>2]")
+
+
+def table_lines(table: HtmlElement) -> list[str]:
+    caption = [line for element in table.findall("caption") for line in lines_of(element)]
+    grid = _grid(table)
+    if "infobox" in table.get("class", ""):
+        return [*caption, *_infobox_lines(grid)]
+    if not any(cell.is_header for row in grid for cell in row):
+        return [*caption, *grid_lines([[cell.text for cell in row] for row in grid])]
+    lines = caption
+    header: list[list[str]] = []  # for each column, its headers from the top down
+    in_header = False
+    for row in grid:
+        texts = [cell.text for cell in row]
+        if len(set(texts)) == 1:
+            lines.append(texts[0])
+        elif all(cell.is_header or not cell.text for cell in row) and (in_header or not header or all(texts)):
+            above = header if in_header else []
+            header = [[*(above[i] if i < len(above) else ()), text] for i, text in enumerate(texts)]
+            in_header = True
+        elif header:
+            lines.append(row_line([" ".join(dict.fromkeys(names)).strip() for names in header], texts))
+            in_header = False
+        else:
+            lines.append(row_line([texts[0]], ["; ".join(dict.fromkeys(texts[1:]))]))
+    return lines
+
+
+def _infobox_lines(grid: list[list[_Cell]]) -> Iterator[str]:
+    """A bulleted label means little without the one above it: "Population" and "• Total"."""
+    group = ""
+    for row in grid:
+        label, *values = dict.fromkeys(cell.text for cell in row)
+        value = "; ".join(filter(None, values))
+        if label.startswith("•"):
+            label = f"{group} {label.lstrip('• ')}"
+        elif row[0].is_header:
+            group = label
+        if value:
+            yield row_line([label.rstrip(":")], [value])
+        elif label and not row[0].is_header:
+            yield f"| {label}"
+
+
+def _grid(table: HtmlElement) -> list[list[_Cell]]:
+    """Every row, with a cell repeated in each place that it spans."""
+    rows = table.xpath("./tr|./*/tr")
+    places: list[dict[int, _Cell]] = [{} for _ in rows]
+    for top, row in enumerate(rows):
+        left = 0
+        for element in row.xpath("./td|./th"):
+            while left in places[top]:
+                left += 1
+            text = re.sub(r"([,;:]),", r"\1", ", ".join(line.lstrip("|# ") for line in lines_of(element)))
+            cell = _Cell(text, element.tag == "th" or row.getparent().tag == "thead")
+            width = _span(element, "colspan")
+            for place in places[top : top + _span(element, "rowspan")]:
+                place.update(dict.fromkeys(range(left, left + width), cell))
+            left += width
+    return [[row.get(i, _Cell("", False)) for i in range(max(row) + 1)] for row in places if row]
+
+
+def _span(cell: HtmlElement, name: str) -> int:
+    digits = re.match(r"[0-9]{1,6}", cell.get(name, ""))
+    return min(max(int(digits[0]), 1), _WIDEST_SPAN) if digits else 1

@@ -1,0 +1,41 @@
+"""Markdown and plain text."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+
+from question_answering.evidence.readers.markup import lines_of, parse
+from question_answering.evidence.readers.text import Document, clean, decode, join_lines
+
+_FRONT_MATTER = re.compile(r"\A---\n((?:[\w-]+:.*\n(?:[ -].*\n)*)+)---\n")
+_ITEM = re.compile(r"([-*•|#]|\d+[.)]|[\w ]{1,25}:)\s")
+
+
+def read_markdown(data: bytes) -> Document:
+    text = "\n".join(decode(data).splitlines()) + "\n"
+    front = _FRONT_MATTER.match(text)
+    # With HTML off, "List<String>" and "<script>" stay the text that the author typed.
+    html = MarkdownIt("commonmark", {"html": False}).enable("table").render(text[front.end() if front else 0 :])
+    lines = lines_of(parse(html).body)
+    fields = front[1].splitlines() if front else []
+    titles = [line[6:].strip(" \"'") for line in fields if line.startswith("title:")]
+    titles += [line[3:] for line in lines[:1] if line.startswith("## ")]
+    return Document({"": join_lines([*fields, *lines])}, title=clean(titles[0]) if titles else "")
+
+
+def read_text(data: bytes) -> Document:
+    return Document({"": join_lines(_unwrap([clean(line) for line in decode(data).splitlines()]))})
+
+
+def _unwrap(lines: list[str]) -> Iterator[str]:
+    """A long line that stops in mid-sentence goes on in the next."""
+    paragraph: list[str] = []
+    for line in lines:
+        last = paragraph[-1] if paragraph else ""
+        wrapped = 40 < len(last.encode()) and (line[:1].islower() or 55 < len(last.encode()) < 130)
+        if not (wrapped and line and last[-1] not in ".!?:。" and not _ITEM.match(line)):
+            yield " ".join(paragraph)
+            paragraph = []
+        paragraph.append(line)
+    yield " ".join(paragraph)

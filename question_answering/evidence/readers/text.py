@@ -1,0 +1,69 @@
+"""What every reader shares: the clean line, the table row, and the document that it fills."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from question_answering.errors import Unreadable
+from question_answering.events import Extent
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030", "cp1251"]
+DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]*[^\s\"<>.,;)]")
+
+
+@dataclass(slots=True)
+class Document:
+    """A file's parts by their locator ("" if it has only one), and what it says about itself."""
+
+    parts: dict[str, str] = field(default_factory=dict)
+    title: str = ""
+    authors: tuple[str, ...] = ()
+    published: str = ""
+    doi: str = ""
+    extent: Extent = "full"
+    unread: str = ""  # the parts that were left out, and why
+
+    @property
+    def year(self) -> str:
+        return self.published[:4]
+
+
+def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    if match is None:
+        raise Unreadable("it is not text in a known encoding. Save it as UTF-8")
+    return str(match)
+
+
+def clean(text: str) -> str:
+    """One line, with Hangul and accents composed, and nothing invisible in it."""
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), _INVISIBLE.sub("", text))
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def join_lines(lines: Iterable[str]) -> str:
+    return "\n".join(line for line in map(clean, lines) if line not in ("", "##", "|"))
+
+
+def row_line(header: Sequence[str], cells: Sequence[str]) -> str:
+    names = [*header, *[""] * (len(cells) - len(header))]
+    pairs = (f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=False) if cell)
+    return "| " + "; ".join(dict.fromkeys(pairs))
+
+
+def grid_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lines for a table that does not mark its header: the first row is one, unless it holds data."""
+    rows = [row for row in rows if any(row)]
+    if not rows:
+        return []
+    first = rows[0]
+    if len(rows) > 1 and len(set(first)) == 1 < len(first):  # a title, merged across the top
+        return [first[0], *grid_lines(rows[1:])]
+    if len(rows) == 1 or len(first) == 1 or (len(first) == 2 and re.search(r"\d", first[1])):
+        return ["| " + ": ".join(cell.rstrip(":") for cell in row if cell) for row in rows]
+    return [row_line(first, row) for row in rows[1:]]
