@@ -39,6 +39,8 @@ class Fill extends Maintenance {
             $pages->newFromTitle($title)->doUserEditContent(new WikitextContent($text), $user, '');
             DeferredUpdates::doUpdates();
         }
+        // Pages rendered so far show links to later pages as missing.
+        $services->getParserCache()->getCacheStorage()->deleteAll();
     }
 }
 $maintClass = Fill::class;

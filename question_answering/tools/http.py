@@ -26,6 +26,7 @@ from question_answering.tools.http_manners import Service, gate_of, remembered
 from question_answering.tools.waiting import THREAD_NAME, pause, result_of, start
 
 T = TypeVar("T")
+SERVICES = "wikipedia ddg news youtube google searxng arxiv wolfram weather geocoding"
 MAX_BYTES = 30_000_000
 MAX_REDIRECTS = 5
 ATTEMPTS = 3
@@ -51,7 +52,7 @@ class _Dropped(ServiceDown):
 class Web:
     def __init__(self, settings: Settings) -> None:
         self._headers = {"User-Agent": user_agent(settings), "Accept-Encoding": "gzip"}
-        addresses = (getattr(settings, name) for name in SERVICE_SETTINGS)
+        addresses = (getattr(settings, f"{name}_url") for name in SERVICES.split())
         self._services = {_origin(address) for address in addresses if address}
 
     def call(
@@ -82,11 +83,10 @@ class Web:
             except (ValueError, LookupError, TypeError, AttributeError, SyntaxError):
                 raise ServiceDown(f"{service.name} sent a reply that could not be understood.") from None
 
+        if not _origin(address).startswith(("http://", "https://")):
+            raise ServiceDown(f"The address of {service.name} in the settings is not a valid web address.")
         key = (address, json.dumps([params, post, headers], sort_keys=True))
-        try:
-            return remembered(key, service.keep, fetch, lambda fetched: fetched[1])[0]
-        except httpx.InvalidURL:
-            raise ServiceDown(f"The address of {service.name} in the settings is not valid.") from None
+        return remembered(key, service.keep, fetch, lambda fetched: fetched[1])[0]
 
     def page(self, url: str, timeout: float = 20) -> Reply:
         """Fetch an address that a user or a source gave. It must be public."""
@@ -118,14 +118,16 @@ class Web:
                 continue
             if reply.status < 300 or reply.status in service.explains:
                 return reply
-            asked = _retry_after(reply) or (service.rest if reply.status == 429 else 0)
+            asked = retry_after(reply.headers.get("Retry-After", ""))
+            if not asked and reply.status == 429:
+                asked = service.rest
             if asked:
                 gate.close_for(asked)  # the next turn waits, or says how long it would take
             elif reply.status not in (429, 500, 502, 503, 504) or current_run().seconds_left < 2 * backoff:
                 break
             elif attempt < ATTEMPTS:
                 pause(backoff)
-        raise status_error(service.name, reply.status)
+        raise status_error(service.name, reply.status, service.refusal)
 
     def _once(self, service: Service, request: httpx.Request, exempt: set[str]) -> Reply:
         run = current_run()
@@ -137,15 +139,11 @@ class Web:
             raise stalled(service.name, seconds) from None
         except SSRFGuardError:
             raise Unreadable(f"{service.name} leads to a private or unsafe address: not opened.") from None
+        except (httpx.InvalidURL, UnicodeError):
+            raise Unreadable(f"{service.name} redirects to an address that is not valid.") from None
         except httpx.HTTPError as error:
             cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "no connection"
             raise _Dropped(f"{service.name} could not be reached ({cause}).") from None
-
-
-SERVICE_SETTINGS = tuple(
-    f"{name}_url"
-    for name in ("wikipedia ddg news youtube google searxng arxiv wolfram weather geocoding".split())
-)
 
 
 def _follow(name: str, request: httpx.Request, exempt: set[str], seconds: float) -> Reply:
@@ -204,8 +202,8 @@ def _origin(url: str) -> str:
     return f"{parsed.scheme}://{parsed.netloc.decode()}"
 
 
-def _retry_after(reply: Reply) -> float:
-    value = reply.headers.get("Retry-After", "").strip()
+def retry_after(value: str) -> float:
+    """The seconds that a Retry-After header asks for, as a number or a date; at most an hour."""
     if value.isdecimal():
         return min(float(value), 3600)
     moment = parsedate_tz(value)
@@ -232,11 +230,11 @@ def stalled(name: str, seconds: float) -> ServiceDown:
     return ServiceDown(f"{name} did not answer within {max(seconds, 1):.0f} s.")
 
 
-def status_error(name: str, status: int) -> ServiceDown:
+def status_error(name: str, status: int, remedy: str = "") -> ServiceDown:
     if status in (202, 429):  # DuckDuckGo sends its CAPTCHA with 202
         return ServiceDown(f"{name} has rate limited us (HTTP {status}). Try again in a minute.")
-    if status in (401, 403):
-        return ServiceDown(f"{name} refused the request (HTTP {status}).")
+    if status in (400, 401, 403):
+        return ServiceDown(f"{name} refused the request (HTTP {status}). {remedy}".strip())
     return ServiceDown(f"{name} is not working (HTTP {status}).")
 
 

@@ -27,6 +27,7 @@ class Service:
     keep: float = 900  # seconds in the cache
     rate: tuple[int, float] | None = None  # at most (requests, in seconds), and one at a time
     rest: float = 0  # how long to stay away after a rate limit that names no time
+    refusal: str = ""  # the remedy when it refuses us
     explains: tuple[int, ...] = ()  # error statuses whose reply the tool reads itself
 
 
@@ -43,8 +44,8 @@ class Gate:
         self._closed_until = max(self._closed_until, time.monotonic() + seconds)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        give_up = time.monotonic() + min(LONGEST_WAIT, current_run().seconds_left)
+    def turn(self, patience: float = LONGEST_WAIT) -> Iterator[None]:
+        give_up = time.monotonic() + min(patience, current_run().seconds_left)
         if not self._service.rate:
             self._wait_until(self._closed_until, give_up)
             yield

@@ -85,11 +85,11 @@ def _read(wiki: Wiki, query: str, candidates: Candidates, wanted: int) -> Findin
                 raise
             notes.append(f"{title} was not read. {error}")
             break
-        if page and page.lists_meanings:
-            meanings, decided = _meanings(page, query)
+        meanings, decided = _meanings(page, query) if page and page.lists_meanings else ([], False)
+        if page and meanings:
             if decided:
                 waiting.insert(0, meanings[0])
-            elif meanings and not sources:  # nothing tells which is meant, so read the first few and say so
+            elif not sources:  # nothing tells which is meant, so read the first few and say so
                 waiting[:0] = meanings[:wanted]
                 notes.append(f"{base_title(page.title)} has several meanings: {'; '.join(meanings[:6])}.")
         elif page and page.text:

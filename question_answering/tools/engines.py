@@ -1,0 +1,113 @@
+"""The keyless search engines, through ddgs.
+
+ddgs's own loop reports a CAPTCHA, a rate limit and an empty page alike, and falls back to engines that were
+not asked for. So we run its engines one by one, and watch their replies.
+"""
+
+import json
+import math
+import re
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from question_answering.errors import InputError, ServiceDown
+from question_answering.run import current_run
+from question_answering.tools.http import retry_after, stalled, status_error
+from question_answering.tools.http_manners import Service, gate_of, remembered
+from question_answering.tools.pages import region_of
+from question_answering.tools.waiting import result_of, start
+
+TIMEOUT = 6
+KEEP = 300
+_NAMES = {"duckduckgo": "DuckDuckGo"}
+_SAFE_SEARCH = {"duckduckgo": {"kp": "1"}, "yahoo": {"vm": "r"}}  # which ddgs leaves out for these
+# ddgs decodes these links before it unwraps them, which cuts an address at its first "&" and lets adverts in.
+_WRAPPED_LINK = re.compile(r'//duckduckgo\.com/l/\?uddg=([^&"]+)[^"]*')
+Row = dict[str, Any]
+
+
+class Engines:
+    """With an `address`, every engine's requests go there, so none leaves for the engine's own site."""
+
+    def __init__(self, category: str, backends: tuple[str, ...], address: str | None) -> None:
+        self.category = category
+        self.backends = backends
+        self.address = address
+
+    def search(self, query: str, timelimit: str | None = None) -> tuple[list[Row], list[str]]:
+        """The rows of the first engine that has any, and what went wrong with those before it."""
+        from ddgs.engines import ENGINES
+
+        known = ENGINES[self.category]
+        if not self.backends or set(self.backends) - set(known):
+            raise InputError(f"QA_DDG_BACKENDS must name some of: {', '.join(sorted(known))}.")
+        failures: dict[str, str] = {}
+        for backend in self.backends if query.strip() else ():
+            if failures and current_run().seconds_left < 1:
+                break
+            key = (self.category, backend, self.address, query, timelimit)
+            try:
+                rows = remembered(key, KEEP, partial(self._ask, known[backend], query, timelimit), _size)
+            except ServiceDown as error:
+                failures[backend] = str(error)
+                continue
+            if rows:
+                return rows, list(failures.values())
+        if self.backends[0] in failures:  # an empty page from a stand-by does not show that nothing exists
+            raise ServiceDown(" ".join(failures.values()))
+        return [], list(failures.values())
+
+    def _ask(self, kind: Any, query: str, timelimit: str | None) -> list[Row]:
+        from ddgs.exceptions import DDGSException, TimeoutException
+
+        run = current_run()
+        run.check()
+        service = Service(_NAMES.get(kind.name, kind.name.capitalize()))
+        region = "-".join(region_of(query))
+        if kind.name == "duckduckgo":
+            region = {"kr-ko": "kr-kr", "jp-ja": "jp-jp"}.get(region, region)  # its own codes
+        try:
+            with gate_of(service, self.address or "").turn(patience=1):
+                seconds = min(TIMEOUT, run.seconds_left)
+                engine = kind(timeout=max(math.ceil(seconds), 1))
+                engine.http_client = _Watched(engine.http_client, service, self.address, kind.name)
+                engine.pre_process_html = partial(_WRAPPED_LINK.sub, r"\1")
+                search = partial(engine.search, query[:400], region, "on", timelimit)
+                return [asdict(row) for row in result_of(start(search), seconds) or []]
+        except (TimeoutError, TimeoutException):
+            raise stalled(service.name, seconds) from None
+        except (DDGSException, ValueError, SyntaxError, AttributeError):
+            raise ServiceDown(f"{service.name} sent a reply that could not be understood.") from None
+
+
+class _Watched:
+    """Stands between an engine and ddgs's HTTP client."""
+
+    def __init__(self, client: Any, service: Service, address: str | None, backend: str) -> None:
+        self.client = client
+        self.service = service
+        self.address = address
+        self.extra = _SAFE_SEARCH.get(backend, {})
+
+    def request(self, method: str, url: str, **options: Any) -> Any:
+        from ddgs.exceptions import DDGSException, TimeoutException
+
+        if "params" in options:
+            options["params"] = {**options["params"], **self.extra}
+        try:
+            reply = self.client.request(method, self.address or url, **options)
+        except TimeoutException:
+            raise
+        except DDGSException:
+            raise ServiceDown(f"{self.service.name} could not be reached (no connection).") from None
+        status = 202 if 'class="anomaly-modal' in reply.text else reply.status_code
+        if status != 200:
+            asked = retry_after(reply._resp.headers.get("retry-after", ""))  # ddgs's wrapper hides headers
+            gate_of(self.service, self.address or "").close_for(asked)
+            raise status_error(self.service.name, status)
+        return reply
+
+
+def _size(rows: list[Row]) -> int:
+    return len(json.dumps(rows))

@@ -1,0 +1,73 @@
+"""Wolfram|Alpha's Full Results API. Its reading of the question stays with its answer."""
+
+import json
+import re
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from langchain_core.tools import BaseTool
+
+from question_answering.errors import ServiceDown
+from question_answering.evidence.source import Findings, Source
+from question_answering.settings import Settings
+from question_answering.tools.english import in_english
+from question_answering.tools.http import Web
+from question_answering.tools.http_manners import Service
+from question_answering.tools.pages import today
+from question_answering.traits import Traits, make_tool
+
+NAME = "Wolfram|Alpha"
+WOLFRAM = Service(NAME, timeout=15, keep=300, refusal="Check QA_WOLFRAM_APP_ID.")
+_NAMES_IT = (
+    r"(?i)\b(?:(?:ask|use|using|with|via|according to) )?wolfram(?:[ |]?alpha)?\b(?: (?:to|for)\b)?[:,]?"
+)
+TRAITS = Traits(
+    takes_request=True,
+    examples=("Convert 12 knots to km/h", "density of copper", "Integrate x^2 sin x"),
+    cue=r"(?i)\bwolfram[ |]?alpha\b|\b(?:ask|use) wolfram\b",
+)
+
+
+def build(settings: Settings) -> list[BaseTool]:
+    web = Web(settings)
+    key = settings.wolfram_app_id.get_secret_value().strip() if settings.wolfram_app_id else ""
+
+    def wolfram_alpha(query: str) -> Findings:
+        """Unit conversions, physical constants, science data, calculus."""
+        asked, notes = in_english(re.sub(_NAMES_IT, "", query).strip() or query, NAME)
+        params = {"appid": key, "input": asked[:400], "format": "plaintext", "output": "json"}
+        pods = web.call(WOLFRAM, settings.wolfram_url, partial(_pods, key=key), params)
+        reading = next((pod["text"] for pod in pods if pod["id"] == "Input"), asked)
+        results = sorted(
+            (pod for pod in pods if pod["id"] != "Input"), key=lambda pod: not pod.get("primary")
+        )
+        if not results:
+            return Findings(notes=(*notes, f"{NAME} has no answer for “{asked}”."))
+        source = Source(
+            f"{NAME}: {reading}",
+            f"https://www.wolframalpha.com/input?{urlencode({'i': asked})}",
+            "\n".join(f"{reading}, {pod['title']}: {pod['text']}" for pod in results),
+            retrieved=today().isoformat(),
+        )
+        if not results[0].get("primary"):  # a page of facts, to be read like any other
+            return Findings((source,), notes=(*notes, f"{NAME} read this as “{reading}”."))
+        value = results[0]["text"]
+        return Findings((source,), value=value, working=f"{reading} = {value}", notes=tuple(notes))
+
+    return [make_tool("wolfram-alpha", wolfram_alpha, TRAITS)]
+
+
+def _pods(body: bytes, key: str) -> list[dict[str, Any]]:
+    result = json.loads(body)["queryresult"]
+    if error := result.get("error"):
+        cause = str(error.get("msg", "")) if isinstance(error, dict) else "no reason given"
+        remedy = WOLFRAM.refusal if "appid" in cause.lower() else ""
+        raise ServiceDown(f"{NAME} refused the request ({cause.replace(key, '…')[:100]}). {remedy}".strip())
+    pods = [{**pod, "text": _text(pod)} for pod in result.get("pods", [])]
+    return [pod for pod in pods if pod["text"]]
+
+
+def _text(pod: dict[str, Any]) -> str:
+    lines = (line for part in pod.get("subpods", []) for line in (part.get("plaintext") or "").splitlines())
+    return "; ".join(" ".join(line.replace(" | ", ": ").split()) for line in lines if line.strip())

@@ -1,0 +1,34 @@
+from dataclasses import replace
+
+import pytest
+
+from question_answering.llm.bound import bind
+from question_answering.run import Run, running
+from question_answering.settings import Settings
+from question_answering.tools import arxiv_api, http, http_manners
+from question_answering.tools.registry import load_tools
+from tests.services import serving
+
+
+@pytest.fixture
+def services(monkeypatch):
+    """Every service on loopback, with the polite waits made short."""
+    http_manners.forget()
+    monkeypatch.setattr(http, "FIRST_BACKOFF", 0.01)
+    monkeypatch.setattr(arxiv_api, "ARXIV", replace(arxiv_api.ARXIV, rate=(1, 0.01)))
+    with serving() as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def use():
+    def use(name, text, *, model=None, **details):
+        run = Run(**{"question": text, **details})
+        if model:
+            run.bound_model = bind(model, run)
+        with running(run):
+            return load_tools([name], Settings())[0].invoke(text)
+
+    return use
