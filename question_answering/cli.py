@@ -98,6 +98,19 @@ def mcp(model: Model = None, strategy: Strategy = None, tools: Tools = None) -> 
         create_server(runner).run()
 
 
+@app.command()
+def doctor() -> None:
+    """Check the model, the folders and each service. Exits with 1 if any check fails."""
+    from question_answering.doctor import check_all
+    from question_answering.terminal import visible
+
+    marks, failed = {True: "ok", False: "FAILED", None: "off"}, False
+    for check in check_all(_settings()):
+        print(visible(f"{marks[check.ok]:<7}{check.name}: {check.detail}"), flush=True)
+        failed |= check.ok is False
+    raise typer.Exit(int(failed))
+
+
 @models.command()
 def pull(name: str) -> None:
     """Download a catalog model, and print its path."""

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from question_answering.choices import Choices, checked, checked_question
-from question_answering.errors import InputError
+from question_answering.errors import InputError, Unreadable
 from question_answering.events import AnswerText, Event, Progress, Result
+from question_answering.evidence.readers.text import decode
 from question_answering.reporting import STATUS_NOTES, one_line, source_label, step_line
 from question_answering.run import Options
 from question_answering.settings import Settings
@@ -112,12 +113,13 @@ class _Printer:
 def _piped(settings: Settings) -> str:
     if sys.stdin.isatty():
         tell("Type the question, then Ctrl-D (on Windows: Ctrl-Z, Enter).")
+    content = sys.stdin.buffer.read(most := 4 * settings.max_question_chars + 8)
+    if len(content) == most:  # too long in any encoding, and perhaps cut inside a character
+        return "?" * most
     try:
-        return sys.stdin.read(settings.max_question_chars + 2).removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(
-            "Standard input is not UTF-8 text. Save it as UTF-8, or give the question in quotes."
-        ) from None
+        return decode(content)
+    except Unreadable as error:
+        raise InputError(f"Standard input cannot be read: {error}.") from None
 
 
 def _approve(command: str) -> bool:

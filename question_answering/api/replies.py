@@ -12,12 +12,12 @@ from fastapi.sse import format_sse_event
 from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
-from question_answering.errors import Busy, InputError, QAError
+from question_answering.errors import Busy, InputError, QAError, Unreadable
 from question_answering.events import Event, Finished, Result
 from question_answering.history.database import NotFound
 from question_answering.runner import LiveRun, Place
 
-_STATUSES = ((NotFound, 404), (InputError, 400), (Busy, 429), (QAError, 503))
+_STATUSES = ((NotFound, 404), (InputError, 400), (Unreadable, 400), (Busy, 429), (QAError, 503))
 _KEEP_ALIVE_SECONDS = 10  # proxies close a stream that stays silent
 
 

@@ -7,7 +7,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class Library:
 
     def files(self, owner: str) -> list[File]:
         rows = self._database.rows(_FILE.where(files.c.owner == owner, _current()).order_by(files.c.added))
-        return [File(**row._asdict() | {"authors": tuple(row.authors)}) for row in rows]
+        return [replace(File(*row), authors=tuple(row.authors)) for row in rows]
 
     def add(self, owner: str, name: str, content: bytes) -> File:
         """The same file again changes nothing. Another with the same name becomes "name (2)"."""

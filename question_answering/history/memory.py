@@ -91,21 +91,19 @@ def chat_history(
     return messages
 
 
-def unsummarised(store: "Store", owner: str, conversation_id: str, memory: Memory) -> list[Exchange]:
-    """The next few turns that the summary should take in."""
-    if not memory.summarises:
-        return []
-    after = store.summary(owner, conversation_id).through
-    waiting = list(islice(store.exchanges(owner, conversation_id, after=after), _BATCH + memory.verbatim))
-    return waiting[: max(0, len(waiting) - memory.verbatim)]
-
-
-def summarise(model: Model, summary: Summary, exchanges: list[Exchange]) -> Summary:
-    lines = [f"Notes: {summary.text or 'None yet.'}"]
-    for exchange in exchanges:
-        lines += [f"User: {_clip(exchange.question)}", f"Assistant: {_clip(exchange.result['output'])}"]
-    text = model.ask(SUMMARISER, "\n".join(lines), max_tokens=160).text.strip()
-    return Summary(text or summary.text, exchanges[-1].id)
+def update_summary(store: "Store", owner: str, conversation_id: str, memory: Memory, model: Model) -> None:
+    """Take in all but the recent turns, saving after every few, so that a stop wastes little."""
+    while True:
+        summary = store.summary(owner, conversation_id)
+        later = store.exchanges(owner, conversation_id, after=summary.through)
+        batch = list(islice(later, _BATCH + memory.verbatim))[: -memory.verbatim or None]
+        if not batch:
+            return
+        lines = [f"Notes: {summary.text or 'None yet.'}"]
+        for exchange in batch:
+            lines += [f"User: {_clip(exchange.question)}", f"Assistant: {_clip(exchange.result['output'])}"]
+        text = model.ask(SUMMARISER, "\n".join(lines), max_tokens=160).text.strip()
+        store.save_summary(owner, conversation_id, Summary(text or summary.text, batch[-1].id))
 
 
 def _clip(text: str) -> str:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from question_answering.errors import Busy, InputError, QAError, Stopped
 from question_answering.events import Event, Finished, Progress, Result
 from question_answering.history.database import NotFound, StorageError
 from question_answering.history.library import Library, remove_folder
-from question_answering.history.memory import chat_history, summarise, unsummarised
+from question_answering.history.memory import chat_history, update_summary
 from question_answering.history.records import KEY_OWNER
 from question_answering.history.schema import storable
 from question_answering.history.store import Store
@@ -203,41 +203,37 @@ class Runner:
         )
 
     def _summarise_later(self, owner: str, conversation_id: str, choices: Choices) -> None:
-        stop = threading.Event()
-
         def work() -> None:
-            try:
-                while not stop.is_set() and (
-                    turns := unsummarised(self.store, owner, conversation_id, choices.memory)
-                ):
-                    from question_answering.llm.bound import bind
+            from question_answering.llm.bound import bind
 
-                    model = bind(choices.llm or self.model(), Run(options=Options(stop=stop)))
-                    with suppress(Stopped):
-                        summary = summarise(model, self.store.summary(owner, conversation_id), turns)
-                        if not stop.is_set():
-                            self.store.save_summary(owner, conversation_id, summary)
-                if stop.is_set():
-                    self._summarise_later(owner, conversation_id, choices)
+            try:
+                model = bind(choices.llm or self.model(), Run(options=Options(stop=job.stop)))
+                update_summary(self.store, owner, conversation_id, choices.memory, model)
+            except Stopped:  # it gave way to a question
+                self._summarise_later(owner, conversation_id, choices)
             except NotFound:
                 pass
             except Exception:
                 logger.exception("A summary failed; it is tried again after the next answer")
 
         if not self._closed.is_set():
-            self.line.join(Job(owner, work, stop, key=conversation_id))
+            job = Job(owner, work, key=conversation_id)
+            self.line.join(job)
 
     def _of(self, owner: str, conversation_id: str) -> list[LiveRun]:
         return [run for run in self._runs if (run.owner, run.conversation_id) == (owner, conversation_id)]
 
     def _drop(self, runs: list[LiveRun]) -> None:
-        """Stop them, and wait, so that none writes anything after a deletion."""
+        """Stop them and wait, so that none writes after a deletion; then clear the memory of them."""
+        from question_answering.tools.http_manners import forget_replies
+
         for run in reversed(runs):
             run.stop()
         for run in runs:
             run.wait(5)
         with self._lock:
             self._runs = [run for run in self._runs if not (run in runs and run.done)]
+        forget_replies()
 
     def _keep(self) -> None:
         tidied = -float("inf")

@@ -1,0 +1,106 @@
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import lxml.html
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from question_answering import events
+from question_answering.errors import InputError
+from question_answering.history.export import import_json, to_bibtex, to_html, to_json, to_markdown
+from question_answering.history.records import Conversation, Turn
+from question_answering.reporting import inert_markdown
+from tests.service.helpers import citation, result, say
+
+NOW = datetime.now(UTC)
+PIECES = ["<script>", "<img src=x>", "![", "](http://e.test/x)", "[1]", "`", "```", "~~~", "\n", "\r", "- "]
+markdown = st.lists(st.sampled_from([*PIECES, *'\\!<>[ a"', "    ", "\n```\n"]), max_size=14).map("".join)
+text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20) | markdown
+times = st.datetimes(timezones=st.just(UTC))
+steps = st.one_of(
+    st.builds(events.Thought, text),
+    st.builds(events.Planned, st.tuples(st.builds(events.PlanStep, text, text, text, st.tuples(text)))),
+    st.builds(events.StepStarted, st.integers(0, 9), text, text, text),
+    st.builds(events.StepFinished, st.integers(0, 9), text, st.just("failed"), st.floats(0, 1e6)),
+    st.builds(events.AnswerText, text),
+)
+sources = st.builds(citation, title=text, url=text | text.map("http://e.test/".__add__), quote=text)
+results = st.builds(result, text, answer=st.none() | text, sources=st.lists(sources, max_size=2))
+common = {
+    "id": st.just(1),
+    "question": text,
+    "asked": times,
+    "events": st.lists(steps, max_size=3).map(tuple),
+}
+turns = st.lists(
+    st.builds(Turn, state=st.just("finished"), result=results, **common)
+    | st.builds(Turn, state=st.sampled_from(["failed", "interrupted"]), error=text, **common),
+    max_size=3,
+)
+properties = settings(max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+
+
+@properties
+@given(title=text, when=times, past=turns)
+def test_json_imports_as_the_same_conversation(on_each_database, store, title, when, past):
+    original = store.add("a", Conversation("", title, when, when), past)
+    exported = to_json(original, store.turns("a", original.id))
+
+    imported = import_json(store, "b", exported.encode())
+
+    assert replace(imported, id=original.id) == original
+    assert [replace(turn, id=1) for turn in store.turns("b", imported.id)] == past
+    assert to_json(imported, store.turns("b", imported.id)) == exported
+
+
+def active_parts(html):
+    return lxml.html.fromstring(f"<div>{html}</div>").xpath("//script | //img | //@src")
+
+
+@properties
+@given(title=text, past=turns)
+def test_no_export_loads_or_runs_anything(title, past):
+    conversation = Conversation("", title, NOW, NOW)
+    assert not active_parts(to_html(conversation, past))
+    assert not active_parts(MarkdownIt().render(to_markdown(conversation, past)))
+
+
+@settings(properties, max_examples=500)
+@given(markdown)
+def test_markdown_is_inert_and_can_be_streamed(text):
+    whole = inert_markdown(text)
+    assert not active_parts(MarkdownIt().render(whole))
+    assert all(whole.startswith(inert_markdown(text[:end], whole=False)) for end in range(len(text) + 1))
+
+
+def test_code_blocks_are_kept_as_written():
+    code = "a < b\n```java\nList<int> x = ![1];\n```"
+    assert inert_markdown(code) == code
+
+
+def test_exports_hold_references_and_say_what_is_unfinished(store):
+    chat = say(store, "a", "Where does it end?")
+    store.start_turn("a", chat, "And then?")
+    saved = store.conversation("a", chat), store.turns("a", chat)
+    assert "- [1] [Danube](<https://example.com/d>): “It ends.”" in to_markdown(*saved)
+    assert '<a href="#s1-1">[1]</a>' in to_html(*saved) and 'id="s1-1"' in to_html(*saved)
+    assert "title = {Danube}" in to_bibtex(*saved)
+    assert "Unfinished" in to_markdown(*saved) and "Unfinished" in to_html(*saved)
+    for encoding in ("utf-8-sig", "utf-16"):
+        imported = import_json(store, "a", to_json(*saved).encode(encoding))
+        assert [turn.state for turn in store.turns("a", imported.id)] == ["finished", "interrupted"]
+
+
+def test_a_bad_import_is_refused_whole(store):
+    chat = say(store, "a", "Q")
+    good = to_json(store.conversation("a", chat), store.turns("a", chat))
+    data = json.loads(good)
+    data["turns"][0]["result"] = None
+    damaged = [good[:-9], good.replace("0.5", "NaN"), good.replace('"version": 1', '"version": 2')]
+    for content in (b"", b"\xff\x00\xfe", "[]", "[" * 100_000, " " * 21_000_000, json.dumps(data), *damaged):
+        with pytest.raises(InputError, match="That file"):
+            import_json(store, "b", content)
+    assert store.conversations("b") == []
