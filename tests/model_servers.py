@@ -55,7 +55,17 @@ def llama_server(gguf, *options):
     """Yields the address to give to `load_llm`."""
     port = free_port()
     threads = os.environ.get("QA_THREADS", "2")
-    command = [_program("llama-server"), "-m", gguf, "--host", "127.0.0.1", "--port", str(port), "-t", threads]
+    command = [
+        _program("llama-server"),
+        "-m",
+        gguf,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "-t",
+        threads,
+    ]
     with _serving([*command, *options], f"http://127.0.0.1:{port}/health"):
         yield f"http://127.0.0.1:{port}/v1"
 
@@ -67,7 +77,9 @@ def ollama(gguf, name):
     with tempfile.TemporaryDirectory() as home:
         env = os.environ | {"HOME": home, "OLLAMA_MODELS": home, "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
         recipe = Path(home, "Modelfile")
-        recipe.write_text(f"FROM {Path(gguf).resolve()}\nPARAMETER num_thread {os.environ.get('QA_THREADS', '2')}\n")
+        recipe.write_text(
+            f"FROM {Path(gguf).resolve()}\nPARAMETER num_thread {os.environ.get('QA_THREADS', '2')}\n"
+        )
         with _serving([program, "serve"], host, env):
             subprocess.run([program, "create", name, "-f", recipe], env=env, check=True, capture_output=True)
             yield host

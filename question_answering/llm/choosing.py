@@ -59,8 +59,8 @@ def better_model(settings: Settings) -> Entry | None:
     best, default = recommended(settings), default_model(settings)
     if default is None or best.path(settings).is_file():
         return None
-    current = CATALOG.get(Path(default).name.removesuffix(".gguf"))
-    return best if current and ENTRIES.index(current) > ENTRIES.index(best) else None
+    lesser = [entry.name for entry in ENTRIES[ENTRIES.index(best) + 1 :]]
+    return best if Path(default).name.removesuffix(".gguf") in lesser else None
 
 
 def default_model(settings: Settings) -> str | None:

@@ -139,7 +139,7 @@ class Ollama(Dialect):
     """A JSON schema, whose root may be a string: the reply only gains a pair of quotes."""
 
     constrains = True
-    continues = True
+    continues = False  # whether it does depends on the model's template
 
     def options(self, request: Request) -> dict[str, Any]:
         own = ("num_ctx", "num_gpu", "num_thread", "seed", "stop")  # `options` replaces the model's own

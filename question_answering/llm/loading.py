@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,9 +60,9 @@ def _find_file(name: str, settings: Settings, on_progress: OnProgress | None) ->
         return first.path
     if name.lower() in CATALOG:
         return pull(name, settings, on_progress)
-    given = Path(name).expanduser()
+    given = Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib raises on a name that cannot exist
     for path in (given, settings.models_dir / given, settings.models_dir / f"{given}.gguf"):
-        if path.is_file():
+        if os.path.isfile(path):  # noqa: PTH113
             return path
     raise ModelError(
         f"There is no model file at {name}. Give the path of a .gguf file, a catalog name "
