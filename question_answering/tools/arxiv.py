@@ -47,7 +47,8 @@ TRAITS = Traits(
     searches=True,
     takes_request=True,
     examples=("Find papers on protein folding", "Any recent preprints about dark matter?"),
-    cue=rf"(?i)\barxiv\.org/|\barxiv:|\b(?:on|from|search) arxiv\b|arxiv ?(?:papers?|논문|에서)|{_NEW_ID}v\d|{_OLD_ID}",
+    cue=rf"(?i)\barxiv\.org/|\barxiv:|\b(?:on|from|search) arxiv\b|arxiv ?(?:papers?|논문|에서)"
+    rf"|{_NEW_ID}v\d|{_OLD_ID}",
 )
 
 

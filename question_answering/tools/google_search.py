@@ -17,7 +17,8 @@ TRAITS = Traits(
     searches=True,
     takes_request=True,
     examples=("Google the opening hours of the Prado", "Who sells spare parts for this kettle?"),
-    cue=r"(?i)^(?:please )?google (?:the|for|how|what|who|it)\b|\bsearch (?:on |with )?google\b|구글링|구글에서",
+    cue=r"(?i)^(?:please )?google (?:the|for|how|what|who|it)\b|\bsearch (?:on |with )?google\b"
+    r"|구글링|구글에서",
 )
 
 

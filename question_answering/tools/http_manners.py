@@ -106,7 +106,6 @@ def remembered(key: Hashable, seconds: float, fetch: Callable[[], T], size: Call
     return value
 
 
-def forget() -> None:
-    _gates.clear()
+def forget_replies() -> None:
     with _cache_lock:
         _cache.clear()

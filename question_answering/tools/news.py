@@ -22,7 +22,8 @@ TRAITS = Traits(
     searches=True,
     takes_request=True,
     examples=("Latest on the port strike", "What happened in parliament this week?"),
-    cue=r"(?i)\b(?:latest|recent|any|breaking|today's) (?:news|headlines)\b|\bin the news\b|(?:최신|최근|오늘) ?뉴스",
+    cue=r"(?i)\b(?:latest|recent|any|breaking|today's) (?:news|headlines)\b|\bin the news\b"
+    r"|(?:최신|최근|오늘) ?뉴스",
 )
 
 

@@ -17,7 +17,8 @@ _DAYS_IN = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}
 _DAYS_IN |= {"일": 1, "주": 7, "주일": 7, "달": 30.44, "개월": 30.44, "년": 365.25}
 _ROLLING = re.compile(
     rf"\b(?:(?:in|within|from|over|of) )?(?:the (?:last|past)|past|last(?= (?:{NUMBER}) ))"
-    rf"(?: ({NUMBER}))? (day|week|month|year)s?\b|(?:최근|지난) ?({NUMBER}) ?(개월|주일|년|달|주|일)(?:간|의| ?동안| ?이내)?",
+    rf"(?: ({NUMBER}))? (day|week|month|year)s?\b"
+    rf"|(?:최근|지난) ?({NUMBER}) ?(개월|주일|년|달|주|일)(?:간|의| ?동안| ?이내)?",
     re.IGNORECASE,
 )
 _YEAR = r"((?:19|20)\d\d)"

@@ -10,7 +10,8 @@ MAX_COUNT = 20
 def count_in(request: str, things: str) -> tuple[int | None, str]:
     """How many `things` (a pattern) the request asks for, and the request without that number."""
     match = re.search(
-        rf"(?<![\w.-])({NUMBER})(?=(?: [\w-]+){{0,3}} (?:{things})\b)|(?<![\w.])({NUMBER}) ?(?:개|편|건)(?!월)만?",
+        rf"(?<![\w.-])({NUMBER})(?=(?: [\w-]+){{0,3}} (?:{things})\b)"
+        rf"|(?<![\w.])({NUMBER}) ?(?:개|편|건)(?!월)만?",
         request,
         re.IGNORECASE,
     )

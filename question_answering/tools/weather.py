@@ -59,7 +59,8 @@ TRAITS = Traits(
         ("Do I need an umbrella in Salem, Oregon on Friday?", '{"place": "Salem, Oregon"}'),
         ("내일 부산 날씨 어때?", '{"place": "Busan"}'),
     ),
-    cue=r"(?i)\bweather (?:forecast|today|tomorrow|now)\b|\bwhat(?:'s| is) the weather\b|(?:오늘|내일|지금|주말).{0,12}날씨",
+    cue=r"(?i)\bweather (?:forecast|today|tomorrow|now)\b|\bwhat(?:'s| is) the weather\b"
+    r"|(?:오늘|내일|지금|주말).{0,12}날씨",
 )
 
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from urllib.parse import quote
 
 import lxml.html
@@ -15,6 +14,7 @@ from question_answering.evidence.words import keywords, language_of, terms
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.http import Web
+from question_answering.tools.http_manners import remembered
 from question_answering.tools.wikipedia_search import Candidates, Wiki, base_title, find_articles
 from question_answering.traits import Traits, make_tool
 
@@ -22,7 +22,6 @@ ARTICLES = 3
 MAX_OPENED = 5  # lists of meanings are opened too
 # For wikis without the extension that marks such pages.
 _LISTS_MEANINGS = re.compile(r"\b(may|can|might) (also )?refer to:|다음(을|과 같은 뜻을) (가리킨다|가진다)")
-_text_of = lru_cache(maxsize=16)(article_text)  # later steps of a run meet the same articles again
 
 TRAITS = Traits(
     searches=True,
@@ -110,9 +109,11 @@ def _open(wiki: Wiki, title: str) -> _Page | None:
     )
     if not parsed.get("text"):  # deleted since it was indexed
         return None
-    text = _text_of(parsed["text"])
+    html = parsed["text"]
+    # Later steps of a run meet the same articles again.
+    text = remembered(("article", hash(html)), wiki.service.keep, lambda: article_text(html), len)
     marked = "disambiguation" in parsed.get("properties", {})
-    return _Page(parsed["title"], parsed["text"], text, marked or bool(_LISTS_MEANINGS.search(text[:300])))
+    return _Page(parsed["title"], html, text, marked or bool(_LISTS_MEANINGS.search(text[:300])))
 
 
 def _meanings(page: _Page, query: str) -> tuple[list[str], bool]:

@@ -6,7 +6,6 @@ its own database does neither, so there we ask word by word and rank the answers
 
 import json
 import math
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -196,10 +195,12 @@ def _relaxed(wiki: Wiki, query: str, words: list[str], strict_total: int) -> lis
 
 
 def _any_ending(word: str) -> str:
-    """ "founded" as found*, which also finds "founder" and "founding"."""
+    """A prefix search: found* for "founded", which also finds "founder" and "founding"."""
     if not word.isalpha():
         return f'"{word}"'
     if not word.isascii():
         return f"{word}*"
-    stem = os.path.commonprefix([word, *terms(word)])
+    stem = "".join(terms(word))
+    while not word.startswith(stem):  # the stem of "city" is "citi"
+        stem = stem[:-1]
     return f"{stem}*" if len(stem) > 3 else word

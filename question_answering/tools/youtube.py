@@ -16,13 +16,15 @@ from question_answering.traits import Traits, make_tool
 VIDEOS = 5
 _UNITS = r"(?:youtube )?(?:videos?|clips?|tutorials?|lectures?)"
 _ASKING = re.compile(
-    rf"(?i)^.{{0,40}}?\b{_UNITS} (?:about|on|of|for|that|explaining|showing)\b|^(?:find|show|get|give)(?: me)?\b"
+    rf"(?i)^.{{0,40}}?\b{_UNITS} (?:about|on|of|for|that|explaining|showing)\b"
+    r"|^(?:find|show|get|give)(?: me)?\b"
     r"|\b(?:on |from )?youtube\b|유튜브(?:에서)?|\d+ ?[개편]만?|(?:찾아|보여|추천해) ?(?:줘|주세요)"
 )
 TRAITS = Traits(
     takes_request=True,
     examples=("Find a video on folding dumplings", "I'd like to watch a lecture about black holes"),
-    cue=r"(?i)\b(?:find|show|recommend)\b.{0,30}\b(?:videos? (?:about|on|of)|youtube videos?)\b|(?:유튜브|영상).{0,20}(?:찾아|추천)",
+    cue=r"(?i)\b(?:find|show|recommend)\b.{0,30}\b(?:videos? (?:about|on|of)|youtube videos?)\b"
+    r"|(?:유튜브|영상).{0,20}(?:찾아|추천)",
 )
 
 

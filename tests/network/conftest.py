@@ -13,7 +13,8 @@ from tests.services import serving
 @pytest.fixture
 def services(monkeypatch):
     """Every service on loopback, with the polite waits made short."""
-    http_manners.forget()
+    http_manners.forget_replies()
+    monkeypatch.setattr(http_manners, "_gates", {})
     monkeypatch.setattr(http, "FIRST_BACKOFF", 0.01)
     monkeypatch.setattr(arxiv_api, "ARXIV", replace(arxiv_api.ARXIV, rate=(1, 0.01)))
     with serving() as server:

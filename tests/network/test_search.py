@@ -159,9 +159,10 @@ def test_read_page_opens_no_address_that_the_model_made_up(services, use):
 
 def test_read_page_says_when_only_the_opening_was_readable(services, use):
     text = f"<p>{FACT} It has guided ships past the reef ever since, in every kind of weather.</p>" * 2
+    text += "<p>Subscribe to continue reading.</p>"
     offer(
         services,
-        paid=f"<html><head>{PAYWALL}</head><body><article>{text}<p>Subscribe to continue reading.</p></article></body></html>",
+        paid=f"<html><head>{PAYWALL}</head><body><article>{text}</article></body></html>",
     )
     url = f"{services.url}/paid"
     found = use("read-page", url, known_urls={url})

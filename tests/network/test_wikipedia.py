@@ -24,7 +24,8 @@ The '''Alder Lighthouse''' was built by [[Maren Voss]].<ref>A note that is not p
     "Tarn": f"'''Tarn''' is a town.\n\n{FILLER}\n\nIts weavers founded a guild for dyeing sailcloth.",
     "Song of the Tide": "'''Song of the Tide''' is a novel by Ilse Brandt.",
     "Tide": "A '''tide''' is the rise and fall of the sea.",
-    "Petrel": "'''Petrel''' may refer to:\n* [[Petrel (bird)]], a seabird\n* [[Petrel (ship)]], a schooner of 1902",
+    "Petrel": "'''Petrel''' may refer to:\n* [[Petrel (bird)]], a seabird\n"
+    "* [[Petrel (ship)]], a schooner of 1902",
     "Petrel (bird)": "It nests on cliffs.",
     "Petrel (ship)": "She sank off Tarn.",
     "한강": "'''한강'''은 서울을 지나 황해로 흐른다. 발원지는 검룡소이다.",
