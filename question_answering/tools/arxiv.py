@@ -44,7 +44,6 @@ PAPER_LINE = Role(
     "paper-line", "이 논문 초록의 핵심을 한국어 한 문장으로 쓰세요. 초록에 없는 내용은 쓰지 마세요."
 )
 TRAITS = Traits(
-    searches=True,
     takes_request=True,
     examples=("Find papers on protein folding", "Any recent preprints about dark matter?"),
     cue=rf"(?i)\barxiv\.org/|\barxiv:|\b(?:on|from|search) arxiv\b|arxiv ?(?:papers?|논문|에서)"
@@ -110,8 +109,7 @@ def _listed(papers: list[Paper], query: str, notes: list[str], *, whole_abstract
         about = (korean and _korean_line(paper)) or (paper.abstract if whole_abstracts else _gist(paper))
         heading = f"[{inline(paper.title)}]({_abstract(paper).url}) ({inline(authors)}, {paper.published})"
         lines.append(f"{number}. {heading}: {inline(about)} [{number}]")
-    limit = "초록만 읽었습니다." if korean else "Only the abstracts were read."
-    return Findings(tuple(map(_abstract, papers)), report="\n".join([*lines, "", limit]), notes=tuple(notes))
+    return Findings(tuple(map(_abstract, papers)), report="\n".join(lines), notes=tuple(notes))
 
 
 def _gist(paper: Paper) -> str:

@@ -7,8 +7,8 @@ from question_answering.errors import ToolError
 from question_answering.evidence.words import keywords, language_of
 from question_answering.run import current_run
 
-TRANSLATOR = Role(
-    "translator",
+SEARCH_WORDS = Role(
+    "search-words",
     "Turn the text into a short English search query. Leave out words that only ask.",
     (
         ("태양 전지 효율을 높이는 방법 알려줘", "solar cell efficiency"),
@@ -28,7 +28,7 @@ def in_english(text: str, service: str) -> tuple[str, list[str]]:
     if (language := language_of(text)) == "en":
         return text, []
     if model_knows(language):
-        query = current_run().model.ask(TRANSLATOR, text, _ENGLISH_LINE, max_tokens=130).text.strip()
+        query = current_run().model.ask(SEARCH_WORDS, text, _ENGLISH_LINE, max_tokens=130).text.strip()
     else:
         query = " ".join(re.findall(r"[A-Za-z][A-Za-z0-9-]+", " ".join(keywords(text))))
     if not query:

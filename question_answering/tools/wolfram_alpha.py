@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from question_answering.tools.english import in_english
 from question_answering.tools.http import Web
 from question_answering.tools.http_manners import Service
 from question_answering.tools.pages import today
+from question_answering.tools.reports import inline
 from question_answering.traits import Traits, make_tool
 
 NAME = "Wolfram|Alpha"
@@ -53,7 +55,10 @@ def build(settings: Settings) -> list[BaseTool]:
         if not results[0].get("primary"):  # a page of facts, to be read like any other
             return Findings((source,), notes=(*notes, f"{NAME} read this as “{reading}”."))
         value = results[0]["text"]
-        return Findings((source,), value=value, working=f"{reading} = {value}", notes=tuple(notes))
+        result = f"{reading} = {value}"
+        return Findings(
+            (replace(source, text=result),), value, report=f"{inline(result)} [1]", notes=tuple(notes)
+        )
 
     return [make_tool("wolfram-alpha", wolfram_alpha, TRAITS)]
 

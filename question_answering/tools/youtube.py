@@ -5,7 +5,6 @@ import re
 from langchain_core.tools import BaseTool
 
 from question_answering.evidence.source import Findings, Source
-from question_answering.evidence.words import language_of
 from question_answering.settings import Settings
 from question_answering.tools.engines import Engines, Row
 from question_answering.tools.http import site_of
@@ -39,13 +38,7 @@ def build(settings: Settings) -> list[BaseTool]:
         if not sources:
             return Findings()
         lines = [f"{n}. [{inline(source.text)}]({source.url}) [{n}]" for n, source in enumerate(sources, 1)]
-        korean = language_of(query) == "ko"
-        limit = (
-            "제목만 읽었고 영상은 보지 않았습니다."
-            if korean
-            else "Only the titles were read, not the videos."
-        )
-        return Findings(tuple(sources), report="\n".join([*lines, "", limit]))
+        return Findings(tuple(sources), report="\n".join(lines))
 
     return [make_tool("youtube", youtube, TRAITS)]
 

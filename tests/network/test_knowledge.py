@@ -37,19 +37,19 @@ def test_a_korean_request_gets_a_korean_list_within_its_period(services, use):
     old = paper("2001.00003v1", published=date.today() - timedelta(days=400))
     services.replies["/arxiv"] = feed(paper(), old, paper("2401.00002v2"), paper())
     lines = ["등대를 지은 사람을 밝힌다.", "등대 99개를 조사한다."]
-    model = ScriptedModel(script={"translator": "lighthouse lens design", "paper-line": lines})
+    model = ScriptedModel(script={"search-words": "lighthouse lens design", "paper-line": lines})
     found = use("arxiv", KOREAN_REQUEST, model=model)
     assert re.fullmatch(
         r"all:lighthouse AND all:lens AND all:design AND submittedDate:\[\d{12} TO \d{12}\]",
         services.asked("/arxiv")[0]["search_query"],
     )
-    first, second, _, limit = found.report.splitlines()
+    first, second = found.report.splitlines()
     assert first.startswith(
         "1. [Lighthouse optics](https://arxiv.org/abs/2401.00001v1) (Ada Lind, Bo Park, 20"
     )
     assert first.endswith(f"{lines[0]} [1]")
     assert second.endswith(f"{FACT} [2]")  # the model's line held a number that the abstract does not
-    assert limit == "초록만 읽었습니다."
+    assert {source.extent for source in found.sources} == {"abstract"}
     assert "lighthouse lens design" in found.notes[0]
     assert "3편 중 2편" in found.notes[-1]
 
@@ -98,7 +98,7 @@ def test_an_unreadable_paper_leaves_its_abstract(services, use):
 def test_wolfram_keeps_its_reading_and_the_unit(services, use):
     found = use("wolfram-alpha", "Ask Wolfram Alpha: diameter of the Moon")
     assert services.asked("/wolfram")[0]["input"] == "diameter of the Moon"
-    assert str(found) == "Moon: average radius = 1737.4 km"
+    assert str(found) == "Moon: average radius = 1737.4 km [1]"
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_arxiv(services, use, recorded):
 def test_wolfram(services, use, recorded):
     names = ("us-population", "earth", "not-understood")
     services.replies["/wolfram"] = [recorded(f"wolframalpha/{name}.json") for name in names]
-    assert use("wolfram-alpha", "us").working.startswith("United States: population = 322 million people")
+    assert use("wolfram-alpha", "us").report.startswith("United States: population = 322 million people")
     assert "Earth" in use("wolfram-alpha", "earth").sources[0].text
     assert not use("wolfram-alpha", "asdf")
 

@@ -1,3 +1,4 @@
+import re
 import threading
 from datetime import date
 from urllib.parse import quote
@@ -82,6 +83,21 @@ def test_unread_pages_are_named_and_the_next_tried(services, use, monkeypatch):
     ]
     for cause, note in zip(("JavaScript", "login", "did not answer"), found.notes, strict=True):
         assert cause in note
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "cause"),
+    [
+        ("Before you continue", "We use cookies and data. Accept all cookies or manage options.", "consent"),
+        ("Just a moment...", "Checking your browser. Verify you are human.", "human|robot|challenge|bot"),
+        ("Sign in", "Please log in to continue.", "log ?in|sign"),
+    ],
+)
+def test_a_wall_is_never_read_as_the_page(services, use, title, text, cause):
+    offer(services, wall=f"<html><head><title>{title}</title></head><body><p>{text}</p></body></html>")
+    found = use("ddg-search", "beacons")
+    assert [source.text for source in found.sources] == ["Snippet of wall."]
+    assert re.search(cause, found.notes[0])
 
 
 def test_a_result_on_a_private_address_is_not_opened(services, use):
