@@ -1,0 +1,126 @@
+"""One folder in which the assistant may save files, read them and run commands that the user approves."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from langchain_core.tools import BaseTool
+
+from question_answering.errors import InputError, ToolError, Unreadable
+from question_answering.evidence.source import Findings, Source
+from question_answering.run import current_run
+from question_answering.settings import Settings
+from question_answering.tools import sandbox
+from question_answering.tools.approval import require_approval
+from question_answering.traits import Traits, make_tool
+
+MAX_FILE_BYTES = 1_000_000
+# A running command could swap a path for a link between our check and our use of it.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def build(settings: Settings) -> list[BaseTool]:
+    if not settings.personal:
+        raise InputError(
+            "The workspace is only for your own computer: start the app with ./run, or set QA_PERSONAL=1."
+        )
+    tools = [make_tool("save_file", save_file, _SAVE_FILE), make_tool("read_file", read_file, _READ_FILE)]
+    return tools if sandbox.probe() else [make_tool("terminal", terminal, _TERMINAL), *tools]
+
+
+_TERMINAL = Traits(
+    outside=False,
+    examples=("Run count.py in the terminal", "List the files in the workspace"),
+    argument_examples=(
+        ("Run count.py", '{"command": "python3 count.py"}'),
+        ("Which files are there?", '{"command": "ls -l"}'),
+    ),
+)
+_SAVE_FILE = Traits(
+    outside=False,
+    examples=("Write a script that prints squares and save it", "Make a web page with a greeting"),
+    argument_examples=(
+        (
+            "Save a script that prints squares",
+            r'{"path": "squares.py", "text": "for n in range(5):\n    print(n * n)\n"}',
+        ),
+    ),
+)
+_READ_FILE = Traits(
+    outside=False,
+    examples=("Show me the file you saved", "What is in squares.py?"),
+    argument_examples=(("What is in squares.py?", '{"path": "squares.py"}'),),
+)
+
+
+def terminal(command: str) -> Findings:
+    """Run a shell command in the workspace folder."""
+    folder = _folder()
+    if not command.replace("\n", "").replace("\t", "").isprintable() or not command.strip():
+        raise ToolError("The command is empty, or holds characters that cannot be shown for approval.")
+    require_approval(command)
+    with _ONE_AT_A_TIME:
+        status, output = sandbox.run_command(command, folder)
+    if status:
+        raise ToolError(f"The command ended with status {status}.\n{output}".rstrip())
+    output = output or "(no output)"
+    return Findings(value=output, working=f"$ {command}\n{output}")
+
+
+def save_file(path: str, text: str) -> Findings:
+    """Save text, a program or a web page as a file in the workspace folder."""
+    data = text.encode(errors="replace")
+    if len(data) > MAX_FILE_BYTES:
+        raise ToolError(f"{path} was not saved: the limit is {MAX_FILE_BYTES:,} bytes.")
+    with _inside(path) as file:
+        verb = "Replaced" if file.exists() else "Saved"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+    return Findings(value=path, working=f"{verb} {path} ({len(data):,} bytes).")
+
+
+def read_file(path: str) -> Findings:
+    """Read a text file from the workspace folder."""
+    from charset_normalizer import from_bytes
+
+    with _inside(path) as file:
+        if not file.exists():
+            names = [str(other.relative_to(_folder())) for other in list_files(_folder())[:20]]
+            raise ToolError(f"There is no file {path}. The workspace holds: {', '.join(names) or 'nothing'}.")
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise Unreadable(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
+        text = from_bytes(file.read_bytes()).best()
+    if text is None:
+        raise Unreadable(f"{path} is not a text file.")
+    return Findings(sources=(Source(path, "", str(text), private=True),))
+
+
+def list_files(folder: Path) -> list[Path]:
+    """The files that are safe to offer for download: a command may have made links to anywhere."""
+    root = folder.resolve()
+    return sorted(path for path in root.rglob("*") if path.is_file() and path.resolve() == path)
+
+
+def _folder() -> Path:
+    folder = current_run().options.workspace
+    if folder is None:
+        raise ToolError("This conversation has no workspace folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.resolve()
+
+
+@contextmanager
+def _inside(path: str) -> Iterator[Path]:
+    folder = _folder()
+    try:
+        with _ONE_AT_A_TIME:
+            file = (folder / path.removeprefix("/workspace/")).resolve()
+            if not file.is_relative_to(folder):
+                raise ToolError(f"{path} is outside the workspace. Use a plain name such as notes.txt.")
+            if file.exists() and not file.is_file():
+                raise ToolError(f"{path!r} is not an ordinary file.")
+            yield file
+    except (OSError, ValueError, RuntimeError) as error:  # also a NUL in the name, or links in a loop
+        reason = getattr(error, "strerror", None) or "it is not a usable name"
+        raise ToolError(f"{path!r} cannot be opened: {reason}.") from None
