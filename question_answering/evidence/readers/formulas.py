@@ -31,7 +31,8 @@ def _grouped(text: str) -> str:
 def _from_mathml(element: HtmlElement) -> str:
     if not isinstance(element.tag, str) or element.tag.startswith("annotation"):
         return ""
-    parts = [_from_mathml(child).strip() if element.tag != "mrow" else _from_mathml(child) for child in element]
+    spaced = [_from_mathml(child) for child in element]
+    parts = [part.strip() for part in spaced]
     match element.tag, parts:
         case "mo", []:
             sign = clean(element.text or "")
@@ -56,7 +57,7 @@ def _from_mathml(element: HtmlElement) -> str:
             return "; ".join(parts)
         case "mtr", _:
             return " ".join(parts)
-    return clean(element.text or "") + "".join(parts)
+    return ("" if len(element) else re.sub(r"\s+", " ", element.text or "")) + "".join(spaced)
 
 
 def _from_latex(latex: str) -> str:

@@ -49,7 +49,7 @@ def read(data: bytes, *, from_web: bool = True) -> Document:
     document = _details(tree)
     if tree.xpath("//*[@id='mw-content-text']"):
         document.parts[""] = article_text_of(tree)
-        document.authors = ()
+        document.authors, document.published = (), ""  # its date is that of its first draft
         return document
     everything = "\n".join(lines_of(tree.body)) if tree.find("body") is not None else ""
     if from_web or not everything:

@@ -18,7 +18,8 @@ from question_answering.evidence.readers.text import DOI, Document, clean
 MAX_PAGES = 10_000
 _OPENING_PAGES = 3
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
-_WORD = re.compile(rf"[^\s{HYPHEN}]+{HYPHEN}?")
+_ARXIV_STAMP = r"arXiv:\S+\s+\[\S+\]\s+(\d{1,2}\s+[A-Z][a-z]{2}\s+\d{4})"
+_WORD = re.compile(rf"{_ARXIV_STAMP}|[^\s{HYPHEN}]+{HYPHEN}?")
 _NO_TITLE = re.compile(r"^(untitled|microsoft |slide \d)|\.\w{3,4}$|^\S*_\S*$", re.IGNORECASE)
 
 
@@ -46,6 +47,7 @@ def read(data: bytes, *, opening: bool, on_page: Callable[[int, int], None]) -> 
     if pictures and not any(pages):
         raise Unreadable("it is a scan, with no text in it. Run it through OCR first")
     document = _details(details, next(filter(None, pages), []))
+    pages = [[row for row in rows if not row.is_sideways] for rows in pages]
     document.parts = {f"p. {number}": text for number, text in enumerate(page_texts(pages), 1)}
     if pictures:
         listed = ", ".join(pictures[:10]) + (f" and {len(pictures) - 10} more" if pictures[10:] else "")
@@ -69,10 +71,6 @@ def _words(page: pdfium.PdfPage) -> Iterator[Box]:
         if len(text) != count:  # then positions in the text are not those of the characters
             text = "".join(chr(min(raw.FPDFText_GetUnicode(handle, i), 0x10FFFF)) for i in range(count))
             text = text.replace("\x02", HYPHEN)
-        spaces = [found.start() for found in re.finditer(" ", text)]
-        guessed = {i for i in spaces if raw.FPDFText_IsGenerated(handle, i)}
-        # Where the writer typed its spaces, one that PDFium had to guess lies between two cells.
-        breaks = guessed if len(guessed) < 0.8 * len(spaces) else set()
         turned = _quarter_turns(handle, count)
         first, last = raw.FS_RECTF(), raw.FS_RECTF()
         for word in _WORD.finditer(text):
@@ -83,7 +81,7 @@ def _words(page: pdfium.PdfPage) -> Iterator[Box]:
             for _ in range(turned):
                 left, right, top, bottom = top, bottom, -right, -left
             letters = word[0].encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-            yield Box(letters, left, right, top, bottom, word.start() - 1 in breaks)
+            yield Box(letters, left, right, top, bottom)
 
 
 def _quarter_turns(handle: object, count: int) -> int:
@@ -95,16 +93,18 @@ def _quarter_turns(handle: object, count: int) -> int:
 def _details(details: dict[str, str], rows: list[Row]) -> Document:
     title = clean(details.get("Title", ""))
     if not title or _NO_TITLE.search(title):
-        lines = [row for row in rows[:8] if len(row.text) > 3 and row.size < row.right - row.left]
+        lines = [row for row in rows[:8] if len(row.text) > 3 and not row.is_sideways]
         largest = max((row.size for row in lines), default=0)
         heading = [row.text for row in lines if row.size > 0.95 * largest]
         title = clean(" ".join(heading)) if len(heading) <= 3 else ""
     text = "\n".join(row.text for row in rows)
     doi = DOI.search(f"{details.get('Subject', '')} {text}")
     # The file's own dates tell when it was saved, which may be years after it was published.
-    stamp = re.search(r"arXiv:\S+\s+\[\S+\]\s+(\d{1,2} [A-Z][a-z]{2} \d{4})", text)
+    stamp = re.search(_ARXIV_STAMP, text)
     year = re.search(r"(?:©|Copyright|Published)\D{0,20}(?:\d{1,2}\D{1,12})?((?:19|20)\d\d)\b", text)
-    published = datetime.strptime(stamp[1], "%d %b %Y").date().isoformat() if stamp else year[1] if year else ""
+    published = (
+        datetime.strptime(stamp[1], "%d %b %Y").date().isoformat() if stamp else year[1] if year else ""
+    )
     author = clean(details.get("Author", ""))
     authors = re.split(r"; ?| and |, " if author.count(",") > 1 else r"; ?| and ", author)
     return Document({}, title, tuple(filter(None, authors)), published, doi[0] if doi else "")

@@ -6,9 +6,12 @@ Distances are in line heights, and y grows downwards.
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
-MARKER = re.compile(r"[•◦▪■□●○※·*–\-\uf000-\uf0ff①-⑳]|\[\d+\]|\(?(\d{1,2}|[a-z가나다라마바사아])[.)]|\d+(\.\d+)+\.")
+MARKER = re.compile(
+    r"[•◦▪■□●○※·*–\-\uf000-\uf0ff①-⑳]|\[\d+\]|\(?(\d{1,2}|[a-z가나다라마바사아])[.)]|\d+(\.\d+)+\."
+)
 _CELL_GAP = 0.8
 _TALLEST_CELL = 6
 
@@ -20,7 +23,6 @@ class Box:
     right: float
     top: float
     bottom: float
-    starts_cell: bool = False
     size: float = field(init=False)  # the height of its first line
 
     def __post_init__(self) -> None:
@@ -33,6 +35,10 @@ class Box:
     @property
     def is_prose(self) -> bool:
         return self.right - self.left > 14 * self.size and self.text.count(" ") >= 4
+
+    @property
+    def is_sideways(self) -> bool:
+        return len(self.text) > 8 and self.size > 3 * (self.right - self.left)
 
     def level_with(self, other: "Box") -> bool:
         return min(self.bottom, other.bottom) - max(self.top, other.top) > 0.4 * min(self.size, other.size)
@@ -76,7 +82,8 @@ def _runs(words: list[Box]) -> list[Box]:
                 last.text += f"^{word.text}" if word.text[0].isdigit() else word.text
                 last.right = word.right
                 continue
-            if gap > -0.5 and (MARKER.fullmatch(last.text) or (gap < _CELL_GAP and not word.starts_cell)):
+            opens_item = MARKER.fullmatch(last.text) and not (len(runs) > 1 and runs[-2].level_with(last))
+            if gap > -0.5 and (gap < _CELL_GAP or opens_item):
                 if len(last.text) < 3:
                     last.size = word.size
                 last.add(word, "" if gap < 0.1 and word.text[0] in ".,;:)" else " ")
@@ -116,10 +123,12 @@ def _is_scattered(runs: list[Box]) -> bool:
     """Spreadsheets may write a table in any order, such as a column at a time."""
     if sum(run.is_prose for run in runs) > len(runs) / 5:
         return False
-    lines = 1 + sum(not a.level_with(b) for a, b in zip(runs, runs[1:], strict=False))
+    lines = 1 + sum(not a.level_with(b) for a, b in pairwise(runs))
     rows = _by_position(runs)
-    climbs = sum(b.bottom < a.top - _TALLEST_CELL * a.size or b.bottom < a.top and b.left < a.left - a.size
-                 for a, b in zip(runs, runs[1:], strict=False))
+    climbs = sum(
+        b.bottom < a.top - _TALLEST_CELL * a.size or b.bottom < a.top and b.left < a.left - a.size
+        for a, b in pairwise(runs)
+    )
     return climbs >= 2 and lines > 1.3 * len(rows) and sum(len(row) >= 3 for row in rows) > len(rows) / 2
 
 
@@ -131,7 +140,9 @@ def _in_order(runs: list[Box]) -> list[list[Box]]:
             continue
         row, last = rows[-1], rows[-1][-1]
         beside = run.left > last.right - last.size / 2
-        in_reach = last.top - _TALLEST_CELL * last.size < run.top < max(cell.bottom for cell in row) - run.size / 3
+        in_reach = (
+            last.top - _TALLEST_CELL * last.size < run.top < max(cell.bottom for cell in row) - run.size / 3
+        )
         if beside and in_reach:
             while len(row) == 1 and len(rows) > 1 and _is_earlier_line(rows[-2], row[0], run):
                 rows.pop()

@@ -3,18 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import pairwise
 from statistics import median
 
-from question_answering.evidence.readers.pdf_layout import HYPHEN, MARKER, Box, Row
-from question_answering.evidence.readers.text import grid_lines, join_lines, row_line
+from question_answering.evidence.readers.pdf_layout import HYPHEN, MARKER, Row
+from question_answering.evidence.readers.pdf_tables import TableReader, blocks
+from question_answering.evidence.readers.text import join_lines
 
 _SENTENCE_END = re.compile(r"[.!?:。][\"'”’)\]]?$")
 _SECTION = re.compile(
     r"(\d+(\.\d+)*\.?|[IVX]+\.) [A-Z가-힣][^.,:]{1,60}|제 ?\d+ ?[장절관] [^.]{1,40}"
     r"|(?i:abstract|references|introduction|conclusions?|acknowledge?ments?)|초록|요약|참고 ?문헌"
 )
-_HANGUL_ENDING = re.compile(r"(은|는|을|를|의|에|에서|으로|로|와|과|다|니다|습니다|며|고|여|된다|었다|였다)[.,]?")
+_HANGUL_ENDING = re.compile(
+    r"(은|는|을|를|의|에|에서|으로|로|와|과|다|니다|습니다|며|고|여|된다|었다|였다)[.,]?"
+)
 _BROKEN = re.compile(rf"(\w*){HYPHEN}\s*(\w*)")
 _WRAPPED = re.compile(r"(\S*)\r(\S*)")
 
@@ -23,15 +26,13 @@ def page_texts(pages: list[list[Row]]) -> Iterator[str]:
     words = {word for page in pages for row in page for word in re.findall(r"[\w-]+", row.text.lower())}
     sizes = [row.size for page in pages for row in page if row.is_prose]
     body_size = median(sizes) if sizes else float("inf")
-    header: list[Box] = []
+    tables = TableReader()
     for rows in _without_margins(pages):
         lines: list[str] = []
-        for is_table, block in _blocks(rows):
-            if is_table:
-                header = header if _continues(header, block, at_top=len(lines) <= 1) else block.pop(0).cells
-                lines += _table_lines(header, block)
-            else:
-                lines += _paragraphs(block, body_size)
+        for is_table, block in blocks(rows):
+            lines += (
+                tables.lines(block, at_top=len(lines) <= 1) if is_table else _paragraphs(block, body_size)
+            )
         yield join_lines(_mend(line, words) for line in lines)
 
 
@@ -55,75 +56,8 @@ def _without_margins(pages: list[list[Row]]) -> Iterator[list[Row]]:
         yield [row for row in rows if id(row) not in dropped]
 
 
-def _blocks(rows: list[Row]) -> Iterator[tuple[bool, list[Row]]]:
-    """Stretches of rows, each marked as a table or not."""
-    groups: list[list[Row]] = []
-    for row in rows:
-        last = groups[-1][-1] if groups else None
-        if last and min(len(last.cells), len(row.cells)) > 1 and 0 < row.top - last.top < 3 * row.size + (
-            last.bottom - last.top
-        ):
-            groups[-1].append(row)
-        else:
-            groups.append([row])
-    for is_table, run in groupby(groups, _is_table):
-        if is_table:
-            yield from ((True, group) for group in run)
-        else:
-            yield False, [row for group in run for row in group]
-
-
-def _is_table(rows: list[Row]) -> bool:
-    """Justified prose has wide gaps too, but they do not line up."""
-    if len(rows) < 2:
-        return False
-    widest = max(rows, key=lambda row: len(row.cells)).cells
-    aligned = sum(
-        all(any(_in_line(cell, column) for column in widest) for cell in row.cells) for row in rows
-    )
-    return aligned >= max(2, len(rows) / 2) or len(rows) >= 4 and min(len(row.cells) for row in rows) >= 3
-
-
-def _in_line(cell: Box, column: Box) -> bool:
-    left, right = cell.left - column.left, cell.right - column.right
-    return min(abs(left), abs(right), abs(left + right) / 2) < cell.size / 3
-
-
-def _continues(header: list[Box], rows: list[Row], *, at_top: bool) -> bool:
-    """Whether a table goes on from the last page without repeating its header."""
-    first = rows[0].cells
-    return (
-        at_top
-        and len(first) == len(header)
-        and [_column(cell, header) for cell in first] == list(range(len(header)))
-        and any(re.fullmatch(r"[\d\W]+", cell.text) for cell in first)
-        and [cell.text for cell in first] != [cell.text for cell in header]
-    )
-
-
-def _column(cell: Box, columns: list[Box]) -> int:
-    overlaps = [min(cell.right, column.right) - max(cell.left, column.left) for column in columns]
-    return overlaps.index(max(overlaps))
-
-
-def _table_lines(header: list[Box], rows: list[Row]) -> list[str]:
-    columns = max([header, *(row.cells for row in rows)], key=len)
-
-    def spread(cells: list[Box]) -> list[str]:
-        if len(cells) == len(columns):
-            return [cell.text for cell in cells]
-        texts = [""] * len(columns)
-        for cell in cells:
-            index = _column(cell, columns)
-            texts[index] = f"{texts[index]} {cell.text}".strip()
-        return texts
-
-    names, body = spread(header), [spread(row.cells) for row in rows]
-    return grid_lines([names, *body]) if len(names) == 2 else [row_line(names, cells) for cells in body]
-
-
 def _paragraphs(rows: list[Row], body_size: float) -> Iterator[str]:
-    steps = [b.bottom - a.bottom for a, b in zip(rows, rows[1:], strict=False) if a.is_prose and b.top > a.top]
+    steps = [b.bottom - a.bottom for a, b in pairwise(rows) if a.is_prose and b.top > a.top]
     leading = median(steps) if steps else 0
     paragraphs: list[list[Row]] = []
     for index, row in enumerate(rows):

@@ -16,7 +16,9 @@ def read_markdown(data: bytes) -> Document:
     text = "\n".join(decode(data).splitlines()) + "\n"
     front = _FRONT_MATTER.match(text)
     # With HTML off, "List<String>" and "<script>" stay the text that the author typed.
-    html = MarkdownIt("commonmark", {"html": False}).enable("table").render(text[front.end() if front else 0 :])
+    html = (
+        MarkdownIt("commonmark", {"html": False}).enable("table").render(text[front.end() if front else 0 :])
+    )
     lines = lines_of(parse(html).body)
     fields = front[1].splitlines() if front else []
     titles = [line[6:].strip(" \"'") for line in fields if line.startswith("title:")]

@@ -25,6 +25,7 @@ class Document:
     doi: str = ""
     extent: Extent = "full"
     unread: str = ""  # the parts that were left out, and why
+    columns: tuple[str, ...] = ()  # of a CSV file or a workbook
 
     @property
     def year(self) -> str:

@@ -13,7 +13,17 @@ _FURNITURE = {
 }
 _APPENDICES = {
     *("references", "external links", "see also", "further reading", "bibliography", "footnotes"),
-    *("각주", "외부 링크", "같이 보기", "참고 문헌", "脚注", "外部リンク", "関連項目", "einzelnachweise", "weblinks"),
+    *(
+        "각주",
+        "외부 링크",
+        "같이 보기",
+        "참고 문헌",
+        "脚注",
+        "外部リンク",
+        "関連項目",
+        "einzelnachweise",
+        "weblinks",
+    ),
 }
 
 
@@ -33,7 +43,7 @@ def article_text_of(tree: HtmlElement) -> str:
     for line in lines_of(body):
         if line.startswith("## "):
             in_appendix = line[3:].lower() in _APPENDICES
-        if not in_appendix and line != "|":
+        if not in_appendix and line != "|" and not line.startswith("This article is issued from"):
             lines.append(line)
     while lines and lines[-1].startswith("## "):
         lines.pop()

@@ -1,0 +1,101 @@
+"""Finding the tables among a PDF page's rows, and giving each cell its header."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+from question_answering.evidence.readers.pdf_layout import Box, Row
+from question_answering.evidence.readers.text import grid_lines, row_line
+
+
+def blocks(rows: list[Row]) -> Iterator[tuple[bool, list[Row]]]:
+    """Stretches of rows, each marked as a table or not."""
+    groups: list[list[Row]] = []
+    for row in rows:
+        if groups and _follows(groups[-1][-1], row):
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+    for is_table, run in groupby(groups, _is_table):
+        if is_table:
+            yield from ((True, group) for group in run)
+        else:
+            yield False, [row for group in run for row in group]
+
+
+def _follows(above: Row, row: Row) -> bool:
+    new_header = len(row.cells) != len(above.cells) and _figures(above) and not _figures(row)
+    near = row.top > above.top and row.top - above.bottom < (1.5 if new_header else 3) * row.size
+    return near and min(len(above.cells), len(row.cells)) > 1
+
+
+def _figures(row: Row) -> int:
+    return sum(bool(re.fullmatch(r"\W*\d[\d\W]*", cell.text)) for cell in row.cells)
+
+
+def _is_table(rows: list[Row]) -> bool:
+    """Justified prose has wide gaps too, but they are modest and do not line up."""
+    if len(rows) < 2 or (len(rows) < 4 and all(map(_is_loose_prose, rows))):
+        return False
+    gutters = [(a.right + b.left) / 2 for row in rows[:3] for a, b in pairwise(row.cells)]
+    return any(
+        sum(any(a.right < gutter < b.left for a, b in pairwise(row.cells)) for row in rows) > 0.75 * len(rows)
+        for gutter in gutters
+    )
+
+
+def _is_loose_prose(row: Row) -> bool:
+    modest = all(b.left - a.right < 2.5 * row.size for a, b in pairwise(row.cells))
+    return modest and row.is_prose and not _figures(row)
+
+
+def _column(cell: Box, columns: list[Box]) -> int:
+    overlaps = [min(cell.right, column.right) - max(cell.left, column.left) for column in columns]
+    return overlaps.index(max(overlaps))
+
+
+def _spread(row: Row, columns: list[Box]) -> list[str]:
+    if len(row.cells) == len(columns):
+        return [cell.text for cell in row.cells]
+    texts = [""] * len(columns)
+    for cell in row.cells:
+        index = _column(cell, columns)
+        texts[index] = f"{texts[index]} {cell.text}".strip()
+    return texts
+
+
+class TableReader:
+    """Remembers the last header, for a table that goes on over the page without repeating it."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self.columns: list[Box] = []
+
+    def lines(self, rows: list[Row], *, at_top: bool) -> list[str]:
+        columns = max((row.cells for row in reversed(rows)), key=len)
+        same_columns = self.names and [_column(cell, self.columns) for cell in columns] == list(
+            range(len(self.columns))
+        )
+        if not (at_top and same_columns and _figures(rows[0]) and _spread(rows[0], columns) != self.names):
+            self.names, rows = _header(rows, columns)
+            if len(columns) == 2:
+                self.columns = columns
+                return grid_lines([self.names, *(_spread(row, columns) for row in rows)])
+        self.columns = columns
+        return [row_line(self.names, _spread(row, columns)) for row in rows]
+
+
+def _header(rows: list[Row], columns: list[Box]) -> tuple[list[str], list[Row]]:
+    """The columns' names, from one row or two, and the rows below them."""
+    first, second = (_spread(row, columns) for row in rows[:2])
+    if len(rows) > 2 and _figures(rows[2]) > len(columns) / 2:
+        if not second[0] and len(rows[1].cells) > len(rows[0].cells) - bool(first[0]):  # each spans several
+            above = [min(rows[0].cells, key=lambda cell: _distance(cell, column)) for column in columns]
+            return [f"{cell.text} {name}".strip() for cell, name in zip(above, second, strict=True)], rows[2:]
+        if not _figures(rows[1]):  # the names wrap
+            return [" ".join(pair).strip() for pair in zip(first, second, strict=True)], rows[2:]
+    return first, rows[1:]
+
+
+def _distance(one: Box, other: Box) -> float:
+    return abs(one.left + one.right - other.left - other.right)

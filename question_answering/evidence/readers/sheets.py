@@ -1,0 +1,196 @@
+"""CSV files and Excel sheets as tables, however they were saved."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+from question_answering.errors import Unreadable
+from question_answering.evidence.readers.text import Document, clean, decode, join_lines, row_line
+
+MAX_CELLS = 10_000_000
+SEARCHED_ROWS = 50_000  # of each table; calculations use every row
+_SAMPLE = 200
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
+_TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|sum|합 ?계|총 ?계|소 ?계|총합|계|合計", re.IGNORECASE)
+csv.field_size_limit(2**30)
+
+
+@dataclass(slots=True)
+class Table:
+    locator: str
+    header: list[str]
+    rows: list[list[str]]  # each as long as the header
+    totals: list[list[str]]  # rows that add up others
+    remarks: list[str]  # a title above it, notes below it
+    delimiter: str = ""
+
+
+def read(data: bytes, kind: str, *, opening: bool) -> Document:
+    document = Document()
+    for table in tables(data, kind, _SAMPLE if opening else SEARCHED_ROWS + _SAMPLE):
+        rows = [row_line(table.header, row) for row in table.rows[:SEARCHED_ROWS] + table.totals]
+        document.parts[table.locator] = join_lines([*table.remarks, *(rows or ["; ".join(table.header)])])
+        document.columns += tuple(table.header)
+        if len(table.rows) > SEARCHED_ROWS:
+            document.unread = f"only the first {SEARCHED_ROWS:,} rows are searched; calculations use them all"
+    return document
+
+
+def tables(data: bytes, kind: str, max_rows: int | None = None) -> list[Table]:
+    found = _sheets(data, max_rows) if kind == "xlsx" else [_csv(data, max_rows)]
+    return [table for table in found if table]
+
+
+def _csv(data: bytes, max_rows: int | None) -> Table | None:
+    text = re.sub(r"\A\ufeff?\"?sep=.\"?\s*\n", "", decode(data))
+
+    def rows(source: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(
+            io.StringIO(source, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
+        )
+
+    def evenness(delimiter: str) -> int:
+        widths = Counter(len(row) for row in islice(rows(text[:200_000], delimiter), _SAMPLE) if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    # csv.Sniffer is misled by a title line and by decimal commas.
+    delimiter = max("\t;,|", key=evenness)
+    grid = _grid(islice(rows(text, delimiter), max_rows))
+    if text.count('"') % 2:  # an open quote would swallow the rows after it without a word
+        try:
+            Counter(map(len, rows(text, delimiter, strict=True)))
+        except csv.Error:
+            raise Unreadable("a quotation mark in it is never closed. Mend it, or export it again") from None
+    return _table("", grid, delimiter if evenness(delimiter) else ",")
+
+
+def _sheets(data: bytes, max_rows: int | None) -> Iterator[Table | None]:
+    import openpyxl
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it drops
+    with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some writers state a wrong size
+            grid = _grid(map(_shown, row) for row in islice(sheet.iter_rows(), max_rows))
+            _fill_merged(grid, sheet)
+            yield _table(f"sheet {clean(sheet.title)}", grid)
+
+
+def _shown(cell: Any) -> str:
+    match cell.value:
+        case None:
+            return ""
+        case bool():
+            return str(cell.value).upper()
+        case int() | float():
+            return f"{cell.value * 100:.15g}%" if "%" in cell.number_format else f"{cell.value:.15g}"
+        case datetime() if cell.value.time() == time():
+            return cell.value.date().isoformat()
+    return str(cell.value)
+
+
+def _fill_merged(grid: list[list[str]], sheet: Any) -> None:
+    from openpyxl.utils import range_boundaries
+
+    with sheet._get_source() as source:  # openpyxl's streaming mode does not report merged cells
+        ranges = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
+    width = max(map(len, grid), default=0)
+    for left, top, right, bottom in (range_boundaries(text.decode()) for text in ranges):
+        value = "".join(grid[top - 1][left - 1 : left]) if top <= len(grid) else ""
+        # A figure that spans several rows still counts once.
+        if value and not re.fullmatch(r"(?!(19|20)\d\d$)-?[\d.]+%?", value):
+            for row in grid[top - 1 : bottom]:
+                row += [""] * (width - len(row))
+                row[left - 1 : right] = [value] * (min(right, width) - left + 1)
+
+
+def _grid(rows: Iterable[Iterable[str]]) -> list[list[str]]:
+    grid, count = [], 0
+    for row in rows:
+        cells = [cell if cell.isalnum() and cell.isascii() else clean(cell) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        grid.append(cells)
+        if (count := count + len(cells)) > MAX_CELLS:
+            raise Unreadable(f"it has more than {MAX_CELLS:,} cells in one table. Split it")
+    return grid
+
+
+def _filled(row: list[str]) -> list[str]:
+    return [cell for cell in row if cell]
+
+
+def _header_row(grid: list[list[str]]) -> int:
+    widths = Counter(len(_filled(row)) for row in grid[:_SAMPLE] if row)
+    usual = max(widths, key=lambda width: width * widths[width])
+    for index, row in enumerate(grid[:_SAMPLE]):
+        cells = _filled(row)
+        if not cells or (
+            len(set(cells)) == 1 and (usual > 1 or index + 1 < len(grid) and not grid[index + 1])
+        ):
+            continue
+        words_only = not any(map(_FIGURE.fullmatch, cells)) and not cells[0].endswith(":")
+        if len(cells) >= usual or (
+            len(cells) > usual / 2 and words_only and any(grid[index + 1 : index + 2])
+        ):
+            return index
+    return next(index for index, row in enumerate(grid) if row)
+
+
+def _table(locator: str, grid: list[list[str]], delimiter: str = "") -> Table | None:
+    while grid and not grid[-1]:
+        grid.pop()
+    first = next((index for index, row in enumerate(grid) if row), None)
+    if first is None:
+        return None
+    grid = grid[first:]
+    start = _header_row(grid)
+    remarks, header, body = grid[:start], grid[start], grid[start + 1 :]
+    spans = any(a and a == b for a, b in zip(header, header[1:], strict=False))
+    if (
+        spans
+        and not delimiter
+        and body
+        and len(body[0]) == len(header)
+        and not any(map(_FIGURE.fullmatch, body[0]))
+    ):
+        header = [
+            " ".join(dict.fromkeys(_filled(list(pair)))) for pair in zip(header, body.pop(0), strict=True)
+        ]
+    # Notes under the table: lone cells, after a gap or plainly a remark.
+    end = len(body)
+    while end and len(_filled(header)) > 1 and len(set(_filled(body[end - 1]))) <= 1:
+        end -= 1
+    is_note = re.compile(r"$|[*#※]|(source|note|출처|자료|주)s?\b|(\S+ ){3}", re.IGNORECASE).match
+    end = next((i for i in range(end, len(body)) if is_note("".join(_filled(body[i])[:1]))), len(body))
+    remarks += body[end:]
+    body = [row for row in body[:end] if row and row != header]
+    width = max(map(len, [header, *body]))
+    for row in [header, *body]:
+        row += [""] * (width - len(row))
+    used = [i for i in range(width) if header[i] or any(row[i] for row in body)]
+    if len(used) < width:
+        header, *body = ([row[i] for i in used] for row in [header, *body])
+    table = Table(
+        locator, _distinct(header), [], [], [" ".join(dict.fromkeys(_filled(r))) for r in remarks], delimiter
+    )
+    for row in body:
+        (table.totals if _TOTAL.fullmatch(next(filter(None, row))) else table.rows).append(row)
+    if len(table.totals) > len(table.rows):  # so "Total" is just one of its categories
+        table.rows, table.totals = body, []
+    return table
+
+
+def _distinct(header: list[str]) -> list[str]:
+    names: list[str] = []
+    for number, name in enumerate(header, 1):
+        names.append(name if name and name not in names else f"{name} (column {number})".strip())
+    return names
