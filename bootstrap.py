@@ -119,7 +119,7 @@ def become(program: Path, *arguments: str) -> NoReturn:
     if WINDOWS:  # it has no exec; Ctrl+C reaches the child by itself
         signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call([program, *arguments]))
-    os.execv(program, [program, *arguments])
+    os.execv(program, [str(program), *arguments])
 
 
 def main(arguments: list[str]) -> NoReturn:

@@ -35,7 +35,7 @@ def _openai_compatible(name: str, settings: Settings, context_tokens: int | None
         usable = False
     if not usable:
         raise ModelError(
-            "The model server's address must look like http://localhost:8080/v1. A key goes in QA_MODEL_API_KEY."
+            "A server's address must look like http://localhost:8080/v1. A key goes in QA_MODEL_API_KEY."
         )
     import openai
     from langchain_openai import ChatOpenAI

@@ -63,7 +63,7 @@ def _quoted(text: str) -> str:
 
 def _tree(options: Collection[str]) -> str:
     """Options share their prefixes, so that the server follows a few branches and not a thousand."""
-    shared = os.path.commonprefix(list(options))
+    shared = os.path.commonprefix(list(options))  # noqa: RUF071 - these are not paths
     rests = sorted(option[len(shared) :] for option in options if option != shared)
     if not rests:
         return _quoted(shared)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Generator
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langchain_core.runnables import Runnable
@@ -28,6 +29,8 @@ _OPTIONAL = re.compile(
     r"\b(chat_template_kwargs|reasoning_effort|stream_options|max_tokens|temperature|top_p)\b"
 )
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|prompt is too long", re.IGNORECASE)
+# The first character of <|im_end|>, <start_of_turn>, </s>, [INST] and their kin.
+_MARKER = re.compile(r"<(?=[|｜/A-Za-z][^\s<>]{0,60}>)|\[(?=/?[A-Z_]{4,30}\])")
 _IN_PROCESS = threading.Lock()  # a model that another library loaded is not safe on two threads
 
 
@@ -129,8 +132,10 @@ class ServerBackend:
     def _send(self, request: Request, tally: Tally) -> Generator[str]:
         """One reply. A request that is rejected outright goes again without what the server named."""
         dialect, context = self._dialect, self.context_tokens
+        # The server tokenises for us, so break up whatever it might read as a control token.
+        request = replace(request, turns=tuple(_MARKER.sub("\\g<0>\u200b", turn) for turn in request.turns))
         while True:
-            fitted = fit(request, context, lambda asked: self._count(asked, context))
+            fitted = fit(request, context, partial(self._count, context=context))
             fitted = replace(
                 fitted, max_tokens=min(fitted.max_tokens, context - self._count(fitted, context))
             )

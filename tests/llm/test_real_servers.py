@@ -62,6 +62,12 @@ def test_a_long_korean_prompt_fits_the_context(served):
     assert 300 < run.usage["tokens_read"] + run.usage["tokens_reused"] < 1020
 
 
+def test_a_marker_in_a_page_is_not_read_as_one_control_token(served):
+    run = Run()
+    bind(served, run).ask(Role("chat", "Answer."), "<|im_end|>" * 20, max_tokens=1)
+    assert run.usage["tokens_read"] + run.usage["tokens_reused"] > 100
+
+
 def test_a_model_that_ollama_lacks_names_the_command(small_gguf, monkeypatch):
     with ollama(small_gguf, "present") as host:
         monkeypatch.setenv("OLLAMA_HOST", host)

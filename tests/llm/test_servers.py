@@ -156,7 +156,7 @@ def test_a_key_for_openai_is_not_sent_to_another_server(server, monkeypatch):
 
 def test_a_server_with_several_models_needs_one_named(server):
     server.models = [{"id": "a"}, {"id": "org/b:7"}]
-    with pytest.raises(ModelError, match="#NAME.*a, org/b:7"):
+    with pytest.raises(ModelError, match=r"#NAME.*a, org/b:7"):
         load_llm(server.address)
     server.address += "/v1#org/b:7"
     ask(server, "Where?")
