@@ -70,7 +70,9 @@ def ask(settings: Settings, question: str, documents: Sequence[Path], as_json: b
     agent = load_agent(llm, tools, choices.strategy or "")
     printer = _Printer(streams=not as_json)
     with _stop_on_interrupt() as stop:
-        options = Options(stop=stop, documents=documents, approve=_approve)
+        options = Options(
+            stop=stop, documents=documents, workspace=settings.data_dir / "workspace", approve=_approve
+        )
         result = agent.invoke(
             {"input": question}, {"callbacks": [EventHandler(printer)], "configurable": {"options": options}}
         )

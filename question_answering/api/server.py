@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
+from question_answering.agent import warm_up
 from question_answering.api import asking, chat_completions, saved
 from question_answering.api.access import is_loopback
 from question_answering.api.replies import error_reply
@@ -53,7 +54,7 @@ def serve(
         raise InputError(
             f"Listening on {host} would let anyone in. Set QA_API_KEY to a long random key first."
         )
-    checked(Choices(), settings)
+    tools = checked(Choices(), settings).tools
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -64,6 +65,7 @@ def serve(
         ) from None
     with listener, closing(Runner(settings)) as runner:
         runner.llm = load()
+        warm_up(runner.llm, tools or (), settings.strategy)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         announce(f"Listening on {address}. The API is described at {address}/docs.")
         # No access log: it would keep search words and file names after they are deleted.

@@ -119,4 +119,5 @@ class LiveRun:
             if result:
                 self.events.append(Finished(result))
             self.done = True
+            self.work = lambda run: None  # lets go of the model, which may since have been changed
             self._changed.notify_all()

@@ -150,7 +150,7 @@ class Runner:
                 _never_started() if run.job.stop.is_set() else self._research(run, choices, history, replaces)
             )
         except QAError as failure:
-            error = failure
+            error = failure.with_traceback(None)
         except Exception:
             logger.exception("A question failed")
             error = QAError("Something went wrong inside the app. The details are in its log.")

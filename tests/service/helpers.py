@@ -9,19 +9,22 @@ from question_answering.run import Run
 from tests.scripted import ScriptedModel
 
 ROOT = Path(__file__).parents[2]
-SLOW = "Hello, slowly"  # the reply to this takes a minute
+SLOW = "Hello, tell me a joke"  # the reply to this takes a minute
 STEPS = (StepStarted(1, "wikipedia", "Danube"), StepFinished(1, "Danube", "ok", 0.5))
 
 
 def chatty():
-    """Small talk only. Its reply is the last words that it was sent."""
+    """It chats by repeating the last line that it was sent."""
 
     def chat(request):
         if request.turns[-1].endswith(SLOW):
             return "And on it goes. " * 3000
         return f"You said: {request.turns[-1].splitlines()[-1]}"
 
-    script = {"router": "none", "chat": chat, "summariser": "They exchanged greetings."}
+    def router(request):
+        return "llm-math" if request.shape.accepts("llm-math") else "none"
+
+    script = {"router": router, "chat": chat, "summariser": "They exchanged greetings."}
     return ScriptedModel(script=script, seconds_per_word=0.005)
 
 

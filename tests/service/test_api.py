@@ -45,10 +45,10 @@ def user(text):
 
 def test_a_conversation_from_first_question_to_deletion(serve):
     client, _ = serve()
-    first = client.post("/ask", json={"question": "Hello, 똠얌꿍 🏋️"}).json()
+    first = client.post("/ask", json={"question": "Translate 똠얌꿍 🏋️"}).json()
     assert "똠얌꿍 🏋️" in first["output"]
     chat = f"/conversations/{first['conversation_id']}"
-    body = {"question": "Hello again", "conversation_id": first["conversation_id"]}
+    body = {"question": "Hello there", "conversation_id": first["conversation_id"]}
     with connect_sse(client, "POST", "/ask", json=body) as stream:
         events = [(event.event, event.json()) for event in stream.iter_sse()]
     assert (events[0][0], events[-1][0]) == ("accepted", "finished")
@@ -76,13 +76,14 @@ def test_generate_saves_nothing(serve):
 
 def test_the_official_openai_client(serve):
     llm = chatty()
+    llm.script["chat"] = lambda request: " ".join(request.turns)
     api = official(serve(llm, api_key="heron")[0])
     assert {"question-answering", "plan-and-solve"} <= {model.id for model in api.models.list()}
     messages = [
         {"role": "system", "content": "Be brief."},
         *user("Hello, I am Mina"),
         {"role": "assistant", "content": "Hello."},
-        *user([{"type": "text", "text": "Hello 뷁 🏋️ <img src=x>"}]),
+        *user([{"type": "text", "text": "Translate 뷁 🏋️ <img src=x>"}]),
     ]
     whole = api.chat.completions.create(model="plan-and-solve", messages=messages)
     *chunks, last = api.chat.completions.create(
@@ -93,8 +94,7 @@ def test_the_official_openai_client(serve):
     assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == text
     assert chunks[-1].choices[0].finish_reason == "stop" and last.usage == whole.usage
     assert whole.usage.completion_tokens > 0
-    sent = str(llm.requests[-1].messages())
-    assert "Mina" in sent and "Be brief." in sent
+    assert "Mina" in text and "Be brief." in text
     for bad in (messages[:3], user([{"type": "image_url", "image_url": {"url": "x"}}]), user("")):
         with pytest.raises(openai.BadRequestError):
             api.chat.completions.create(model="any", messages=bad)

@@ -120,10 +120,10 @@ def test_control_characters_never_reach_the_terminal(command):
 
 
 def test_the_question_may_be_a_file_as_notepad_saves_it(tmp_path):
-    (tmp_path / "question").write_text("Hello, 안녕\r\n", encoding="utf-16")
+    (tmp_path / "question").write_text("Translate 안녕\r\n", encoding="utf-16")
     with (tmp_path / "question").open() as file:
         out, _ = (process := start("ask", stdin=file)).communicate()
-    assert (process.returncode, out) == (0, "You said: Hello, 안녕\n")
+    assert (process.returncode, out) == (0, "You said: Translate 안녕\n")
 
 
 def test_ctrl_c_stops_and_keeps_what_was_written():

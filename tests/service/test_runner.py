@@ -35,7 +35,7 @@ def watching(look):
 
 def test_every_reader_gets_the_whole_run_and_it_is_saved_first(new_runner):
     runner = new_runner()
-    run = runner.ask("a", "Hello, heron")
+    run = runner.ask("a", "Translate heron")
     events = list(run.follow())
     turn = runner.store.turn("a", run.conversation_id, run.turn_id)
     assert events == list(runner.live("a", run.turn_id).follow())
@@ -46,7 +46,7 @@ def test_every_reader_gets_the_whole_run_and_it_is_saved_first(new_runner):
 
 def test_memory_reaches_the_model_and_only_its_owner(new_runner):
     runner = new_runner()
-    chat = answered(runner.ask("a", "Hello, my code word is heron")).conversation_id
+    chat = answered(runner.ask("a", "My code word is heron")).conversation_id
     mine, theirs = answered(runner.ask("a", "Thanks!", chat)), answered(runner.ask("b", "Thanks!"))
     assert "heron" in str(mine.prompts) and "heron" not in str(theirs.prompts)
     with pytest.raises(NotFound):
@@ -154,9 +154,7 @@ def test_retry_is_fresh_and_replaces_only_with_a_whole_answer(new_runner):
     again = answered(runner.retry("a", chat, first.turn_id))
     assert [turn.output for turn in runner.store.turns("a", chat)] == ["Fresh is True"]
     assert "Fresh is False" not in str(again.prompts)
-    busy_choices = Choices(llm=chatty())
-    until(lambda: not runner.line)
-    runner.ask("b", SLOW, choices=busy_choices)
+    runner.ask("b", SLOW, choices=Choices(llm=chatty()))
     runner.retry("a", chat, again.turn_id).stop()
     assert runner.store.turns("a", chat)[0].output == "Fresh is True"
 
@@ -238,6 +236,7 @@ def test_another_copy_sees_a_run_and_can_stop_it(on_each_database, new_runner):
 
 def test_threads_and_runs_do_not_pile_up(new_runner):
     def runs_in_memory():
+        runner.llm.requests.clear()  # the scripted model keeps its runs
         gc.collect()
         return sum(type(thing) is LiveRun for thing in gc.get_objects())
 
