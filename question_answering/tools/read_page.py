@@ -54,7 +54,10 @@ def build(settings: Settings) -> list[BaseTool]:
                 problems.append("Time ran out while a page was being read.")
         if not sources:
             raise ToolError(" ".join(problems))
-        return Findings(tuple(sources), notes=(*problems, *partly_read(sources)))
+        dates = (
+            f"{source.title} was published on {source.published}." for source in sources if source.published
+        )
+        return Findings(tuple(sources), notes=(*problems, *partly_read(sources), *dict.fromkeys(dates)))
 
     return [make_tool("read-page", read_page, TRAITS)]
 

@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain, pairwise, zip_longest
+from itertools import accumulate, chain, pairwise, zip_longest
 from typing import Any
 
 from question_answering.errors import ServiceDown
@@ -27,10 +27,13 @@ from question_answering.tools.http import Web, site_of
 from question_answering.tools.http_manners import Service
 
 MAX_TITLES = 50  # the API's limit for one request
+MAX_TITLE_BYTES = 1500  # so that the address stays under 8 kB in any script
 MAX_WORDS = 12
 HITS = 40
 _WIKIPEDIA = Service("Wikipedia", rate=(180, 60))
 _OWN_WIKI = Service("Wikipedia")
+_COMMAND = re.compile(r"(?i)^(?:please )?(?:explain|describe|define|compare|summari[sz]e|list|find) (?!of )")
+_PAIRING = {"and", "or", "vs", "vs.", "versus"}
 _WORD = re.compile(r"[^\s?!\"“”;|#<>\[\]{}]+")
 
 
@@ -60,12 +63,14 @@ class Candidates:
 
 
 def find_articles(wiki: Wiki, query: str, wanted: int) -> Candidates:
-    words = _search_words(query)
-    whole, named, phrases = _possible_titles(query)
-    spellings = list(dict.fromkeys(chain.from_iterable(map(_spellings, [*whole, *named, *phrases]))))
+    topic = _COMMAND.sub("", query)
+    words = _search_words(topic)
+    whole, named, phrases = _possible_titles(topic)
+    whole = _usable([" ".join(_WORD.findall(query)), *whole])
+    spellings = _within_limits([*whole, *named, *sorted(phrases, key=lambda phrase: phrase.count(" "))])
     if not spellings and not words:
         return Candidates()
-    lookup = {"titles": "|".join(spellings[:MAX_TITLES]), "redirects": 1} if spellings else {}
+    lookup = {"titles": "|".join(spellings), "redirects": 1} if spellings else {}
     reply = wiki.ask("query", **lookup, **(_search(" ".join(words)) if words else {}))
     pages = _existing(reply, spellings)
     exact, by_name, by_phrase = (_titles_of(group, pages) for group in (whole, named, phrases))
@@ -118,8 +123,9 @@ def _possible_titles(query: str) -> tuple[list[str], list[str], list[str]]:
             ):
                 named.append(text)  # a title with small words in it, such as "Gone with the Wind"
             elif first in content and first + size - 1 in content and size <= 4:
-                part_of_name = size == 1 and text[:1].isupper()
-                if size > 1 or part_of_name or not text.isascii():
+                if size > 1 and _PAIRING & {*words[first - 1 : first], *words[first + size :][:1]}:
+                    named.append(text)  # "red giants and white dwarfs" are the subject, capitals or not
+                elif size > 1 or text[:1].isupper() or not text.isascii():
                     phrases.append(text)
     named.sort(key=lambda name: -len(name))
     return _usable(whole), _usable(named), _usable(phrases)
@@ -131,6 +137,12 @@ def _phrase(words: list[str]) -> str:
 
 def _usable(titles: Iterable[str]) -> list[str]:
     return [title for title in dict.fromkeys(titles) if 0 < len(title.encode()) <= 120]
+
+
+def _within_limits(titles: list[str]) -> list[str]:
+    spellings = list(dict.fromkeys(chain.from_iterable(map(_spellings, titles))))[:MAX_TITLES]
+    sizes = accumulate(len(spelling.encode()) for spelling in spellings)
+    return [spelling for spelling, size in zip(spellings, sizes, strict=True) if size <= MAX_TITLE_BYTES]
 
 
 def _spellings(text: str) -> list[str]:

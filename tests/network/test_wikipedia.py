@@ -26,6 +26,10 @@ The '''Alder Lighthouse''' was built by [[Maren Voss]].<ref>A note that is not p
     "Tide": "A '''tide''' is the rise and fall of the sea.",
     "Petrel": "'''Petrel''' may refer to:\n* [[Petrel (bird)]], a seabird\n"
     "* [[Petrel (ship)]], a schooner of 1902",
+    "Spring tide": "It follows a full moon.",
+    "Spring tides": "#REDIRECT [[Spring tide]]",
+    "Neap tide": "It follows a half moon.",
+    "Neap tides": "#REDIRECT [[Neap tide]]",
     "Petrel (bird)": "It nests on cliffs.",
     "Petrel (ship)": "She sank off Tarn.",
     "한강": "'''한강'''은 서울을 지나 황해로 흐른다. 발원지는 검룡소이다.",
@@ -68,8 +72,16 @@ def test_the_right_article_comes_first(look_up, query, title):
     assert titles(look_up(query))[0] == title
 
 
-def test_a_comparison_gets_both_articles(look_up):
-    assert set(titles(look_up("Is Tarn older than the Voss Prize?"))[:2]) == {"Tarn", "Voss Prize"}
+@pytest.mark.parametrize(
+    ("query", "both"),
+    [
+        ("Is Tarn older than the Voss Prize?", {"Tarn", "Voss Prize"}),
+        ("Compare Tarn with Maren Voss", {"Tarn", "Maren Voss"}),
+        ("I always confuse spring tides and neap tides, which is higher", {"Spring tide", "Neap tide"}),
+    ],
+)
+def test_a_comparison_gets_both_articles(look_up, query, both):
+    assert set(titles(look_up(query))[:2]) == both
 
 
 def test_a_redirect_leads_to_the_whole_article_with_its_infobox_and_table(look_up):
