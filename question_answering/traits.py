@@ -11,6 +11,7 @@ from question_answering.evidence.source import Findings
 @dataclass(frozen=True, slots=True)
 class Traits:
     searches: bool = False  # a general source of text, fit for any factual question and for further hops
+    alongside: bool = False  # the user's own collection: searched together with whichever source is chosen
     takes_request: bool = False  # its one argument is the request as asked, so the model need not write it
     calculates: bool = False  # works out sums and word problems
     outside: bool = True  # its input leaves this computer

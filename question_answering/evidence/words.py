@@ -114,3 +114,25 @@ def tokens_in(text: str) -> int:
     """About how many tokens a model reads for this text."""
     wide = len(text.encode()) - len(text)
     return (len(text) + wide * 2) // 4 + 1
+
+
+# Sources seldom use the question's word for these.
+KIN = {
+    word: frozenset(terms(group))
+    for group in (
+        "born birth birthday birthplace native",
+        "die died death dead killed",
+        "wife husband spouse married",
+        "father mother parent son daughter child children",
+        "wrote written writer author",
+        "direct director",
+        "compose composer music",
+        "performer singer sung recorded",
+        "founded founder established formed",
+        "study graduate educated attended",
+        "buried burial",
+        "located based headquarters",
+    )
+    for word in terms(group)
+}
+

@@ -1,0 +1,1 @@
+"""Commands that measure the assistant. See docs/benchmarks.md."""

@@ -1,0 +1,120 @@
+"""`load_agent`: the one place that wires a model, tools and a strategy together."""
+
+import time
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from langchain_core.callbacks import dispatch_custom_event
+from langchain_core.language_models import BaseLanguageModel
+from langchain_core.messages import convert_to_messages
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langchain_core.tools import BaseTool
+
+from question_answering.errors import InputError
+from question_answering.events import EVENT_NAME, Finished, Result
+from question_answering.llm.backend import Backend
+from question_answering.llm.bound import BoundModel, backend_of
+from question_answering.llm.loading import load_llm
+from question_answering.run import Options, Run, running
+from question_answering.settings import Settings, load_settings
+from question_answering.strategies.answer import Answer
+from question_answering.strategies.conducting import conduct, read_fixed_prompts
+from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.registry import find_strategy
+from question_answering.strategies.toolbox import Toolbox
+from question_answering.tools.own import adopt
+from question_answering.tools.registry import load_tools
+
+
+def load_agent(
+    llm: BaseLanguageModel,
+    tool_names: Sequence[str],
+    strategy: str = "zero-shot-react",
+    *,
+    extra_tools: Sequence[BaseTool | BaseRetriever] = (),
+) -> Runnable[Mapping[str, Any], Result]:
+    """An agent that takes `{"input": question, "chat_history": messages}` and keeps no state between calls."""
+    return RunnableLambda(_assemble(llm, tool_names, strategy, extra_tools).answer, name=strategy)
+
+
+def warm_up(
+    llm: BaseLanguageModel,
+    tool_names: Sequence[str],
+    strategy: str = "zero-shot-react",
+    *,
+    extra_tools: Sequence[BaseTool | BaseRetriever] = (),
+) -> None:
+    """Have a local model read its fixed prompts now, so that the first question does not wait for that."""
+    agent = _assemble(llm, tool_names, strategy, extra_tools)
+    if hasattr(llm, "model_path") and hasattr(llm, "backend"):
+        read_fixed_prompts(agent.inquiry(Run()), agent.strategy)
+
+
+@dataclass(frozen=True, slots=True)
+class _Agent:
+    backend: Backend
+    by_role: Mapping[str, Backend]
+    tools: Mapping[str, BaseTool]
+    strategy: ModuleType
+    settings: Settings
+
+    def answer(self, inputs: Mapping[str, Any], config: RunnableConfig) -> Result:
+        started = time.monotonic()
+        options = config.get("configurable", {}).get("options") or Options()
+        run = Run(
+            self._question(inputs),
+            options,
+            emit=lambda event: dispatch_custom_event(EVENT_NAME, event, config=config),
+            deadline=started + (options.max_seconds or self.settings.max_seconds),
+        )
+        inquiry = self.inquiry(run)
+        inquiry.history = convert_to_messages(inputs.get("chat_history") or [])
+        with running(run):
+            conduct(inquiry, self.strategy.research)
+        run.usage["seconds"] = round(time.monotonic() - started, 2)
+        answer = inquiry.answer
+        result = Result(
+            output=answer.text,
+            answer=answer.short,
+            status=answer.status,
+            sources=answer.citations,
+            steps=inquiry.toolbox.steps,
+            usage=run.usage,
+        )
+        run.emit(Finished(result))
+        return result
+
+    def inquiry(self, run: Run) -> Inquiry:
+        run.bound_model = BoundModel(self.backend, run, self.by_role)
+        toolbox = Toolbox(self.tools, run, run.options.max_steps or self.settings.max_steps)
+        return Inquiry(run.question, run, toolbox, Answer(run.emit))
+
+    def _question(self, inputs: Mapping[str, Any]) -> str:
+        text = inputs.get("input") if isinstance(inputs, Mapping) else None
+        if not isinstance(text, str):
+            raise InputError('Give the question as text: agent.invoke({"input": "Who wrote Emma?"}).')
+        if not text.strip():
+            raise InputError("The question is empty. Type what you would like to know.")
+        if len(text) > (limit := self.settings.max_question_chars):
+            raise InputError(f"The question is longer than {limit:,} characters. Shorten it, or attach it as a file.")
+        return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+
+
+def _assemble(
+    llm: BaseLanguageModel, tool_names: Sequence[str], strategy: str, extra_tools: Sequence[object]
+) -> _Agent:
+    settings = load_settings()
+    module = import_module(f"question_answering.strategies.{find_strategy(strategy).module}")
+    if not isinstance(llm, BaseLanguageModel):
+        raise InputError(f"load_agent takes a LangChain model, not {llm!r}. Get one from load_llm.")
+    tools: dict[str, BaseTool] = {}
+    for tool in [*load_tools(tool_names, settings), *map(adopt, extra_tools)]:
+        name = f"{tool.name}-{len(tools) + 1}" if tool.name in tools else tool.name
+        tools[name] = tool.model_copy(update={"name": name})
+    by_role = {role: backend_of(load_llm(name)) for role, name in settings.role_models.items()}
+    return _Agent(backend_of(llm), by_role, tools, module, settings)

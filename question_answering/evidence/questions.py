@@ -1,0 +1,83 @@
+"""What a question's wording says about the form of its answer."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+Form = Literal["prose", "choice", "yes_no", "date", "year", "number", "name", "phrase"]
+
+_POLITE = re.compile(
+    r"^(?:(?:please|pls|hi|hey|so|and|then|ok(?:ay)?),? )*"
+    r"(?:(?:can|could|would) you (?:please )?(?:tell me |find out )?|do you know |tell me (?=wh|how))?",
+    re.IGNORECASE,
+)
+_PROSE = re.compile(
+    r"^(?:why|explain|describe|compare|summari[sz]e|outline|discuss|list|give|write|tell me|(?:more )?about|tl;?dr|"
+    r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|"
+    r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?:[\w.'-]+ ?){1,3}\??$(?<!\bof\?))"
+    r"|\b(?:explain|differences? between|pros and cons|advantages|overview of|summary of|(?:\d|two|three|some|main) reasons|like to (?:know|hear)|"
+    r"and why|causes of|tl;dr)\b|\b(?:vs\.?|versus)\s(?!.*\?)|\btable pls"
+    r"|왜|설명|비교|차이|요약|정리|어떻게|에 대해|장단점|이유|원리",
+    re.IGNORECASE,
+)
+_ONE_FACT = re.compile(r"^\w+(?:'s| \w+) (?:.*['’]s? \w|.* (?:of|in|for) |the \w+est |.*\b(?:called|named))")
+_AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)"
+_ASKING = re.compile(r"\b(?:what|which|who|whom|whose|where|when|how)\b", re.IGNORECASE)
+_FORMS: tuple[tuple[Form, str], ...] = (
+    ("year", r"\b(?:what|which) year\b|몇 ?년(?:도|에)|연도|년도|해는\W*$"),
+    ("date", r"^when\b|\bwhen\W*$|, when (?:was|did|is)|\b(?:what|which) date\b|^what.*\b(?:birthday|date of)\b|언제|날짜"),
+    ("number", r"\bhow (?:many|much|long|old|tall|high|far|big|large|deep)\b|\bwhat (?:percent\w*|age)\b|몇|얼마"),
+    ("number", r"\bwhat (?:is|was) (?:the |its )?(?:\w+ )?(?:population|height|length|price|capacity|area) "),
+    ("name", r"^(?:who|whom|where)\b|\b(?:who|whom|where)\W*$|누구|누가|어디"),
+)
+_SMALL = r"(?:of|the|a|an|in|on|at|to|for|from|with|and|de|la|le|van|von|der|du|v\.|&)"
+_PART = r"(?:[\"“][^\"”]+[\"”]|[A-ZÀ-ÞĀ-Ž\d][^\s,?]*)"
+_TITLE = rf"{_PART}(?:(?:, | (?:{_SMALL} ){{0,2}}){_PART}| \([^()]*\))*"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    form: Form
+    subjects: tuple[str, ...] = ()  # the two things that it sets side by side
+
+
+@lru_cache(maxsize=64)
+def parse(text: str) -> Question:
+    core = _POLITE.sub("", " ".join(text.split()))
+    prose = _PROSE.search(core)
+    if prose and not (prose[0].lower().startswith(("what", "who")) and _ONE_FACT.match(core)):
+        return Question(text, "prose")
+    closed = re.match(rf"{_AUXILIARY}\b", core, re.IGNORECASE)
+    if (closed or _ASKING.search(core) or "," in core) and (options := _options(core, bool(closed))):
+        return Question(text, "choice", options)
+    if closed and not re.search(r"\b(?:what|which|whom?)\b[^,]{0,25}\?$", core):
+        return Question(text, "yes_no", _pair(core))
+    form = next((form for form, pattern in _FORMS if re.search(pattern, core, re.IGNORECASE)), "phrase")
+    return Question(text, form)
+
+
+def _options(question: str, closed: bool) -> tuple[str, ...]:
+    """The A and B of "..., A or B?" and of "Was A or B first?"."""
+    question = question.rstrip("? ").replace(", or ", " or ")
+    if listed := re.fullmatch(r"[^,:]+[,:] (?!or )((?:\S+ ){0,11}\S+) or ([^,]+|[^,]+, [A-Z][^,]*)(?:, [a-z].*)?", question):
+        both = listed[1], listed[2]
+        clauses = any(re.search(rf"\b(?:{_AUXILIARY}|who|which|what)\b", option) for option in both)
+        if not clauses and re.search(r"(?i)\b(?:which|who|what)\b", question.replace(":", ",").partition(",")[0]):
+            return both
+    body = question.partition(" ")[2]
+    named = re.search(rf"({_TITLE}) or (?:[a-z]+ ){{0,2}}?({_TITLE})", body)
+    if named and (closed or re.match(r"(?i)wh(?:o|ich)|between|of|out", question)):
+        return named[1], named[2]
+    common = re.search(r"([\w-]+) or (?:an? |the )?([\w-]+)$", question)
+    return (common[1], common[2]) if common and closed and common[2] != "not" else ()
+
+
+def _pair(question: str) -> tuple[str, ...]:
+    """The A and B of "Are A and B both...?" and of "Is A the same ... as B?"."""
+    body = question.partition(" ")[2]
+    for joint in (r",? and ", r" (?:\w+ ){1,4}same (?:\w+ ){1,3}as "):
+        if named := re.search(rf"({_TITLE}){joint}(?:[a-z]+ ){{0,4}}?({_TITLE})", body):
+            return named[1], named[2]
+    return ()

@@ -1,0 +1,201 @@
+"""Ranking the passages of all sources together, and choosing what the model reads."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from question_answering.evidence.numbers import find_dates, find_numbers
+from question_answering.evidence.passages import Passage, passages_of, subject_of
+from question_answering.evidence.questions import parse
+from question_answering.evidence.source import Source
+from question_answering.evidence.words import KIN, plain, terms, tokens_in
+
+# Fitted by `python -m benchmarks.fit_ranking`.
+WEIGHTS = {
+    "words": 3.6,
+    "words_with_title": 3.2,
+    "word_pairs": -0.6,
+    "nearby_words": 4.9,
+    "words_still_open": 3.9,
+    "source_words": -2.5,
+    "title_is_asked": 2.8,
+    "title_words": 0.1,
+    "search_rank": 0.4,
+    "opens_source": 1.7,
+    "named_by_best": 4.1,
+    "names_a_source": 1.4,
+    "right_form": 1.5,
+    "length": -0.5,
+}
+_SHORTLIST = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    passage: Passage
+    score: float
+    features: dict[str, float]
+
+
+@dataclass(slots=True)
+class Evidence:
+    """Everything that the tools have brought back in one run."""
+
+    sources: list[Source] = field(default_factory=list)
+    _passages: dict[Source, list[Passage]] = field(default_factory=dict)
+    _places: dict[tuple[str, Source], int] = field(default_factory=dict)
+    _texts: set[str] = field(default_factory=set)
+
+    def add(self, sources: Iterable[Source], query: str = "") -> None:
+        for place, source in enumerate(sources):
+            self._places.setdefault((query, source), place)
+            if source not in self._passages:
+                # A reprint adds nothing, but a short line may well mean something else under another title.
+                new = [p for p in passages_of(source) if len(p.text) < 100 or p.text not in self._texts]
+                self._texts.update(passage.text for passage in new)
+                self._passages[source] = new
+                self.sources.append(source)
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [passage for passages in self._passages.values() for passage in passages]
+
+    def rank(self, question: str, translation: str = "") -> list[Ranked]:
+        """The best passages for the question, best first. Each is scored in the language that suits it."""
+        best: dict[Passage, Ranked] = {}
+        for wording in filter(None, (question, translation)):
+            for passage, features in _Scorer(wording, self._passages, self._places).features().items():
+                score = sum(WEIGHTS[name] * value for name, value in features.items())
+                if passage not in best or score > best[passage].score:
+                    best[passage] = Ranked(passage, score, features)
+        return sorted(best.values(), key=lambda ranked: -ranked.score)
+
+
+class _Scorer:
+    def __init__(
+        self, question: str, passages: dict[Source, list[Passage]], places: dict[tuple[str, Source], int]
+    ) -> None:
+        self.question, self.places = question, places
+        self.by_source = {source: found for source, found in passages.items() if found}
+        words = terms(question)
+        self.asked, self.pairs = frozenset(words), frozenset(pairwise(words))
+        self.kin = {word: KIN[word] for word in self.asked if word in KIN}
+        self.matches = {p: self._match(p.terms) for found in passages.values() for p in found}
+        counts = Counter(word for matched in self.matches.values() for word in matched)
+        rarity = {word: math.log(1 + (len(self.matches) + 20) / (counts[word] + 2)) for word in self.asked}
+        self.weight = {word: value / sum(rarity.values()) for word, value in rarity.items()}
+        self.subjects = {source: plain(subject_of(source)) for source in self.by_source}
+        self.titles = {source: self.asked.intersection(terms(source.title)) for source in self.by_source}
+
+    def _match(self, words: Collection[str]) -> frozenset[str]:
+        return self.asked.intersection(words).union(w for w, group in self.kin.items() if not group.isdisjoint(words))
+
+    def _share(self, words: Iterable[str]) -> float:
+        return sum(self.weight[word] for word in words)
+
+    def features(self) -> dict[Passage, dict[str, float]]:
+        about = {source: self._about(source) for source in self.by_source}
+        table = {passage: about[passage.source] | self._own(passage) for passage in self._shortlist(about)}
+        first = {p: sum(WEIGHTS[name] * value for name, value in row.items()) for p, row in table.items()}
+        if not first:
+            return {}
+        leader = max(first, key=first.__getitem__)
+        settled = self.matches[leader] | self.titles[leader.source]
+        # A good sentence that names another source is a bridge to it, and lifts both ends.
+        strength = {passage: math.exp((score - first[leader]) / 4) for passage, score in first.items()}
+        peak: dict[Source, float] = defaultdict(float)
+        for passage, value in strength.items():
+            peak[passage.source] = max(peak[passage.source], value)
+        named_by: dict[Source, float] = defaultdict(float)
+        for passage, row in table.items():
+            text = f" {plain(passage.text)} "
+            targets = [
+                source
+                for source, subject in self.subjects.items()
+                if subject != self.subjects[passage.source] and len(subject) > 2 and f" {subject} " in text
+            ]
+            for source in targets:
+                if not about[source]["title_is_asked"]:
+                    named_by[source] = max(named_by[source], strength[passage])
+            row["names_a_source"] = max((math.sqrt(peak[s] * strength[passage]) for s in targets), default=0.0)
+            row["words_still_open"] = self._share((self.matches[passage] | self.titles[passage.source]) - settled)
+        for passage, row in table.items():
+            row["named_by_best"] = named_by[passage.source]
+        return table
+
+    def _shortlist(self, about: dict[Source, dict[str, float]]) -> list[Passage]:
+        def promise(passage: Passage) -> float:
+            shares = self._share(self.matches[passage]) + self._share(self.matches[passage] - self.titles[passage.source])
+            return shares + 0.2 * about[passage.source]["title_words"]
+
+        best = sorted(self.matches, key=promise, reverse=True)[:_SHORTLIST]
+        return list(dict.fromkeys(best + [p for found in self.by_source.values() for p in found[:2]]))
+
+    def _about(self, source: Source) -> dict[str, float]:
+        question = f" {plain(self.question)} "
+        spellings = [self.subjects[source], *map(plain, source.links)]
+        longer = [s for s in self.subjects.values() if f" {s} " in question and s != self.subjects[source]]
+        asked = any(f" {s} " in question and not any(s in other for other in longer) for s in spellings)
+        title = set(terms(source.title))
+        place = self.places.get((self.question, source))
+        return {
+            "source_words": self._share(self.titles[source].union(*(self.matches[p] for p in self.by_source[source]))),
+            "title_is_asked": float(asked),
+            "title_words": len(self.titles[source]) / max(len(title), 1),
+            "search_rank": 0.0 if place is None else 1 / (place + 1),
+        }
+
+    def _own(self, passage: Passage) -> dict[str, float]:
+        matched, title = self.matches[passage], self.titles[passage.source]
+        siblings = passages_of(passage.source)[max(passage.index - 3, 0) : passage.index + 3]
+        nearby = [self.matches.get(p, ()) for p in siblings if p.paragraph == passage.paragraph]
+        return {
+            "words": self._share(matched),
+            "words_with_title": self._share(matched | title),
+            "word_pairs": len(self.pairs & passage.pairs) / max(len(self.pairs), 1),
+            "nearby_words": self._share(title.union(self._match(terms(passage.heading)), *nearby)),
+            "opens_source": float(passage.index == 0),
+            "right_form": float(self._could_answer(passage.text)),
+            "length": math.log(tokens_in(passage.text)) / 4,
+        }
+
+    def _could_answer(self, text: str) -> bool:
+        form = parse(self.question).form
+        if form in ("date", "year"):
+            return bool(find_dates(text))
+        if form == "number":
+            return len(find_numbers(text)) > len(find_dates(text))
+        return False
+
+
+def choose(ranked: Sequence[Ranked], tokens: int, *, margin: float = math.inf) -> list[Passage]:
+    """The best passages that fit, best first. Those more than `margin` behind the first are left out."""
+    chosen: list[Passage] = []
+    for entry in ranked:
+        passage = entry.passage
+        if chosen and (entry.score < ranked[0].score - margin or tokens < 12):
+            break
+        before = passages_of(passage.source)[passage.index - 1]
+        # In an opening paragraph, the title says who "she" is.
+        leans = passage.leans_back and passage.paragraph > 0 and before.paragraph == passage.paragraph
+        unit = [p for p in ([passage, before] if leans else [passage]) if p not in chosen]
+        cost = sum(tokens_in(p.text) for p in unit)
+        if not chosen or cost <= tokens:
+            chosen += unit
+            tokens -= cost
+    return chosen
+
+
+def as_text(passages: Sequence[Passage]) -> str:
+    """One line a source, its sentences in their own order."""
+    by_source: dict[Source, list[Passage]] = defaultdict(list)
+    for passage in passages:
+        by_source[passage.source].append(passage)
+    lines = []
+    for source, found in by_source.items():
+        text = " ".join(passage.text for passage in sorted(found, key=lambda passage: passage.index))
+        named = plain(text).removeprefix("the ").startswith(plain(subject_of(source)).removeprefix("the "))
+        lines.append(text if named else f"{subject_of(source)}: {text}")
+    return "\n".join(lines)

@@ -1,0 +1,58 @@
+"""The answer as it grows: its text, streamed as it is added, and the citations that the text points to."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from question_answering.events import AnswerText, Citation, Event, Status
+from question_answering.evidence.passages import Passage
+from question_answering.evidence.source import Source
+
+MARK = re.compile(r" ?\[(\d+(?:, ?\d+)*)\]")
+
+
+def without_marks(text: str) -> str:
+    """A page's own footnote marks, or a model's invented ones, would read as our citations."""
+    return MARK.sub("", text)
+
+
+@dataclass(slots=True)
+class Answer:
+    emit: Callable[[Event], None]
+    text: str = ""
+    short: str | None = None
+    status: Status = "answered"
+    citations: list[Citation] = field(default_factory=list)
+    cited: dict[tuple[Source, str], int] = field(default_factory=dict)
+
+    def add(self, text: str, gap: str = "") -> None:
+        if text:
+            piece = gap + text if self.text else text
+            self.text += piece
+            self.emit(AnswerText(piece))
+
+    def paragraph(self, text: str) -> None:
+        self.add(text, "\n\n")
+
+    def cite(self, source: Source, quote: str) -> str:
+        if (source, quote) not in self.cited:
+            self.cited[source, quote] = len(self.citations) + 1
+            self.citations.append(
+                Citation(
+                    n=len(self.citations) + 1,
+                    title=source.title,
+                    url=source.url,
+                    quote=quote,
+                    locator=source.locator,
+                    published=source.published,
+                    retrieved=source.retrieved,
+                    extent=source.extent,
+                    authors=list(source.authors),
+                    doi=source.doi,
+                    private=source.private,
+                )
+            )
+        return f"[{self.cited[source, quote]}]"
+
+    def backed(self, sentence: str, passages: Iterable[Passage]) -> str:
+        return f"{without_marks(sentence)} {''.join(self.cite(p.source, p.text) for p in passages)}"

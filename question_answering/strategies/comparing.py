@@ -1,0 +1,100 @@
+"""Comparisons are made in code: a small model can read two dates and still pick the wrong one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from question_answering.evidence.numbers import find_dates, find_numbers
+from question_answering.evidence.questions import Question
+from question_answering.evidence.support import quantities
+from question_answering.evidence.words import terms
+from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.reading import Reading
+
+_EARLIER = r"\b(?:first|earlier|earliest|older|oldest|sooner)\b(?! (?:album|novel|single|film|book|name))"
+_LATER = r"\b(?:later|latest|last|younger|youngest|newer|newest|recent(?:ly)?)\b"
+_SIZES = {
+    "taller": "tall", "tallest": "tall", "higher": "high", "highest": "high", "longer": "long", "longest": "long",
+    "larger": "large", "largest": "large", "bigger": "big", "biggest": "big", "deeper": "deep", "deepest": "deep",
+}  # fmt: skip
+_MORE = rf"\b(?:more|most|greater|{'|'.join(_SIZES)})\b"
+_LESS = r"\b(?:fewer|fewest|less|least|smaller|smallest|shorter|shortest|lower|lowest)\b"
+_INDIRECT = re.compile(r"\bwhose\b|\b(?:who|that|which) (?:is|was|died)\b.*,|\bof\b.*\band\b.*\bof\b|'s\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    subjects: tuple[str, ...]
+    rest: str  # the question without its subjects
+    by: str  # "date", "number" or "sameness"
+    lowest: bool = False  # or, for sameness: the question asks whether they differ
+
+    @property
+    def is_direct(self) -> bool:
+        """It is about the subjects themselves, not about something of theirs that must be found first."""
+        return not _INDIRECT.search(self.rest.partition(" ")[2].partition(" ")[2])
+
+    def question_about(self, subject: str) -> str | None:
+        """The one fact that is needed about each, where the wording gives it away."""
+        if self.by == "sameness":
+            shared = re.search(r"\b(?:same|different) (\w+(?: of \w+)?)", self.rest)
+            return f"What is the {shared[1]} of {subject}?" if shared else None
+        if self.by == "date":
+            if re.search(r"\b(?:died?|death)\b", self.rest):
+                return f"When did {subject} die?"
+            if re.search(r"\bborn\b|^who\b.*\b(?:old|young)e", self.rest):
+                return f"When was {subject} born?"
+            event = re.search(r"\b(\w{3,}ed|built|made|held|written|fought)\b", self.rest)
+            return f"When was {subject} {event[1]}?" if event else f"When does {subject} date from?"
+        if counted := re.search(r"\b(?:more|most|fewer|fewest) (?:\w+ ){0,2}?(\w+s|people)\b", self.rest):
+            return f"How many {counted[1]} does {subject} have?"
+        if "population" in self.rest:
+            return f"What is the population of {subject}?"
+        size = re.search(rf"\bis (?:the )?({'|'.join(_SIZES)})\W*(?:or\W*)?$", self.rest)
+        return f"How {_SIZES[size[1]]} is {subject}?" if size else None
+
+    def decide(self, inquiry: Inquiry, question: str, readings: Sequence[Sequence[Reading]]) -> Reading | None:
+        """`readings` has a chain for each subject, which ends in the value to compare."""
+        first, second = (chain[-1].value for chain in readings)
+        verdict = self._verdict(first, second) if first and second else None
+        if verdict is None:
+            return None
+        inquiry.toolbox.note("compare", f"{self.subjects[0]}: {first}; {self.subjects[1]}: {second}", verdict)
+        support = dict.fromkeys(p for chain in readings for reading in chain for p in reading.support[-1:])
+        return Reading(question, verdict, tuple(support))
+
+    def _verdict(self, first: str, second: str) -> str | None:
+        if self.by == "sameness":
+            return "yes" if _alike(first, second) != self.lowest else "no"
+        one, other = _size(first, self.by), _size(second, self.by)
+        shared = min(len(one), len(other))
+        units = {unit for text in (first, second) for _, unit in quantities(text)[:1] if unit}
+        if one[:shared] == other[:shared] or len(units) > 1:
+            return None
+        return self.subjects[(one < other) != self.lowest]
+
+
+def comparison_in(question: Question) -> Comparison | None:
+    if len(question.subjects) != 2:
+        return None
+    rest = " ".join(question.text.split()).replace(question.subjects[0], "").replace(question.subjects[1], "").lower()
+    if question.form == "yes_no":
+        relation = re.search(r"\b(same|different)\b", rest)
+        return Comparison(question.subjects, rest, "sameness", relation[1] == "different") if relation else None
+    for pattern, by, lowest in ((_LATER, "date", False), (_EARLIER, "date", True), (_LESS, "number", True), (_MORE, "number", False)):
+        if re.search(pattern, rest):
+            return Comparison(question.subjects, rest, by, lowest)
+    return None
+
+
+def _size(text: str, by: str) -> tuple[int | Decimal, ...]:
+    if by == "date":
+        return next((date.value for date in find_dates(text)), ())
+    return next(((number.value,) for number in find_numbers(text)), ())
+
+
+def _alike(first: str, second: str) -> bool:
+    """One names what the other does: "Iran" and "Iranian", "Paris" and "Paris, France"."""
+    short, long = sorted(({word[:4] for word in terms(text)} for text in (first, second)), key=len)
+    return short <= long

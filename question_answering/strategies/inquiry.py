@@ -1,0 +1,110 @@
+"""What every strategy works with: the question, the model, the tools and the evidence so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from langchain_core.messages import BaseMessage
+from langchain_core.tools import BaseTool
+
+from question_answering.asking import Model
+from question_answering.evidence.leads import leads
+from question_answering.evidence.passages import Passage
+from question_answering.evidence.ranking import Evidence, Ranked
+from question_answering.evidence.source import Findings
+from question_answering.evidence.words import language_of, terms
+from question_answering.run import Run
+from question_answering.strategies.answer import Answer
+from question_answering.strategies.toolbox import Call, Observation, Toolbox
+from question_answering.strategies.wording import sentence
+from question_answering.traits import traits_of
+
+_READING_SECONDS = 2.0
+_LEAST_TOKENS = 130
+
+
+@dataclass(slots=True)
+class Inquiry:
+    question: str  # worded to stand alone
+    run: Run
+    toolbox: Toolbox
+    answer: Answer
+    history: Sequence[BaseMessage] = ()
+    translation: str = ""  # the question in English, if it is in another language
+    evidence: Evidence = field(default_factory=Evidence)
+    computed: list[Findings] = field(default_factory=list)  # values and reports
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def model(self) -> Model:
+        return self.run.model
+
+    @property
+    def language(self) -> str:
+        return language_of(self.run.question)
+
+    @property
+    def can_write(self) -> bool:
+        return self.model.languages is None or self.language in self.model.languages
+
+    @property
+    def searchers(self) -> list[BaseTool]:
+        return [tool for tool in self.toolbox.tools.values() if traits_of(tool).searches]
+
+    @property
+    def budget(self) -> int:
+        """Tokens of evidence for one reading. It doubles with the model's speed, up to a share of its context."""
+        speed, tokens = self.model.read_speed, _LEAST_TOKENS
+        # A model that does not tell its speed runs on a server.
+        while 2 * tokens <= min((speed or 300) * _READING_SECONDS, self.model.context_tokens / 6):
+            tokens *= 2
+        return tokens
+
+    def sentence(self, key: str, *values: object) -> str:
+        return sentence(key, self.language, *values)
+
+    def rank(self, question: str) -> list[Ranked]:
+        return self.evidence.rank(question, self.translation if question == self.question else "")
+
+    def seen(self, passages: Sequence[Passage]) -> None:
+        """The model has read these, so their words may turn up in what it writes next."""
+        for passage in passages:
+            if passage.source.private:
+                self.toolbox.private.update(passage.terms, terms(passage.source.title))
+
+    def act(self, calls: Sequence[Call]) -> list[Observation]:
+        observations = self.toolbox.call_all(calls)
+        for observation in observations:
+            findings = observation.findings
+            self.run.known_urls.update(source.url for source in findings.sources if source.url)
+            if findings.value is None and not findings.report:
+                self.evidence.add(findings.sources, observation.call.text)
+            elif findings not in self.computed:
+                self.computed.append(findings)
+        return observations
+
+    def look_up(self, calls: Sequence[Call]) -> list[Observation]:
+        """Search the user's own collections as well, and another source where the chosen one gives nothing."""
+        searches = [call for call in calls if traits_of(call.tool).searches]
+        own = [tool for tool in self.searchers if traits_of(tool).alongside]
+        observations = self.act([*calls, *(Call.of(tool, call.text) for call in searches for tool in own)])
+        chosen = observations[: len(calls)]
+        for index, call in enumerate(calls):
+            for other in self.searchers if call in searches else ():
+                if chosen[index].outcome != "ok" and (retry := self.act([Call.of(other, call.text)])[0]).findings:
+                    chosen[index] = retry
+        return chosen
+
+    def research(self, call: Call) -> Observation:
+        """Make the call. After a search, also follow the names that it turns up."""
+        searching = traits_of(call.tool).searches
+        translated = [Call.of(call.tool, self.translation)] if searching and self.translation and call.text == self.question else []
+        observation, *_ = self.look_up([call, *translated])
+        if searching and observation.findings.sources and not observation.findings.report:
+            ranked = self.rank(call.text)
+            # Names from a file are followed only through the tool that read it.
+            tool = next((seen.call.tool for seen in self.toolbox.observations.values() if ranked and ranked[0].passage.source in seen.findings.sources), call.tool)
+            if traits_of(tool).outside and not self.run.options.share_documents:
+                ranked = [entry for entry in ranked if not entry.passage.source.private]
+            if traits_of(tool).searches:
+                self.act([Call.of(tool, query) for query in leads(call.text, ranked, self.evidence)])
+        return observation

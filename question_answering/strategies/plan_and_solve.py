@@ -1,0 +1,82 @@
+"""Plan-and-solve: a planner writes steps, workers run them, and a solver answers from the evidence."""
+
+from collections.abc import Sequence
+
+from langchain_core.tools import BaseTool
+
+from question_answering.asking import Role
+from question_answering.events import Planned, PlanStep
+from question_answering.evidence.numbers import find_numbers
+from question_answering.evidence.questions import parse
+from question_answering.strategies.comparing import Comparison, comparison_in
+from question_answering.strategies.concluding import conclude
+from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.plans import READ, REFERENCE, make_plan, mirrored, planner_for
+from question_answering.strategies.reading import Reading
+from question_answering.strategies.routing import call_for
+from question_answering.strategies.steps import find_value, solve, with_numbers
+from question_answering.strategies.toolbox import Call
+from question_answering.traits import traits_of
+
+
+def research(inquiry: Inquiry, tool: BaseTool) -> None:
+    question = inquiry.question
+    comparison = comparison_in(parse(question))
+    plan = _plan(inquiry, tool, comparison)
+    values, setback = _work(inquiry, plan, read_all=bool(comparison))
+    if setback:
+        plan = make_plan(inquiry, tool.name, setback=setback)
+        values, _ = _work(inquiry, plan, read_all=False)
+    elif comparison and len(values) == len(plan) and len(plan) % 2 == 0:
+        readings = [values[step.label] for step in plan]
+        if decided := comparison.decide(inquiry, question, [readings[: len(plan) // 2], readings[len(plan) // 2 :]]):
+            return conclude(inquiry, decided)
+    if traits_of(tool).searches and not inquiry.computed:
+        inquiry.research(Call.of(tool, question))
+    return conclude(inquiry, solve(inquiry, list(values.values())))
+
+
+def roles(inquiry: Inquiry) -> list[Role]:
+    return [planner_for(inquiry)]
+
+
+def _plan(inquiry: Inquiry, tool: BaseTool, comparison: Comparison | None) -> list[PlanStep]:
+    """For a comparison the model plans one side, and the other side gets the same steps."""
+    if not comparison:
+        return make_plan(inquiry, tool.name)
+    first, second = comparison.subjects
+    steps = make_plan(inquiry, tool.name, subject=first)
+    one_sided = first in steps[0].input and not any(second in step.input for step in steps)
+    return steps + mirrored(steps, first, second) if one_sided else steps
+
+
+def _work(inquiry: Inquiry, plan: Sequence[PlanStep], *, read_all: bool) -> tuple[dict[str, Reading], str]:
+    """Run the steps in waves. Returns their values, and what went wrong if a step came to nothing."""
+    inquiry.run.emit(Planned(tuple(plan)))
+    values: dict[str, Reading] = {}
+    waiting, setback = list(plan), ""
+    while wave := [step for step in waiting if all(need in values and values[need].value for need in step.needs)]:
+        waiting = [step for step in waiting if step not in wave]
+        texts = {step: REFERENCE.sub(lambda match: values[match[1]].value or "", step.input) for step in wave}
+        calls = {step: _call(inquiry, step, text, alone=len(plan) == 1) for step, text in texts.items() if step.tool != READ}
+        observations = dict(zip(calls, inquiry.look_up(list(calls.values())), strict=True))
+        for step, text in texts.items():
+            seen = observations.get(step)
+            if seen and seen.outcome != "ok":
+                setback = f"This gave nothing, so try another way: {step.tool}[{text}]"
+            elif seen and (seen.findings.value or seen.findings.report):
+                values[step.label] = Reading(text, seen.findings.value or seen.findings.report)
+            elif not seen or read_all or any(step.label in later.needs for later in waiting):
+                values[step.label] = find_value(inquiry, text, step.label)
+    return values, setback
+
+
+def _call(inquiry: Inquiry, step: PlanStep, text: str, *, alone: bool) -> Call:
+    inquiry.toolbox.spend_step()
+    tool = inquiry.toolbox.tools[step.tool]
+    traits = traits_of(tool)
+    if alone and not traits.searches and (not traits.calculates or find_numbers(inquiry.question)):
+        text = inquiry.question  # a lone step stands for the whole request, and a paraphrase only loses detail
+    elif traits.calculates:
+        text = with_numbers(text, inquiry.question)
+    return call_for(inquiry, tool, text, step.label)

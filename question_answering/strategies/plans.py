@@ -1,0 +1,92 @@
+"""What a plan may look like, and getting one from the model."""
+
+import re
+from collections.abc import Sequence
+
+from question_answering.asking import Lines, Role, literal
+from question_answering.events import PlanStep
+from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.routing import tool_list, usable
+from question_answering.traits import traits_of
+
+READ = "read"  # the step that asks the model for one short value from earlier evidence
+REFERENCE = re.compile(r"#(E\d+)")
+_MOST_STEPS = 4
+
+_EXAMPLES = (
+    ("Where was the author of The Glass Orchard born?", ("Who is the author of The Glass Orchard?", "Where was #E1 born?")),
+    ("How deep is Lake Orin?", ("How deep is Lake Orin?",)),
+    ("When did Tomas Berg's teacher retire?", ("Who is the teacher of Tomas Berg?", "When did #E1 retire?")),
+    (
+        "Which bridge has the architect who was born later, Pont Lune or Sky Arch?\nPlan only for: Pont Lune",
+        ("Who is the architect of Pont Lune?", "When was #E1 born?"),
+    ),
+    ("Who is Lena Ruiz's maternal uncle?", ("Who is the mother of Lena Ruiz?", "Who is the brother of #E1?")),
+    (
+        "What river flows through the city where the maker of the Zeta camera is based?",
+        ("Which company makes the Zeta camera?", "In which city is #E1 based?", "What river flows through #E2?"),
+    ),
+    (
+        "Do the founders of Norvik Air and Café Sol have the same profession?\nPlan only for: Norvik Air",
+        ("Who is the founder of Norvik Air?", "What is the profession of #E1?"),
+    ),
+)
+
+
+def planner_for(inquiry: Inquiry) -> Role:
+    tools = inquiry.toolbox.tools.values()
+    search = next((tool.name for tool in inquiry.searchers), None)
+    examples = [(asked, [(search, step) for step in steps]) for asked, steps in _EXAMPLES] if search else []
+    if calculator := next((tool.name for tool in tools if traits_of(tool).calculates), None):
+        examples.insert(1, ("What is 7 times 12?", [(calculator, "7 * 12")]))
+        if search:
+            examples.insert(3, ("What is half the height of Mount Arl?", [(search, "How high is Mount Arl?"), (calculator, "#E1 / 2")]))
+    return Role(
+        "planner",
+        "Write a short plan. Each step asks one tool one thing, and may use an earlier result, such as #E1.\n"
+        f"{tool_list(tools)}\n{READ}: Get a value from what earlier steps found.",
+        tuple((asked, "\n".join(f"#E{n} = {tool}[{text}]" for n, (tool, text) in enumerate(steps, 1))) for asked, steps in examples),
+    )
+
+
+def make_plan(inquiry: Inquiry, first_tool: str, *, subject: str = "", setback: str = "") -> list[PlanStep]:
+    """`subject` narrows a comparison to one of its sides. `setback` says what went wrong with the last plan."""
+    role, question = planner_for(inquiry), inquiry.question
+    prompt = "\n".join(filter(None, [question, subject and f"Plan only for: {subject}", setback]))
+    names = [tool.name for tool in usable(inquiry.toolbox.tools.values(), f"{question} 0")]
+    opening = [first_tool] if traits_of(inquiry.toolbox.tools[first_tool]).searches and not setback else names
+    patterns = [
+        rf"#E{n} = ({'|'.join(map(literal, opening if n == 1 else [*names, READ]))})\[{_input_pattern(n)}\]"
+        for n in range(1, _MOST_STEPS + 1)
+    ]
+    steps: list[PlanStep] = []
+    for line in inquiry.model.ask(role, prompt, Lines(tuple(patterns)), max_tokens=500).text.split("\n"):
+        label, _, rest = line[1:-1].partition(" = ")
+        tool, _, text = rest.partition("[")
+        if not text.strip() or (any(f"[{text}]" in plan for _, plan in role.examples) and not REFERENCE.search(text)):
+            text = question
+        steps.append(PlanStep(label, tool, text, tuple(dict.fromkeys(REFERENCE.findall(text)))))
+    return steps
+
+
+def _input_pattern(number: int) -> str:
+    """A step can refer only to steps before it."""
+    text = r"[^\n\]#]"
+    return rf"{text}{{0,160}}" if number == 1 else rf"{text}{{0,100}}(#E[1-{number - 1}]{text}{{0,60}}){{0,3}}"
+
+
+def mirrored(steps: Sequence[PlanStep], subject: str, other: str) -> list[PlanStep]:
+    """The same steps for the other side of a comparison."""
+
+    def shifted(label: str) -> str:
+        return f"E{int(label[1:]) + len(steps)}"
+
+    return [
+        PlanStep(
+            shifted(step.label),
+            step.tool,
+            REFERENCE.sub(lambda match: f"#{shifted(match[1])}", step.input.replace(subject, other)),
+            tuple(map(shifted, step.needs)),
+        )
+        for step in steps
+    ]

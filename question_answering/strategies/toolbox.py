@@ -1,0 +1,139 @@
+"""Running tools: each call is a step that is reported, bounded, never repeated and kept from leaking files."""
+
+import json
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.tools import BaseTool
+
+from question_answering.errors import OutOfBudget, QAError, Stopped
+from question_answering.events import Outcome, Step, StepFinished, StepStarted
+from question_answering.evidence.source import Findings, Source
+from question_answering.evidence.words import plain, terms
+from question_answering.run import Run
+from question_answering.traits import traits_of
+
+_GRACE = 0.6  # seconds for a tool to hand over its partial results after Stop
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    tool: BaseTool
+    arguments: Mapping[str, Any]
+    label: str = ""
+
+    @classmethod
+    def of(cls, tool: BaseTool, text: str, label: str = "") -> "Call":
+        return cls(tool, {next(iter(tool.args)): text}, label)
+
+    @property
+    def text(self) -> str:
+        values = list(self.arguments.values())
+        return values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(self.arguments, ensure_ascii=False)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.tool.name, plain(self.text) if traits_of(self.tool).searches else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    call: Call
+    findings: Findings = Findings()
+    error: str = ""
+
+    @property
+    def outcome(self) -> Outcome:
+        return "failed" if self.error else "ok" if self.findings else "empty"
+
+
+@dataclass(slots=True)
+class Toolbox:
+    tools: Mapping[str, BaseTool]
+    run: Run
+    max_steps: int
+    said: set[str] = field(default_factory=set)  # terms that the user typed
+    private: set[str] = field(default_factory=set)  # terms of file text that the model has seen
+    steps: list[Step] = field(default_factory=list)
+    observations: dict[tuple[str, str], Observation] = field(default_factory=dict)
+    _spent: int = 0
+
+    def spend_step(self) -> None:
+        """The budget counts the model's decisions. Searches that code adds to one cost only time."""
+        if self._spent >= self.max_steps:
+            raise OutOfBudget("steps")
+        self._spent += 1
+
+    def start(self, tool: str, text: str, label: str = "") -> tuple[int, float]:
+        self.steps.append(Step(tool=tool, input=text, output="", outcome="failed", seconds=0.0))
+        self.run.emit(StepStarted(len(self.steps), tool, text, label))
+        return len(self.steps), time.monotonic()
+
+    def finish(self, started: tuple[int, float], output: str, outcome: Outcome) -> None:
+        number, seconds = started[0], round(time.monotonic() - started[1], 2)
+        self.steps[number - 1].update({"output": output[:2000], "outcome": outcome, "seconds": seconds})
+        self.run.emit(StepFinished(number, output[:2000], outcome, seconds))
+
+    def note(self, tool: str, text: str, output: str, label: str = "") -> None:
+        """Record a step that code took by itself."""
+        self.finish(self.start(tool, text, label), output, "ok")
+
+    def call_all(self, calls: Sequence[Call]) -> list[Observation]:
+        """Run side by side those that have not run before."""
+        self.run.check()
+        new = {call.key: call for call in calls if call.key not in self.observations}
+        started = {}
+        for call in new.values():
+            step = self.start(call.tool.name, call.text, call.label)
+            started[self._in_background(call)] = call, step
+        while started:
+            over = self.run.options.stop.is_set() or self.run.seconds_left <= 0
+            done, _ = wait(started, _GRACE if over else 0.05, "ALL_COMPLETED" if over else "FIRST_COMPLETED")
+            for future in list(started) if over else done:
+                call, step = started.pop(future)
+                observation = future.result() if future.done() else Observation(call, error=self._unfinished(call))
+                self.observations[call.key] = observation
+                self.finish(step, observation.error or str(observation.findings), observation.outcome)
+        return [self.observations[call.key] for call in calls]
+
+    def _unfinished(self, call: Call) -> str:
+        return "Stopped." if self.run.options.stop.is_set() else f"{call.tool.name} did not finish in time."
+
+    def _in_background(self, call: Call) -> Future[Observation]:
+        # A daemon thread, not a pool: a tool that never returns must not keep the process alive.
+        future: Future[Observation] = Future()
+        context = copy_context()
+        threading.Thread(target=lambda: future.set_result(context.run(self._observe, call)), daemon=True).start()
+        return future
+
+    def _observe(self, call: Call) -> Observation:
+        if self._would_leak(call):
+            return Observation(call, error="Not sent: it holds text from your files, which stays on this computer.")
+        try:
+            returned = call.tool.invoke(dict(call.arguments))
+        except (Stopped, OutOfBudget):
+            return Observation(call, error=self._unfinished(call))
+        except QAError as error:
+            return Observation(call, error=str(error))
+        except Exception as error:  # noqa: BLE001 - a user's own tool may raise anything; callbacks get the traceback
+            return Observation(call, error=f"{call.tool.name} failed: {type(error).__name__}: {error}")
+        return Observation(call, returned if isinstance(returned, Findings) else _as_findings(call, returned))
+
+    def _would_leak(self, call: Call) -> bool:
+        if self.run.options.share_documents or not traits_of(call.tool).outside:
+            return False
+        words = terms(" ".join(map(str, call.arguments.values())))
+        return any(word in self.private and word not in self.said for word in words)
+
+
+def _as_findings(call: Call, returned: Any) -> Findings:
+    """What any other LangChain tool returns: a number is a value, and text is a source."""
+    if isinstance(returned, int | float):
+        return Findings(value=str(returned), working=f"{call.tool.name}({call.text}) = {returned}")
+    text = returned if isinstance(returned, str) else json.dumps(returned, ensure_ascii=False, default=str)
+    return Findings((Source(call.tool.name, "", text),) if returned and text.strip() else ())

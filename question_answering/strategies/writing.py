@@ -1,0 +1,133 @@
+"""Paragraphs from the evidence. Each sentence is checked against its quote before anyone sees it."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from question_answering.asking import Role
+from question_answering.evidence.numbers import find_numbers
+from question_answering.evidence.passages import Passage, sentence_ends, subject_of
+from question_answering.evidence.ranking import choose
+from question_answering.evidence.support import find_support
+from question_answering.evidence.words import terms
+from question_answering.strategies.answer import MARK, without_marks
+from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.wording import LANGUAGE_NAMES
+
+_MARGIN = 8.0
+_SENTENCES_A_PARAGRAPH = 3
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*")
+_COUNTED = re.compile(r"\b(\w+) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지")
+
+WRITER = Role(
+    "writer",
+    "Answer the request from the numbered notes alone, keeping close to their words. Skip notes that do not help. "
+    "End each sentence with the number of its note.",
+    (
+        (
+            "[1] Tide: Tides are the rise and fall of sea levels caused by the gravity of the Moon and the Sun.\n"
+            "[2] Tide: Tide tables were first printed in China.\n"
+            "[3] Tide: Most coasts see two high tides a day, because the Earth turns through two bulges of water.\n"
+            "Request: Explain why there are tides",
+            "Tides are caused by the gravity of the Moon and the Sun [1]. "
+            "The Earth turns through two bulges of water, so most coasts see two high tides a day [3].",
+        ),
+    ),
+)
+
+
+def notes_for(
+    inquiry: Inquiry, request: str, tokens: int, used: Collection[Passage] = (), aspect: str = ""
+) -> list[Passage]:
+    """The passages to write from, in their sources' own order. With an `aspect`, only those that touch it."""
+    wanted = set(terms(aspect)) - set(terms(request.removesuffix(aspect)))
+    ranked = [
+        entry
+        for entry in inquiry.rank(request)
+        if entry.passage not in used and (not wanted or wanted & {*entry.passage.terms, *terms(entry.passage.heading)})
+    ]
+    passages = choose(ranked, tokens, margin=_MARGIN)
+    order = list(dict.fromkeys(passage.source for passage in passages))
+    return sorted(passages, key=lambda passage: (order.index(passage.source), passage.index))
+
+
+def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
+    """Add cited paragraphs to the answer. Returns whether there was anything to say."""
+    if not notes:
+        return False
+    draft = _Draft(inquiry, notes, _items_wanted(request))
+    if inquiry.can_write:
+        inquiry.seen(notes)
+        lines = [f"[{n}] {subject_of(p.source)}: {without_marks(p.text)}" for n, p in enumerate(notes, 1)]
+        lines.append(f"Request: {request}")
+        if inquiry.language != "en":
+            lines.append(f"Write in {LANGUAGE_NAMES[inquiry.language]}.")
+        prompt = "\n".join([*lines, inquiry.run.options.instructions]).strip()
+        reply = inquiry.model.ask(WRITER, prompt, max_tokens=min(2 * inquiry.budget, 700), on_text=draft.take)
+        if not reply.cut and not draft.done:
+            draft.take("\n")
+    else:
+        inquiry.answer.paragraph(inquiry.sentence("quoted"))
+    # Where the model's own words did not pass, the sources speak for themselves.
+    for passage in notes:
+        if len(draft.kept) < (draft.items or (1 if draft.kept and not draft.dropped else 3)) and passage not in draft.used:
+            draft.keep(passage.text, [passage])
+    return True
+
+
+def _items_wanted(request: str) -> int:
+    counted = _COUNTED.search(request)
+    numbers = find_numbers(counted[1] or counted[2]) if counted else []
+    return int(numbers[0].value) if numbers and numbers[0].value <= 10 else 0
+
+
+class _Draft:
+    def __init__(self, inquiry: Inquiry, notes: Sequence[Passage], items: int) -> None:
+        self.inquiry, self.notes, self.items = inquiry, notes, items
+        self.kept: list[set[str]] = []
+        self.used: set[Passage] = set()
+        self.dropped = 0
+        self._pending = ""
+        self._dropped_last = False
+
+    @property
+    def done(self) -> bool:
+        return self.dropped >= 3 or 0 < self.items <= len(self.kept)
+
+    def take(self, piece: str) -> bool:
+        self._pending += piece
+        while not self.done and (end := self._sentence_end()):
+            sentence, self._pending = self._pending[:end], self._pending[end:]
+            self._check(sentence)
+        return self.done
+
+    def _sentence_end(self) -> int:
+        # A mark that follows the full stop still belongs to its sentence.
+        self._pending = re.sub(r"([.!?])((?: ?\[[\d, ]+\])+)", r"\2\1", self._pending)
+        line, newline, _ = self._pending.partition("\n")
+        ends = (end for end in sentence_ends(line) if end > 4 and line[end : end + 1] not in ("[", ""))
+        return next(ends, len(line) + 1 if newline else 0)
+
+    def _check(self, written: str) -> None:
+        sentence = _BULLET.sub("", without_marks(written)).strip()
+        words = set(terms(sentence))
+        if len(words) < 2 or sentence.endswith(":"):
+            return
+        cited = [int(n) for marks in MARK.findall(written) for n in marks.split(",")]
+        support = find_support(sentence, self.notes, [self.notes[n - 1] for n in cited if 0 < n <= len(self.notes)])
+        repeats = any(len(words & earlier) >= 0.8 * len(words) for earlier in self.kept)
+        orphaned = self._dropped_last and re.match(r"(?:This|These|That|It|They|He|She)\b", sentence)
+        self._dropped_last = bool(not support or repeats or orphaned)
+        if self._dropped_last:
+            self.dropped += 1
+        else:
+            self.keep(sentence, support)
+
+    def keep(self, sentence: str, support: Sequence[Passage]) -> None:
+        answer, count = self.inquiry.answer, len(self.kept)
+        text = answer.backed(sentence, support)
+        if self.items:
+            answer.add(f"{count + 1}. {text}", "\n" if count else "\n\n")
+        else:
+            answer.add(text, " " if count % _SENTENCES_A_PARAGRAPH else "\n\n")
+        self.kept.append(set(terms(sentence)))
+        self.used.update(support)
