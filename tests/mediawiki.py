@@ -41,6 +41,8 @@ class Fill extends Maintenance {
         }
         // Pages rendered so far show links to later pages as missing.
         $services->getParserCache()->getCacheStorage()->deleteAll();
+        // Without statistics, SQLite runs each search once for every page.
+        $this->getDB(DB_PRIMARY)->query('ANALYZE');
     }
 }
 $maintClass = Fill::class;

@@ -5,6 +5,7 @@ not asked for. So we run its engines one by one, and watch their replies.
 """
 
 import json
+import logging
 import math
 import re
 from dataclasses import asdict
@@ -25,6 +26,8 @@ _SAFE_SEARCH = {"duckduckgo": {"kp": "1"}, "yahoo": {"vm": "r"}}  # which ddgs l
 # ddgs decodes these links before it unwraps them, which cuts an address at its first "&" and lets adverts in.
 _WRAPPED_LINK = re.compile(r'//duckduckgo\.com/l/\?uddg=([^&"]+)[^"]*')
 Row = dict[str, Any]
+
+logging.getLogger("primp").setLevel(logging.WARNING)  # ddgs's client logs each address, query and all
 
 
 class Engines:

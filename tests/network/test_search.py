@@ -1,3 +1,4 @@
+import logging
 import re
 import threading
 from datetime import date
@@ -52,6 +53,12 @@ def test_a_wrapped_link_keeps_its_whole_address(services, use):
     url = f"{services.url}/alder?id=1&page=a%26b"
     services.hits = [("Alder", f"//duckduckgo.com/l/?uddg={quote(url, safe='')}&rut=0", "")]
     assert use("ddg-search", "beacons").sources[0].url == url
+
+
+def test_a_query_reaches_no_log(services, use, caplog):
+    with caplog.at_level(logging.INFO):
+        assert use("ddg-search", "confidential")
+    assert "confidential" not in caplog.text
 
 
 def test_an_unknown_engine_is_refused_before_anything_is_sent(services, use, monkeypatch):
