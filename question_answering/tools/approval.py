@@ -5,6 +5,8 @@ import time
 from question_answering.errors import ToolError
 from question_answering.run import current_run
 
+_PAUSE = 7 * 24 * 3600
+
 
 def require_approval(action: str) -> None:
     """Returns only if the user agrees. The wait is not taken from the run's time."""
@@ -12,8 +14,11 @@ def require_approval(action: str) -> None:
     if run.options.approve is None:
         raise ToolError("This was not run: it needs your approval, and there is no way to ask for it here.")
     asked = time.monotonic()
-    approved = run.options.approve(action)
-    run.deadline += time.monotonic() - asked
+    run.deadline += _PAUSE  # others watch the deadline meanwhile; adding lets two waits overlap
+    try:
+        approved = run.options.approve(action)
+    finally:
+        run.deadline += time.monotonic() - asked - _PAUSE
     run.check()
     if not approved:
         raise ToolError("This was not run: you did not approve it.")

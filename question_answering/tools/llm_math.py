@@ -91,6 +91,7 @@ _ASKING = re.compile(
 _ASKED = re.compile(
     r"(?:[은는을를이가]?\s?(?:얼마|몇이|뭐|계산)[가-힣 ]{0,6}|[은는]|,? please)?[\s=?.]{0,6}$"
 )
+_COUNT = re.compile(r"how many|number of|몇 ?[개명대번권]", re.IGNORECASE)
 _ANSWER = re.compile(r"(?:answer is|####):?(.*\d.*)", re.IGNORECASE)
 
 
@@ -176,11 +177,11 @@ def _attempt(model: Model, problem: str, opening: str) -> Attempt | None:
             draft.add("\n")
         if not draft.corrected:
             break
-    value = draft.working.backing(draft.stated)
+    is_count = bool(_COUNT.search(problem))
+    value = draft.working.backing(draft.stated, is_count=is_count)
     if value is None:
         return None
-    is_broken_count = bool(re.search("how many|몇 ?[개명]", problem, re.IGNORECASE)) and value != int(value)
-    is_odd = is_broken_count or (value < 0 and not turns)
+    is_odd = (is_count and value != int(value)) or (value < 0 and not turns)
     return Attempt(
         value, draft.working, 2 * is_odd + draft.working.rounded_answer + draft.working.leaves_out(problem)
     )

@@ -139,7 +139,7 @@ class Server:
                 held[0].cancel()
                 await asyncio.wait([held[0]])
 
-        closing = asyncio.run_coroutine_threadsafe(let_go(), _event_loop())
+        closing: Future[None] = asyncio.run_coroutine_threadsafe(let_go(), _event_loop())
         wait([closing], timeout=5)
 
     async def _use(self, action: Callable[[Client], Awaitable[T]]) -> T:

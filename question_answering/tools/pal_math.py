@@ -1,6 +1,7 @@
 """Word problems by program: the model writes a few lines of Python, and the sandbox runs them."""
 
 import math
+import re
 
 from langchain_core.tools import BaseTool
 
@@ -11,7 +12,7 @@ from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.calculator import calculate, show
 from question_answering.tools.llm_math import in_one_unit, parse
-from question_answering.tools.python_repl import run_python, unfenced
+from question_answering.tools.python_repl import run_python, transcript, unfenced
 from question_answering.traits import Traits, make_tool
 
 PROGRAMMER = Role(
@@ -66,6 +67,8 @@ def _write(turns: list[str]) -> str:
 
 
 def _run(program: str) -> Findings:
+    if guess := re.search(r"^(\w+) = .*\n\1 = -?[\d.]+$", program, re.MULTILINE):
+        raise ToolError(f"The program overwrites {guess[1]} with a guess. Use variables, not their values.")
     result = run_python(f"{program}\nprint()\nanswer").rpartition("\n")[2]
     try:
         number = float(result)
@@ -74,4 +77,4 @@ def _run(program: str) -> Findings:
     if not math.isfinite(number):
         raise ToolError(f"The program's answer is {result[:80]!r}, which is not a number.")
     value = show(calculate(result) if result.lstrip("-").isdigit() else number)
-    return Findings(value=value, working=f"{program}\n→ {value}")
+    return transcript(program, value)

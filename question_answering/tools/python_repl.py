@@ -25,11 +25,8 @@ def build(settings: Settings) -> list[BaseTool]:
         output = run_python(code)
         if not output:
             return Findings(notes=("The program ran, but printed nothing.",))
-        if len(output) > MAX_SHOWN_CHARS:
-            cut = f"Only the first {MAX_SHOWN_CHARS:,} of {len(output):,} characters are shown."
-            output = output[:MAX_SHOWN_CHARS]
-            return Findings(value=output, working=f"{code}\n→ {output}", notes=(cut,))
-        return Findings(value=output, working=f"{code}\n→ {output}")
+        cut = f"Only the first {MAX_SHOWN_CHARS:,} of {len(output):,} characters are shown."
+        return transcript(code, output[:MAX_SHOWN_CHARS], (cut,) if len(output) > MAX_SHOWN_CHARS else ())
 
     traits = Traits(
         outside=False,
@@ -40,6 +37,13 @@ def build(settings: Settings) -> list[BaseTool]:
         ),
     )
     return [make_tool("python_repl", python_repl, traits)]
+
+
+def transcript(code: str, output: str, notes: tuple[str, ...] = ()) -> Findings:
+    """A program and its output, in blocks that nothing inside them can close."""
+    fence = "`" + max(["``", *re.findall("`+", code + output)], key=len)
+    report = "\n\n".join(f"{fence}\n{text}\n{fence}" for text in (code, output))
+    return Findings(value=output, working=f"{code}\n→ {output}", report=report, notes=notes)
 
 
 def unfenced(code: str) -> str:

@@ -89,7 +89,8 @@ def _sum_ending(text: str) -> Sum | None:
         if (value := _try(candidate)) is not None:
             # "her age + 2 * 3" ends in a sum, but that is not what the equals sign is about.
             is_part = re.search(
-                rf"(?:{_OPERATOR}|\d|\bx|\b(?:half|twice|than|times))\s*$", text[: start.start()]
+                rf"(?:{_OPERATOR}|\d|\bx|(?i:half|third|quarter) of|\b(?i:half|twice|than|times))\s*$",
+                text[: start.start()],
             )
             return None if is_part or re.match(rf"{_OPERATOR}\s", candidate) else Sum(candidate, value)
     return None
@@ -112,7 +113,7 @@ class Working:
                 continue
             if found := _sum_ending(before):
                 found = self._unrounded(found)
-                self._note(found)
+                self._note(Sum(found.text, _percent_like(result["number"], found.value)))
                 value = found.value
             elif (name := re.search(r"(?:^\s*|[a-z]{2},? |: )([A-Za-z]) ?$", before)) and name[
                 1
@@ -168,8 +169,8 @@ class Working:
             self._solved[unknown] = root
             self._note(Sum(f"{left} = {right}", root, unknown))
 
-    def backing(self, stated: str) -> Value | None:
-        """The computed value behind a stated answer, which may have been rounded to a whole number."""
+    def backing(self, stated: str, *, is_count: bool = False) -> Value | None:
+        """The computed value behind a stated answer. Only a count may be rounded to a whole number."""
         if not (result := _RESULT.search(stated)) or (claimed := _try(result["number"])) is None:
             return None
         for found in reversed(self.sums):
@@ -186,6 +187,8 @@ class Working:
         for found in self.sums[-1:]:
             for name in ("floor", "ceil"):
                 if FUNCTIONS[name](found.value) == claimed:
+                    if not is_count:
+                        return found.value
                     self._note(Sum(f"{name}({show(found.value)})", claimed))
                     self.rounded_answer = True
                     return claimed

@@ -13,6 +13,7 @@ from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools import sandbox
 from question_answering.tools.approval import require_approval
+from question_answering.tools.python_repl import transcript
 from question_answering.traits import Traits, make_tool
 
 MAX_FILE_BYTES = 1_000_000
@@ -64,8 +65,7 @@ def terminal(command: str) -> Findings:
         status, output = sandbox.run_command(command, folder)
     if status:
         raise ToolError(f"The command ended with status {status}.\n{output}".rstrip())
-    output = output or "(no output)"
-    return Findings(value=output, working=f"$ {command}\n{output}")
+    return transcript(f"$ {command}", output or "(no output)")
 
 
 def save_file(path: str, text: str) -> Findings:
@@ -77,7 +77,7 @@ def save_file(path: str, text: str) -> Findings:
         verb = "Replaced" if file.exists() else "Saved"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
-    return Findings(value=path, working=f"{verb} {path} ({len(data):,} bytes).")
+    return Findings(value=path, report=f"{verb} {path} ({len(data):,} bytes).")
 
 
 def read_file(path: str) -> Findings:

@@ -103,6 +103,7 @@ def test_any_text_gives_a_value_or_a_tool_error(parts):
         ("10 / 3 = 3.33 each", None),
         ("32 / 2 = $16 million", None),
         ("Her age + 2 * 3 = 10", None),
+        ("Half of 20 + 5 = 15", None),
         ("100 / 5 = 5A / 5", None),
         ("2 hours + 30 minutes = 150 minutes", None),
         ("1 dollar - 25 cents = 75 cents", None),
@@ -145,6 +146,18 @@ def test_rounding_on_the_way_does_not_reach_the_answer(call):
     assert call("llm-math", "3 pens cost $10. What do 12 cost?", model).value == "40"
 
 
+@pytest.mark.parametrize(
+    ("problem", "reply", "value"),
+    [
+        ("How many buses of 40 for 90 pupils?", " 90 / 40 = 2.25\nThe answer is 3", "3"),
+        ("$90 is split among 40 pupils. What does each get?", " 90 / 40 = 2.25\nThe answer is 2", "2.25"),
+        ("9 of 40 pupils walk. What share is that?", " 9 / 40 * 100 = 22.5%\nThe answer is 22.5", "22.5%"),
+    ],
+)
+def test_only_a_count_is_rounded_and_a_share_keeps_its_sign(call, problem, reply, value):
+    assert call("llm-math", problem, ScriptedModel(script={"math": reply})).value == value
+
+
 def test_an_answer_that_no_sum_gave_is_refused(call):
     with pytest.raises(ToolError, match="could not turn this into sums"):
         call(
@@ -156,7 +169,7 @@ def test_an_answer_that_no_sum_gave_is_refused(call):
 
 def test_an_attempt_that_ignores_a_figure_is_made_again(call):
     model = ScriptedModel(
-        script={"math": ["3 * 4 = 12\nThe answer is 12", "3 * 4 + 2 = 14\nThe answer is 14"]}
+        script={"math": ["3 * 4 = 12\nThe answer is 12", " 3 * 4 + 2 = 14\nThe answer is 14"]}
     )
     assert call("llm-math", "3 pens at $4, and $2 for postage?", model).value == "14"
 

@@ -48,6 +48,10 @@ def test_long_output_is_cut_and_says_so(call):
     assert "9,000" in found.notes[0]
 
 
+def test_output_cannot_close_its_block(call):
+    assert call("python_repl", "'`' * 3").report.endswith("````\n```\n````")
+
+
 def test_stop_ends_an_endless_loop(call, monkeypatch):
     monkeypatch.setattr(python_repl, "MAX_SECONDS", 3600.0)
     stop = threading.Event()
@@ -61,6 +65,11 @@ def test_pal_math_shows_the_model_its_error_once(call):
     model = ScriptedModel(script={"programmer": ["answer = pens * 0.1", "pens = 3\nanswer = pens * 0.1"]})
     assert call("pal-math", "What do 3 pens at $0.10 cost?", model).value == "0.3"
     assert "NameError" in model.prompts("programmer")[1]
+
+
+def test_pal_math_takes_no_guess_for_a_result(call):
+    model = ScriptedModel(script={"programmer": ["answer = 14 * 37\nanswer = 508", "answer = 14 * 37"]})
+    assert call("pal-math", "What do 14 pens at $37 cost?", model).value == "518"
 
 
 def test_pal_math_refuses_an_answer_that_is_no_number(call):

@@ -70,12 +70,12 @@ def test_an_unapproved_command_does_not_run(folder, approve):
 def test_waiting_for_approval_costs_no_time(folder):
     def slowly(command):
         time.sleep(0.3)
-        return command == "echo hi"
+        return command == "echo hi" and run.seconds_left > 100
 
     deadline = time.monotonic() + 100
     with running(Run(options=Options(workspace=folder, approve=slowly), deadline=deadline)) as run:
         assert terminal("echo hi").value == "hi"
-    assert run.deadline >= deadline + 0.3
+    assert deadline + 0.29 <= run.deadline < deadline + 100
 
 
 @needs_sandbox
