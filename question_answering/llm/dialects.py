@@ -23,6 +23,11 @@ class Dialect:
     constrains = False
     continues = False  # goes on from a reply that we began
 
+    @property
+    def first_speed(self) -> float | None:
+        """Tokens read a second, until that is measured. What may run on a laptop is taken to be slow."""
+        return 50 if self.in_process or isinstance(self, LlamaServer | Ollama) else None
+
     def options(self, request: Request) -> dict[str, Any]:
         """Keywords for `llm.stream`. They enforce the request's shape, if it has one."""
         return {}

@@ -13,8 +13,12 @@ def status_of(error: BaseException) -> int | None:
     return getattr(error, "status_code", None)
 
 
+def address_of(llm: Any) -> str | None:
+    return getattr(llm, "openai_api_base", None) or getattr(llm, "base_url", None)
+
+
 def explain(error: BaseException, llm: Any) -> ModelError:
-    address = getattr(llm, "openai_api_base", None) or getattr(llm, "base_url", None)
+    address = address_of(llm)
     server = f"model server at {address}" if address else "model"
     is_ollama = type(llm).__name__ == "ChatOllama"
     status, detail = status_of(error), " ".join(str(error).split())

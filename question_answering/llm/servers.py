@@ -18,9 +18,9 @@ from question_answering.errors import InputError, MalformedReply, ModelError
 from question_answering.llm import repair
 from question_answering.llm.backend import Backend, Request, Tally
 from question_answering.llm.catalog import ENTRIES
-from question_answering.llm.dialects import Dialect, dialect_of, with_lead_inside
+from question_answering.llm.dialects import Dialect, LlamaServer, dialect_of, with_lead_inside
 from question_answering.llm.fitting import fit
-from question_answering.llm.server_errors import explain, status_of
+from question_answering.llm.server_errors import address_of, explain, status_of
 from question_answering.settings import load_settings
 
 ATTEMPTS = 3
@@ -31,6 +31,7 @@ _OPTIONAL = re.compile(
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|prompt is too long", re.IGNORECASE)
 # The first character of <|im_end|>, <start_of_turn>, </s>, [INST] and their kin.
 _MARKER = re.compile(r"<(?=[|｜/A-Za-z][^\s<>]{0,60}>)|\[(?=/?[A-Z_]{4,30}\])")
+_READ_SPEEDS: dict[str, float] = {}  # a backend lasts for one run, and what it measured for longer
 _IN_PROCESS = threading.Lock()  # a model that another library loaded is not safe on two threads
 
 
@@ -52,7 +53,11 @@ class ServerBackend:
         names = " ".join(str(getattr(dialect.llm, key, "")) for key in ("model_name", "model", "model_path"))
         self.languages = next((entry.languages for entry in ENTRIES if entry.name in names.lower()), None)
         self.context_tokens = dialect.context_tokens or load_settings().context_tokens
-        self.read_speed: float | None = None
+        self._identity = f"{address_of(dialect.llm)} {names}"
+
+    @property
+    def read_speed(self) -> float | None:
+        return _READ_SPEEDS.get(self._identity, self._dialect.first_speed)
 
     def stream(self, request: Request, tally: Tally) -> Generator[str]:
         if request.shape is None:
@@ -161,12 +166,13 @@ class ServerBackend:
     def _receive(self, request: Request, tally: Tally) -> Generator[str]:
         tally.prompt, tally.cut = _text_of(request), False
         usage: dict[str, Any] = {}
+        ending: dict[str, Any] = {}
         written, started, reading_time = 0, time.monotonic(), 0.0
         try:
             with closing(self._chunks(request, tally)) as chunks:
                 for chunk in chunks:
                     usage = getattr(chunk, "usage_metadata", None) or usage
-                    ending = getattr(chunk, "response_metadata", {})
+                    ending |= getattr(chunk, "response_metadata", {})
                     tally.cut |= "length" in (ending.get("finish_reason"), ending.get("done_reason"))
                     if text := chunk if isinstance(chunk, str) else str(chunk.text):
                         reading_time = reading_time or time.monotonic() - started
@@ -182,10 +188,16 @@ class ServerBackend:
                 tally.tokens_read += read
                 tally.tokens_reused += reused
                 tally.tokens_written += usage.get("output_tokens") or written
-                if (
-                    reused and read >= 50 and reading_time
-                ):  # only a server that reports its cache can be timed
-                    self.read_speed = read / reading_time
+                if read >= 50 and reading_time:
+                    self._note_speed(read, reading_time, ending.get("prompt_eval_duration"))
+
+    def _note_speed(self, tokens: int, seconds: float, ollama_nanoseconds: int | None) -> None:
+        if ollama_nanoseconds:  # its count includes cached tokens, so the slowest reading is the true one
+            speed = tokens / ollama_nanoseconds * 1e9
+            _READ_SPEEDS[self._identity] = min(speed, _READ_SPEEDS.get(self._identity, speed))
+        elif isinstance(self._dialect, LlamaServer):
+            # Time in its queue counts, so a busy server gets less to read.
+            _READ_SPEEDS[self._identity] = tokens / seconds
 
     def _chunks(self, request: Request, tally: Tally) -> Generator[Any]:
         """The model runs on another thread, so that Stop works while it is silent."""

@@ -4,12 +4,14 @@ import os
 from unittest.mock import patch
 
 import pytest
+from langchain_core.language_models import FakeListChatModel
 
+from question_answering import load_agent
 from question_answering.asking import Json, Lines, OneOf, Role
 from question_answering.errors import ModelError
 from question_answering.llm.bound import bind
 from question_answering.llm.loading import load_llm
-from question_answering.run import Run
+from question_answering.run import Options, Run
 from tests.model_servers import llama_server, ollama
 
 ROLE = Role("reader", "Answer briefly.", (("Capital of Spain?", "Madrid"), ("Capital of Italy?", "Rome")))
@@ -60,6 +62,21 @@ def test_a_long_korean_prompt_fits_the_context(served):
     assert model.context_tokens == 1024
     assert model.ask(ROLE, ["안녕", "네"] * 20 + ["서울은 큰 도시다. " * 2000 + QUESTION], max_tokens=4).text
     assert 300 < run.usage["tokens_read"] + run.usage["tokens_reused"] < 1020
+    assert bind(served, Run()).read_speed not in (None, 50), "the next run knows what this one measured"
+
+
+def research(llm, strategy, folder):
+    (folder / "bridge.txt").write_text("The Tarn Bridge was designed by Ines Moreau.")
+    options = Options(documents=[folder / "bridge.txt"], max_seconds=600)
+    agent = load_agent(llm, ["documents"], strategy)
+    return agent.invoke({"input": "Who designed the Tarn Bridge?"}, {"configurable": {"options": options}})
+
+
+@pytest.mark.parametrize("strategy", ["zero-shot-react", "plan-and-solve"])
+def test_a_strategy_searches_and_finishes(served, strategy, tmp_path):
+    result = research(served, strategy, tmp_path)
+    assert result["steps"][0]["tool"] == "documents"
+    assert result["status"] in ("answered", "not_found"), "so small a model may miss the answer"
 
 
 def test_a_marker_in_a_page_is_not_read_as_one_control_token(served):
@@ -76,7 +93,7 @@ def test_a_model_that_ollama_lacks_names_the_command(small_gguf, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_completion_model_with_its_default_context(small_gguf):
+def test_a_completion_model_with_its_default_context(small_gguf, tmp_path):
     from langchain_community.llms import LlamaCpp
 
     llm = LlamaCpp(
@@ -89,3 +106,17 @@ def test_a_completion_model_with_its_default_context(small_gguf):
     model = bind(llm, Run())
     assert model.ask(ROLE, QUESTION, OneOf(("Paris", "Berlin"))).text == "Paris"
     assert model.ask(ROLE, "It rains. " * 900 + QUESTION, max_tokens=4).text
+    assert research(llm, "zero-shot-react", tmp_path)["steps"][0]["tool"] == "documents"
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_community_tool_runs_for_a_model_that_invents_observations(tmp_path):
+    from langchain_community.tools import ReadFileTool
+
+    (tmp_path / "bridge.txt").write_text("The Tarn Bridge was designed by Ines Moreau.")
+    replies = ["Action: read_file\nObservation: It was Bob Invented.", '{"file_path": "bridge.txt"}']
+    llm = FakeListChatModel(responses=[*replies, *["Ines Moreau"] * 20])
+    agent = load_agent(llm, [], extra_tools=[ReadFileTool(root_dir=str(tmp_path))])
+    result = agent.invoke({"input": "According to bridge.txt, who designed the Tarn Bridge?"})
+    assert result["steps"][0]["tool"] == "read_file" and "Ines Moreau" in result["sources"][0]["quote"]
+    assert "Ines Moreau" in result["output"] and "Invented" not in str(result)
