@@ -6,12 +6,16 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from question_answering.errors import OutOfBudget, Stopped, Unreadable
 from question_answering.evidence.readers.text import Document, clean
 from question_answering.evidence.source import Source
 
-__all__ = ["SUFFIXES", "Document", "describe", "read_bytes", "read_file"]
+if TYPE_CHECKING:
+    from question_answering.evidence.readers.sheets import Table
+
+__all__ = ["SUFFIXES", "Document", "describe", "read_bytes", "read_file", "read_tables"]
 
 _KINDS = {".pdf": "pdf", ".docx": "docx", ".pptx": "pptx", ".xlsx": "xlsx", ".csv": "csv", ".tsv": "csv"}
 _KINDS |= {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".txt": "text"}
@@ -54,6 +58,15 @@ def describe(path: Path, *, max_mb: int = MAX_FILE_MB) -> Document:
     """A quick look, for `title`, `authors`, `year` and `doi`: empty where the file does not give them."""
     with explaining(path.name):
         return _read(load(path, max_mb), path.name, opening=True)
+
+
+def read_tables(path: Path, max_mb: int = MAX_FILE_MB) -> list["Table"]:
+    """Every row of a CSV file, or of each sheet of a workbook."""
+    from question_answering.evidence.readers.sheets import tables
+
+    with explaining(path.name):
+        data = load(path, max_mb)
+        return tables(data, kind_of(data, path.name))
 
 
 def load(path: Path, max_mb: int) -> bytes:

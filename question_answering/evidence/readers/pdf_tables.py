@@ -30,7 +30,7 @@ def _follows(above: Row, row: Row) -> bool:
 
 
 def _figures(row: Row) -> int:
-    return sum(bool(re.fullmatch(r"\W*\d[\d\W]*", cell.text)) for cell in row.cells)
+    return sum(bool(re.fullmatch(r"[\d\W]+", cell.text)) for cell in row.cells)
 
 
 def _is_table(rows: list[Row]) -> bool:

@@ -38,6 +38,8 @@ def article_text_of(tree: HtmlElement) -> str:
         hidden = "display:none" in element.get("style", "").replace(" ", "")
         if hidden or element.tag == "h1" or not _FURNITURE.isdisjoint(element.get("class", "").split()):
             element.drop_tree()
+    for mark in body.xpath(".//a[contains(@href,'#cite_note')]"):  # older copies give them no class
+        mark.drop_tree()
     lines: list[str] = []
     in_appendix = False
     for line in lines_of(body):

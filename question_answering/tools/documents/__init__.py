@@ -1,0 +1,120 @@
+"""The user's own files: searched, worked through one by one, or calculated over."""
+
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+from langchain_core.tools import BaseTool
+
+from question_answering.errors import ToolError
+from question_answering.events import Progress
+from question_answering.evidence.index import Damaged, File, Index
+from question_answering.evidence.source import Findings, Source
+from question_answering.evidence.words import language_of
+from question_answering.run import Run, current_run
+from question_answering.settings import Settings
+from question_answering.tools.documents.file_by_file import work_through
+from question_answering.tools.documents.jobs import FILE_WORD, job_for, named_in
+from question_answering.tools.documents.table_report import calculate
+from question_answering.tools.documents.wording import say
+from question_answering.traits import Traits, make_tool
+
+PIECES = 6
+NAMED_FILES = 4
+_NOTES = 3
+
+TRAITS = Traits(
+    searches=True,
+    alongside=True,
+    takes_request=True,
+    outside=False,
+    examples=("What does my contract say about overtime?", "Average price by region in the spreadsheet"),
+    cue=rf"\b(?:my|this|these|attached|uploaded|each) {FILE_WORD}\b|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx|csv|md|txt)\b"
+    r"|(?:올린|첨부한?|업로드한) ?(?:파일|문서|논문|자료)",
+)
+
+
+@dataclass(slots=True)
+class _Shelf:
+    """One run's files. A run searches several times, and need look for changes only once."""
+
+    run: Run
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    files: list[File] | None = None
+    report: Findings | None = None
+
+
+def build(settings: Settings) -> list[BaseTool]:
+    shelves: deque[_Shelf] = deque(maxlen=8)
+    lock = threading.Lock()
+
+    def documents(query: str) -> Findings:
+        """The user's own files: search, summarise, or calculate over a table."""
+        run = current_run()
+        with lock:
+            if not (shelf := next((shelf for shelf in shelves if shelf.run is run), None)):
+                shelves.append(shelf := _Shelf(run))
+        with shelf.lock:
+            try:
+                return _answer(query, shelf, settings)
+            except Damaged:
+                shelf.files = None
+                return _answer(query, shelf, settings)
+
+    return [make_tool("documents", documents, TRAITS)]
+
+
+def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
+    run = shelf.run
+    index = Index(run.options.index_dir or settings.data_dir / "index")
+    if shelf.files is None:
+        shelf.files = _update(index, run, settings)
+    files, named = shelf.files, named_in(query, shelf.files)
+    if not files:
+        return Findings(notes=(say("no_files"),))
+    # A question comes a second time in English, and should not get a second report.
+    if shelf.report and language_of(run.question) != "en":
+        return shelf.report
+    job = job_for(query, files, named)
+    if report := work_through(job, index) if job else calculate(query, files, named, settings.max_file_mb):
+        shelf.report = report
+        return report
+    return Findings(_search(query, index, files, named), notes=_problems(named, files))
+
+
+def _update(index: Index, run: Run, settings: Settings) -> list[File]:
+    roots = run.options.documents or ([settings.documents] if settings.documents else [])
+    for root in roots:
+        if not root.expanduser().exists():
+            raise ToolError(say("missing", root if settings.personal else root.name))
+    last = shown = time.monotonic()
+    first = True
+
+    def on_progress(name: str, fraction: float) -> None:
+        nonlocal last, shown, first
+        now = time.monotonic()
+        run.deadline += now - last  # indexing is done once, and is not charged to the question
+        last = now
+        run.check()
+        if first or now - shown > 0.3:
+            run.emit(Progress(say("indexing", name), fraction))
+            shown, first = now, False
+
+    files = index.update(roots, settings.max_file_mb, on_progress)
+    run.deadline += time.monotonic() - last
+    return files
+
+
+def _search(query: str, index: Index, files: list[File], named: list[File]) -> tuple[Source, ...]:
+    found: list[Source] = []
+    for file in named[:NAMED_FILES]:
+        found += index.search(query, [file], 2) + index.contents(file, 1)
+    found += index.search(query, files, PIECES)
+    return tuple(dict.fromkeys(found))
+
+
+def _problems(named: list[File], files: list[File]) -> tuple[str, ...]:
+    problems = list(dict.fromkeys(file.problem for file in named + files if file.problem))
+    more = [say("more_problems", len(problems) - _NOTES)] if len(problems) > _NOTES else []
+    return (*problems[:_NOTES], *more)
