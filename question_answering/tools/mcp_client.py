@@ -139,7 +139,7 @@ class Server:
                 held[0].cancel()
                 await asyncio.wait([held[0]])
 
-        closing: Future[None] = asyncio.run_coroutine_threadsafe(let_go(), _event_loop())
+        closing = asyncio.run_coroutine_threadsafe(let_go(), _event_loop())
         wait([closing], timeout=5)
 
     async def _use(self, action: Callable[[Client], Awaitable[T]]) -> T:
@@ -150,7 +150,8 @@ class Server:
             ready: asyncio.Future[Client] = asyncio.Future()
             self._held = asyncio.create_task(self._hold(ready)), ready
         holder, ready = self._held
-        await asyncio.wait([holder, ready], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [holder, ready]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if holder.done():
             raise ConnectionError if holder.cancelled() else holder.exception() or ConnectionError
         return await action(ready.result())
