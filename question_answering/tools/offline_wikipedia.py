@@ -53,7 +53,11 @@ class _Zim:
     def look_up(self, query: str) -> tuple[Source, ...]:
         whole, named, phrases = (self._titled(texts) for texts in _possible_titles(query))
         # "York" is passed over where "New York" is an article too.
-        named = {text: path for text, path in named.items() if not any(mentions(other, text) for other in named if other != text)}
+        named = {
+            text: path
+            for text, path in named.items()
+            if not any(mentions(other, text) for other in named if other != text)
+        }
         hits = self._search(query)
         paths = chain(whole.values(), list(named.values())[: ARTICLES - 1], hits[:ARTICLES], phrases.values())
         articles = (self.read(self._entry(path).path) for path in paths)
@@ -93,7 +97,9 @@ class _Zim:
             weight = sum(math.log(1 + self.archive.article_count / counts[word]) for word in probe)
             for place, path in enumerate(self._matches(" ".join(probe))[1]):
                 scores[path] = max(scores.get(path, 0), weight / (1 + place / 10))
-        return sorted(scores, key=lambda path: -scores[path] * self._title_bonus(self._entry(path).title, query))
+        return sorted(
+            scores, key=lambda path: -scores[path] * self._title_bonus(self._entry(path).title, query)
+        )
 
     def _matches(self, words: str) -> tuple[int, list[str]]:
         from libzim.search import Query, Searcher
@@ -103,7 +109,9 @@ class _Zim:
         if self.archive.has_fulltext_index:
             search = Searcher(self.archive).search(Query().set_query(words))
         else:  # without an index of titles either, this matches how they start
-            search = SuggestionSearcher(self.archive).suggest(words if self.archive.has_title_index else words.title())
+            search = SuggestionSearcher(self.archive).suggest(
+                words if self.archive.has_title_index else words.title()
+            )
         paths = list(search.getResults(0, HITS))
         return max(search.getEstimatedMatches(), len(paths)), paths
 
@@ -136,7 +144,9 @@ class _Zim:
             return None
         tree = parse(bytes(item.content).decode(errors="replace"))
         # The footer links to the very revision that was copied.
-        addresses = tree.xpath("//a[contains(@href,'?oldid=')]/@href")[-1:] or tree.xpath("//link[@rel='canonical']/@href")
+        addresses = tree.xpath("//a[contains(@href,'?oldid=')]/@href")[-1:] or tree.xpath(
+            "//link[@rel='canonical']/@href"
+        )
         url = next((str(address) for address in addresses if re.match("https?://", address)), "")
         date = self.archive.get_metadata("Date").decode() if "Date" in self.archive.metadata_keys else ""
         text = article_text_of(tree)

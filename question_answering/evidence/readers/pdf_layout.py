@@ -126,7 +126,7 @@ def _is_scattered(runs: list[Box]) -> bool:
     lines = 1 + sum(not a.level_with(b) for a, b in pairwise(runs))
     rows = _by_position(runs)
     climbs = sum(
-        b.bottom < a.top - _TALLEST_CELL * a.size or b.bottom < a.top and b.left < a.left - a.size
+        b.bottom < a.top - _TALLEST_CELL * a.size or (b.bottom < a.top and b.left < a.left - a.size)
         for a, b in pairwise(runs)
     )
     return climbs >= 2 and lines > 1.3 * len(rows) and sum(len(row) >= 3 for row in rows) > len(rows) / 2

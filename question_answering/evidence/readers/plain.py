@@ -13,7 +13,7 @@ _ITEM = re.compile(r"([-*•|#]|\d+[.)]|[\w ]{1,25}:)\s")
 
 
 def read_markdown(data: bytes) -> Document:
-    text = "\n".join(decode(data).splitlines()) + "\n"
+    text = "\n".join(decode(data).replace("\0", "").splitlines()) + "\n"
     front = _FRONT_MATTER.match(text)
     # With HTML off, "List<String>" and "<script>" stay the text that the author typed.
     html = (
@@ -35,7 +35,7 @@ def _unwrap(lines: list[str]) -> Iterator[str]:
     paragraph: list[str] = []
     for line in lines:
         last = paragraph[-1] if paragraph else ""
-        wrapped = 40 < len(last.encode()) and (line[:1].islower() or 55 < len(last.encode()) < 130)
+        wrapped = len(last.encode()) > 40 and (line[:1].islower() or 55 < len(last.encode()) < 130)
         if not (wrapped and line and last[-1] not in ".!?:。" and not _ITEM.match(line)):
             yield " ".join(paragraph)
             paragraph = []

@@ -7,9 +7,9 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
 from typing import Any
 
 from question_answering.errors import Unreadable
@@ -20,6 +20,7 @@ SEARCHED_ROWS = 50_000  # of each table; calculations use every row
 _SAMPLE = 200
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|sum|합 ?계|총 ?계|소 ?계|총합|계|合計", re.IGNORECASE)
+_NOTE = re.compile(r"$|[*#※]|(source|note|출처|자료|주)s?\b|(\S+ ){3}", re.IGNORECASE)
 csv.field_size_limit(2**30)
 
 
@@ -31,6 +32,7 @@ class Table:
     totals: list[list[str]]  # rows that add up others
     remarks: list[str]  # a title above it, notes below it
     delimiter: str = ""
+    stored: set[str] = field(default_factory=set)  # fractions that a workbook holds as numbers, not as text
 
 
 def read(data: bytes, kind: str, *, opening: bool) -> Document:
@@ -50,7 +52,7 @@ def tables(data: bytes, kind: str, max_rows: int | None = None) -> list[Table]:
 
 
 def _csv(data: bytes, max_rows: int | None) -> Table | None:
-    text = re.sub(r"\A\ufeff?\"?sep=.\"?\s*\n", "", decode(data))
+    text = re.sub(r"\A\ufeff?\"?sep=.\"?\s*\n|\A```\w*\s*\n|\n```\s*\Z", "", decode(data))
 
     def rows(source: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(
@@ -72,26 +74,34 @@ def _csv(data: bytes, max_rows: int | None) -> Table | None:
     return _table("", grid, delimiter if evenness(delimiter) else ",")
 
 
-def _sheets(data: bytes, max_rows: int | None) -> Iterator[Table | None]:
+def _sheets(data: bytes, max_rows: int | None) -> Iterator[Table]:
     import openpyxl
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it drops
     with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some writers state a wrong size
-            grid = _grid(map(_shown, row) for row in islice(sheet.iter_rows(), max_rows))
+            stored: set[str] = set()
+            grid = _grid(
+                [_shown(cell, stored) for cell in row] for row in islice(sheet.iter_rows(), max_rows)
+            )
             _fill_merged(grid, sheet)
-            yield _table(f"sheet {clean(sheet.title)}", grid)
+            if table := _table(f"sheet {clean(sheet.title)}", grid):
+                table.stored = stored
+                yield table
 
 
-def _shown(cell: Any) -> str:
+def _shown(cell: Any, stored: set[str]) -> str:
     match cell.value:
         case None:
             return ""
         case bool():
             return str(cell.value).upper()
         case int() | float():
-            return f"{cell.value * 100:.15g}%" if "%" in cell.number_format else f"{cell.value:.15g}"
+            text = f"{cell.value * 100:.15g}%" if "%" in cell.number_format else f"{cell.value:.15g}"
+            if "." in text:
+                stored.add(text)
+            return text
         case datetime() if cell.value.time() == time():
             return cell.value.date().isoformat()
     return str(cell.value)
@@ -134,7 +144,7 @@ def _header_row(grid: list[list[str]]) -> int:
     for index, row in enumerate(grid[:_SAMPLE]):
         cells = _filled(row)
         if not cells or (
-            len(set(cells)) == 1 and (usual > 1 or index + 1 < len(grid) and not grid[index + 1])
+            len(set(cells)) == 1 and (usual > 1 or (index + 1 < len(grid) and not grid[index + 1]))
         ):
             continue
         words_only = not any(map(_FIGURE.fullmatch, cells)) and not cells[0].endswith(":")
@@ -154,23 +164,8 @@ def _table(locator: str, grid: list[list[str]], delimiter: str = "") -> Table | 
     grid = grid[first:]
     start = _header_row(grid)
     remarks, header, body = grid[:start], grid[start], grid[start + 1 :]
-    spans = any(a and a == b for a, b in zip(header, header[1:], strict=False))
-    if (
-        spans
-        and not delimiter
-        and body
-        and len(body[0]) == len(header)
-        and not any(map(_FIGURE.fullmatch, body[0]))
-    ):
-        header = [
-            " ".join(dict.fromkeys(_filled(list(pair)))) for pair in zip(header, body.pop(0), strict=True)
-        ]
-    # Notes under the table: lone cells, after a gap or plainly a remark.
-    end = len(body)
-    while end and len(_filled(header)) > 1 and len(set(_filled(body[end - 1]))) <= 1:
-        end -= 1
-    is_note = re.compile(r"$|[*#※]|(source|note|출처|자료|주)s?\b|(\S+ ){3}", re.IGNORECASE).match
-    end = next((i for i in range(end, len(body)) if is_note("".join(_filled(body[i])[:1]))), len(body))
+    header = _with_second_row(header, body, merged=not delimiter)
+    end = _end_of_rows(body) if len(_filled(header)) > 1 else len(body)
     remarks += body[end:]
     body = [row for row in body[:end] if row and row != header]
     width = max(map(len, [header, *body]))
@@ -187,6 +182,29 @@ def _table(locator: str, grid: list[list[str]], delimiter: str = "") -> Table | 
     if len(table.totals) > len(table.rows):  # so "Total" is just one of its categories
         table.rows, table.totals = body, []
     return table
+
+
+def _with_second_row(header: list[str], body: list[list[str]], *, merged: bool) -> list[str]:
+    """Takes from the body a row of units, or of names under merged ones."""
+    if len(body) < 2 or not body[0] or any(map(_FIGURE.fullmatch, body[0])):
+        return header
+    pairs = list(zip_longest(header, body[0], fillvalue=""))
+    if merged and len(body[0]) == len(header) and any(a and a == b for a, b in pairwise(header)):
+        body.pop(0)
+        return [" ".join(dict.fromkeys(_filled(list(pair)))) for pair in pairs]
+    above_figures = (_FIGURE.fullmatch(below) for cell, below in zip(body[0], body[1], strict=False) if cell)
+    if not body[0][0] and len(body[1]) >= len(body[0]) and all(above_figures):
+        body.pop(0)
+        return [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs]
+    return header
+
+
+def _end_of_rows(body: list[list[str]]) -> int:
+    """Notes under a table are lone cells, after a gap or plainly remarks."""
+    end = len(body)
+    while end and len(set(_filled(body[end - 1]))) <= 1:
+        end -= 1
+    return next((i for i in range(end, len(body)) if _NOTE.match("".join(_filled(body[i])[:1]))), len(body))
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from question_answering.errors import Unreadable
 from question_answering.events import Extent
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]"
+)
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030", "cp1251"]
 DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]*[^\s\"<>.,;)]")

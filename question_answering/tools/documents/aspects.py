@@ -9,14 +9,49 @@ from question_answering.tools.english import in_english, model_knows
 
 # What people compare papers by: (name, how it is asked for, how papers put it, whether it takes a sentence)
 _COMMON = (
-    ("dataset", r"data ?sets?|corp(?:us|ora)|benchmarks?|데이터 ?[셋세]트?", "dataset corpus benchmark 데이터셋 말뭉치", False),
-    ("evaluation metric", r"(?:evaluation )?(?:metric|measure)s?|(?:평가 ?)?지표", "metric measured accuracy precision score 지표 정확도", False),
-    ("sample size", r"sample sizes?|participants|표본 ?(?:수|크기)?", "sample participants respondents patients recruited 표본 참가자", False),
+    (
+        "dataset",
+        r"data ?sets?|corp(?:us|ora)|benchmarks?|데이터 ?[셋세]트?",
+        "dataset corpus benchmark 데이터셋 말뭉치",
+        False,
+    ),
+    (
+        "evaluation metric",
+        r"(?:evaluation )?(?:metric|measure)s?|(?:평가 ?)?지표",
+        "metric measured accuracy precision score 지표 정확도",
+        False,
+    ),
+    (
+        "sample size",
+        r"sample sizes?|participants|표본 ?(?:수|크기)?",
+        "sample participants respondents patients recruited 표본 참가자",
+        False,
+    ),
     ("method", r"method(?:s|ology)?|approach(?:es)?|방법론?|기법", "method approach propose 방법 제안", True),
-    ("main result", r"(?:main |key )?(?:results?|findings?|conclusions?)|(?:주요 )?(?:결과|결론)", "results found show achieves conclude 결과 결론", True),
-    ("limitation", r"(?:main )?(?:limitations?|weakness(?:es)?)|한계점?", "limitation limited fail drawback 한계", True),
-    ("contribution", r"(?:main |key )?contributions?|기여점?", "contribution propose introduce 기여 제안", True),
-    ("aim", r"aims?|goals?|purpose|objectives?|(?:연구 )?목[적표]", "aim goal purpose objective investigate 목적 목표", True),
+    (
+        "main result",
+        r"(?:main |key )?(?:results?|findings?|conclusions?)|(?:주요 )?(?:결과|결론)",
+        "results found show achieves conclude 결과 결론",
+        True,
+    ),
+    (
+        "limitation",
+        r"(?:main )?(?:limitations?|weakness(?:es)?)|한계점?",
+        "limitation limited fail drawback 한계",
+        True,
+    ),
+    (
+        "contribution",
+        r"(?:main |key )?contributions?|기여점?",
+        "contribution propose introduce 기여 제안",
+        True,
+    ),
+    (
+        "aim",
+        r"aims?|goals?|purpose|objectives?|(?:연구 )?목[적표]",
+        "aim goal purpose objective investigate 목적 목표",
+        True,
+    ),
 )
 
 

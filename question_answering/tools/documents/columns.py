@@ -3,6 +3,7 @@
 import calendar
 import operator
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +13,15 @@ from question_answering.evidence.readers.sheets import Table
 from question_answering.evidence.words import fold
 
 _BLANK = {"", "-", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null"}
-_YES_NO = [("1", "0"), ("yes", "no"), ("y", "n"), ("true", "false"), ("o", "x"), ("예", "아니오"), ("예", "아니요")]
+_YES_NO = [
+    ("1", "0"),
+    ("yes", "no"),
+    ("y", "n"),
+    ("true", "false"),
+    ("o", "x"),
+    ("예", "아니오"),
+    ("예", "아니요"),
+]
 _AMOUNT = re.compile(
     r"(?P<sign>[-−(]?) ?(?P<before>[$€£₩¥\\]|USD|EUR|KRW)? ?(?P<inner>[-+−]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
     r"(?P<power>[eE][-+]?\d{1,3})? ?(?P<after>[%$€£원명개건세]|USD|EUR|KRW|kg|km|cm)?\)?(?P<trailing>-?)"
@@ -20,9 +29,19 @@ _AMOUNT = re.compile(
 _POINT = re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d\d)*[,' ]\d{3})+|\d*)(?:\.\d+)?")
 _COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,\d+)?")
 _YEAR_FIRST = re.compile(r"((?:19|20)\d\d)(?:[-/]|\. ?|년 ?)(\d\d?)(?:[-/.월]|$)")
-_YEAR_LAST = re.compile(r"(?:\d\d?[-/.]\d\d?[-/.]|(?:\d\d?[ -])?([A-Za-z]{3})[a-z]*[ -](?:\d\d?, )?)((?:19|20)\d\d)\b")
+_YEAR_LAST = re.compile(
+    r"(?:(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]"
+    r"|(?:\d\d?[ -])?(?P<name>[A-Za-z]{3})[a-z]*[ -](?:\d\d?, )?)(?P<year>(?:19|20)\d\d)\b"
+)
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
-_COMPARISONS = {">": operator.gt, "≥": operator.ge, "<": operator.lt, "≤": operator.le, "=": operator.eq, "≠": operator.ne}
+_COMPARISONS = {
+    ">": operator.gt,
+    "≥": operator.ge,
+    "<": operator.lt,
+    "≤": operator.le,
+    "=": operator.eq,
+    "≠": operator.ne,
+}
 
 
 class Column:
@@ -42,7 +61,11 @@ class Column:
 
     @cached_property
     def _amounts(self) -> dict[str, re.Match[str]]:
-        found = {value: _AMOUNT.fullmatch(value) for value in self.values if self._is_amounts}
+        found = {
+            value: _AMOUNT.fullmatch(unicodedata.normalize("NFKC", value))
+            for value in self.values
+            if self._is_amounts
+        }
         return {value: match for value, match in found.items() if match}
 
     @cached_property
@@ -52,13 +75,14 @@ class Column:
     @cached_property
     def _style(self) -> re.Pattern[str] | None:
         """Whether the point or the comma marks decimals; None if the file does not show which."""
-        if not self.table.delimiter:
-            return _POINT  # a workbook stores numbers as such
-        digits = [match["digits"] for match in self._amounts.values()]
+        stored = self.table.stored
+        digits = [match["digits"] for value, match in self._amounts.items() if value not in stored]
         style = _likelier_style(digits)
         if style or self.table.delimiter == "," or not any("." in text or "," in text for text in digits):
             return style or _POINT
-        others = (_AMOUNT.fullmatch(cell) for row in self.table.rows[:2000] for cell in row)
+        others = (
+            _AMOUNT.fullmatch(cell) for row in self.table.rows[:2000] for cell in row if cell not in stored
+        )
         style = _likelier_style([match["digits"] for match in others if match])
         return style or (None if self.table.delimiter == ";" else _POINT)
 
@@ -68,10 +92,13 @@ class Column:
 
     @cached_property
     def numbers(self) -> dict[str, Decimal]:
-        style, found = self._style or _POINT, {}
+        found = {}
         for value, match in self._amounts.items():
+            style = _POINT if value in self.table.stored else self._style or _POINT
             if style.fullmatch(match["digits"]):
-                digits = re.sub("[,' ]" if style is _POINT else "[.' ]", "", match["digits"]).replace(",", ".")
+                digits = re.sub("[,' ]" if style is _POINT else "[.' ]", "", match["digits"]).replace(
+                    ",", "."
+                )
                 negative = match["sign"] or match["trailing"] or match["inner"] in ("-", "−")
                 found[value] = Decimal(("-" if negative else "") + digits + (match["power"] or ""))
         return found
@@ -87,12 +114,16 @@ class Column:
     @property
     def is_label(self) -> bool:
         """It names rows, so its numbers are not amounts."""
-        return bool(self.part_of_date or re.search(r"(?:\b|_)(?i:id|no|year)\b|[a-z]I[dD]$|번호|연도", self.name))
+        return bool(
+            self.part_of_date or re.search(r"(?:\b|_)(?i:id|no|year)\b|[a-z]I[dD]$|번호|연도", self.name)
+        )
 
     @cached_property
     def yes_and_no(self) -> tuple[str, ...]:
         spelled = {value.lower(): value for value in self.values} if len(self.values) == 2 else {}
-        return next((tuple(spelled[word] for word in pair) for pair in _YES_NO if set(pair) == set(spelled)), ())
+        return next(
+            (tuple(spelled[word] for word in pair) for pair in _YES_NO if set(pair) == set(spelled)), ()
+        )
 
 
 def _likelier_style(digits: list[str]) -> re.Pattern[str] | None:
@@ -105,7 +136,8 @@ def columns_of(table: Table) -> list[Column]:
     columns = [Column(name, [row[i] for row in table.rows], table) for i, name in enumerate(table.header)]
     for column in columns:
         if column.values and _year_and_month(next(iter(column.values)))[0]:
-            dates = {value: _year_and_month(value) for value in ["", *column.values]}
+            place = _month_place(column)
+            dates = {value: _year_and_month(value, place) for value in ["", *column.values]}
             for index, part in enumerate(("year", "month")):
                 cells = [dates[cell][index] for cell in column.cells]
                 if any(cells) and not any(other.name.lower() == part for other in columns):
@@ -114,13 +146,23 @@ def columns_of(table: Table) -> list[Column]:
     return columns
 
 
-def _year_and_month(text: str) -> tuple[str, str]:
-    """01/02/2024 has no month that we could be sure of."""
+def _month_place(column: Column) -> str:
+    """01/02/2024 has no month that we could be sure of, unless another date's day is past 12."""
+    dates = [found for value in column.values if (found := _YEAR_LAST.match(value)) and found["first"]]
+    possible = [place for place in ("first", "second") if all(int(date[place]) <= 12 for date in dates)]
+    return possible[0] if len(possible) == 1 else ""
+
+
+def _year_and_month(text: str, place: str = "") -> tuple[str, str]:
     if found := _YEAR_FIRST.match(text):
-        return (found[1], f"{found[1]}-{int(found[2]):02}") if 1 <= int(found[2]) <= 12 and len(text) > 6 else ("", "")
+        return (
+            (found[1], f"{found[1]}-{int(found[2]):02}")
+            if 1 <= int(found[2]) <= 12 and len(text) > 6
+            else ("", "")
+        )
     if found := _YEAR_LAST.match(text):
-        month = _MONTHS.get((found[1] or "").lower())
-        return found[2], f"{found[2]}-{month:02}" if month else ""
+        month = _MONTHS.get(found["name"].lower()) if found["name"] else place and int(found[place])
+        return found["year"], f"{found['year']}-{month:02}" if month else ""
     return "", ""
 
 
@@ -139,5 +181,7 @@ class Condition:
         return None if number is None else _COMPARISONS[self.sign](number, self.wanted)
 
     def __str__(self) -> str:
-        wanted = " / ".join(v or "blank" for v in self.wanted) if isinstance(self.wanted, tuple) else self.wanted
+        wanted = (
+            " / ".join(v or "blank" for v in self.wanted) if isinstance(self.wanted, tuple) else self.wanted
+        )
         return f"{self.column.name} {self.sign} {wanted}"

@@ -27,7 +27,9 @@ _TOKENS_A_CHOICE = 190
 _SUMMARY_SENTENCES = 7
 _BACK_MATTER = re.compile(r"references|bibliography|acknowledg|참고 ?문헌", re.IGNORECASE)
 _OTHERS_WORK = re.compile(r"related work|background|관련 연구", re.IGNORECASE)
-_OWN_WORK = re.compile(r"\b(?:we|our|this (?:paper|study|work|report))\b|본 (?:논문|연구|보고서)", re.IGNORECASE)
+_OWN_WORK = re.compile(
+    r"\b(?:we|our|this (?:paper|study|work|report))\b|본 (?:논문|연구|보고서)", re.IGNORECASE
+)
 _NAME = r"[A-Z][\w-]*(?: [A-Z\d][\w-]*){0,3}"
 _LIST = re.compile(rf"{_NAME}(?:, {_NAME})*,? and {_NAME}")
 _SUMS_UP = re.compile(r"abstract|summary|conclusion|초록|요약|결론", re.IGNORECASE)
@@ -36,9 +38,15 @@ EXTRACTOR = Role(
     "extractor",
     f"Copy the phrase of the text that gives what is asked for. If the text does not give it, reply {UNKNOWN}.",
     (
-        ("Samples were dried overnight.\nWe grew the plants in peat, sand and loam.\nFind: soil", "peat, sand and loam"),
+        (
+            "Samples were dried overnight.\nWe grew the plants in peat, sand and loam.\nFind: soil",
+            "peat, sand and loam",
+        ),
         ("The budget is discussed in a later section.\nFind: budget", UNKNOWN),
-        ("The lease runs for three years.\nRent is $900 a month, paid in advance.\nFind: rent", "$900 a month"),
+        (
+            "The lease runs for three years.\nRent is $900 a month, paid in advance.\nFind: rent",
+            "$900 a month",
+        ),
     ),
 )
 PICKER = Role(
@@ -121,15 +129,22 @@ def _duration(seconds: float) -> str:
 def _written(job: Job, rows: dict[File, list[str]]) -> str:
     if job.aspects:
         unread = [say("not_read")] * len(job.aspects)
-        shown = [[as_written(file.name), *rows.get(file, unread)] for file in job.files if file in rows or not file.parts]
+        shown = [
+            [as_written(file.name), *rows.get(file, unread)]
+            for file in job.files
+            if file in rows or not file.parts
+        ]
         parts = [markdown_table([say("file"), *map(as_written, job.aspects)], shown)] if shown else []
     else:
         parts = [
-            f"**{as_written(file.name)}**\n\n" + "\n".join(f"- {line}" for line in lines or [say("not_found")])
+            f"**{as_written(file.name)}**\n\n"
+            + "\n".join(f"- {line}" for line in lines or [say("not_found")])
             for file, lines in rows.items()
         ]
     notes = [say("read", len(rows), len(job.files))]
-    notes += [say("from_passages" if job.aspects else "key_sentences")] * bool(rows) + [say("newest")] * job.guessed
+    notes += [say("from_passages" if job.aspects else "key_sentences")] * bool(rows) + [
+        say("newest")
+    ] * job.guessed
     notes += [as_written(file.problem) for file in job.files if file.problem]
     if waiting := [as_written(file.name) for file in job.files if file.parts and file not in rows]:
         notes.append(say("not_reached", ", ".join(waiting)))
@@ -170,7 +185,9 @@ def _pick(options: list[Passage], wanted: str, *or_else: str) -> Passage | None:
         return options[0]
     lines = [f"{number}. {passage.text}" for number, passage in enumerate(options, 1)]
     numbered = {str(number): passage for number, passage in enumerate(options, 1)}
-    return numbered.get(model.ask(PICKER, "\n".join([*lines, f"Find: {wanted}"]), OneOf((*numbered, *or_else))).text)
+    return numbered.get(
+        model.ask(PICKER, "\n".join([*lines, f"Find: {wanted}"]), OneOf((*numbered, *or_else))).text
+    )
 
 
 def _key_sentences(passages: list[Passage], count: int) -> list[Passage]:
@@ -183,8 +200,20 @@ def _key_sentences(passages: list[Passage], count: int) -> list[Passage]:
 
     def score(passage: Passage) -> float:
         central = sum(weight.get(term, 0) for term in passage.terms) / (len(passage.terms) + 8)
-        marks = _SUMS_UP.search(passage.heading), _OWN_WORK.search(passage.text), passage is pool[0], len(title & passage.terms) > 2
-        flaws = passage.leans_back and not marks[1], _OTHERS_WORK.search(passage.heading), re.search(r"[=∈]|(?:Fig|Table)\b|Figure|^(?:•|There|Thus|Moreover|Then|First|Second|However)", passage.text)
+        marks = (
+            _SUMS_UP.search(passage.heading),
+            _OWN_WORK.search(passage.text),
+            passage is pool[0],
+            len(title & passage.terms) > 2,
+        )
+        flaws = (
+            passage.leans_back and not marks[1],
+            _OTHERS_WORK.search(passage.heading),
+            re.search(
+                r"[=∈]|(?:Fig|Table)\b|Figure|^(?:•|There|Thus|Moreover|Then|First|Second|However)",
+                passage.text,
+            ),
+        )
         return central * (1 + 0.3 * sum(map(bool, marks))) * 0.6 ** sum(map(bool, flaws))
 
     count = min(count, math.ceil(len(pool) / 2))

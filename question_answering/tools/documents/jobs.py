@@ -45,7 +45,9 @@ def named_in(request: str, files: list[File]) -> list[File]:
     found = [
         file
         for file in files
-        if file.subject and f" {file.subject}{'' if '가' <= file.subject[-1] <= '힣' else ' '}" in text and terms(file.subject)
+        if file.subject
+        and f" {file.subject}{'' if '가' <= file.subject[-1] <= '힣' else ' '}" in text
+        and terms(file.subject)
     ]
     found = [file for file in found if f" {plain(file.name)} " in text] or found
     found.sort(key=lambda file: -len(file.subject))
@@ -63,7 +65,14 @@ def job_for(request: str, files: list[File], named: list[File]) -> Job | None:
     aspects = []
     for part in _AND.split(_SUMMARY.sub(" ", _EVERY.sub(" ", request))):
         words = [word for word in keywords(part) if not _FILLER.fullmatch(word)]
-        words = [word for word in words if not all(_FILLER.fullmatch(w) or w in in_names for w in re.findall("[가-힣]+|[^\\W가-힣]+", plain(word)))]
+        words = [
+            word
+            for word in words
+            if not all(
+                _FILLER.fullmatch(w) or w in in_names
+                for w in re.findall("[가-힣]+|[^\\W가-힣]+", plain(word))
+            )
+        ]
         if words:
             aspects.append(" ".join(words))
     if every:

@@ -13,7 +13,8 @@ from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import keywords, mentions, names
 from question_answering.run import current_run
 from question_answering.tools.documents.columns import Column, columns_of
-from question_answering.tools.documents.table_plan import ABOUT_TABLE, OPERATION, Measure, Plan, Planner, Unclear, is_like
+from question_answering.tools.documents.table_plan import Measure, Plan, Planner
+from question_answering.tools.documents.table_words import ABOUT_TABLE, OPERATION, Unclear, is_like
 from question_answering.tools.documents.wording import as_written, markdown_table, say
 
 MAX_GROUPS = 60
@@ -41,9 +42,16 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
     fits = {file: _fit(question, file.columns.split("\n")) for file in tabular}
     chosen = [file for file in tabular if fits[file] == max(fits.values())]
     counts_rows = re.search(r"\b(?:rows|records|entries)\b|행", question, re.IGNORECASE)
-    if not fits[chosen[0]] and not (pointed and (counts_rows or tabular[0] in named or len(tabular) == len(files))):
+    if not fits[chosen[0]] and not (
+        pointed and (counts_rows or tabular[0] in named or len(tabular) == len(files))
+    ):
         return None
-    tables = [(file, table) for file in chosen[:MAX_TABLES] for table in read_tables(file.path, max_mb) if table.rows]
+    tables = [
+        (file, table)
+        for file in chosen[:MAX_TABLES]
+        for table in read_tables(file.path, max_mb)
+        if table.rows
+    ]
     ranks = [(mentions(question, table.locator[6:]), _fit(question, table.header)) for _, table in tables]
     tables = [pair for pair, rank in zip(tables, ranks, strict=True) if rank == max(ranks)]
     sources: list[Source] = []
@@ -56,7 +64,9 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
         except Unclear as unclear:
             # With a name in it, or no word about the table, it is more likely a fact to look up.
             if pointed and not any(str(unclear) in name for name in names(question)):
-                reports.append(say("unclear", as_written(str(unclear)), title, as_written(", ".join(table.header))))
+                reports.append(
+                    say("unclear", as_written(str(unclear)), title, as_written(", ".join(table.header)))
+                )
             continue
         if len(plan.unused) > 1 and not pointed:
             continue
@@ -67,21 +77,30 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
         values.append(value)
     if not reports:
         return None
-    others = [file.name for file in chosen[MAX_TABLES:]] + [f"{f.name} {t.locator}" for f, t in tables[MAX_TABLES:]]
+    others = [file.name for file in chosen[MAX_TABLES:]] + [
+        f"{f.name} {t.locator}" for f, t in tables[MAX_TABLES:]
+    ]
     notes = (say("not_reached", ", ".join(others)),) if others else ()
-    return Findings(tuple(sources), values[0] if len(values) == 1 else None, report="\n\n".join(reports), notes=notes)
+    return Findings(
+        tuple(sources), values[0] if len(values) == 1 else None, report="\n\n".join(reports), notes=notes
+    )
 
 
 def _fit(question: str, header: Sequence[str]) -> int:
     words = keywords(OPERATION.sub(" ", question))
-    return sum(any(is_like(word, name) or (len(name) > 1 and not name.isascii() and name in word) for name in header) for word in words)
+    return sum(
+        any(is_like(word, name) or (len(name) > 1 and not name.isascii() and name in word) for name in header)
+        for word in words
+    )
 
 
 def _core(question: str, file: File, table: Table) -> str:
     """The question without the table's own name, and without what the answer is wanted for."""
     for name in filter(None, [file.name, file.subject, table.locator, table.locator[6:]]):
         is_column = any(is_like(name, column) for column in table.header) and name != file.name
-        pattern = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", name))) + (r"(?= (?:file|sheet|table|data))" if is_column else "")
+        pattern = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", name))) + (
+            r"(?= (?:file|sheet|table|data))" if is_column else ""
+        )
         question = re.sub(rf"(?<!\w){pattern}(?![a-z0-9])", " ", question, flags=re.IGNORECASE)
     clauses = _CLAUSE.split(question)
     kept = [c for c in clauses if OPERATION.search(c) or _fit(c, table.header) or not _PURPOSE.search(c)]
@@ -105,12 +124,18 @@ def _report(plan: Plan, table: Table, title: str, mark: str) -> tuple[str, str |
         result = _by_group(plan, list(dict.fromkeys([Measure("count"), *measures])), rows)
     else:
         figures = [_figure(measure, rows) for measure in measures]
-        result = "  \n".join(f"{_label(m)}: **{figure}**" for m, figure in zip(measures, figures, strict=True))
+        result = "  \n".join(
+            f"{_label(m)}: **{figure}**" for m, figure in zip(measures, figures, strict=True)
+        )
         result += _holders(measures[0], rows, table) if len(measures) == 1 else ""
         value = figures[0] if len(figures) == 1 and not plan.unused else None
     where = say("and").join(as_written(str(condition)) for condition in plan.conditions)
-    notes = [say("some_rows" if where else "all_rows", len(table.rows), title, len(rows), where) + f" {mark}."]
-    scopes = {m.column: rows for m in measures if m.column} | {c.column: list(everything) for c in plan.conditions}
+    notes = [
+        say("some_rows" if where else "all_rows", len(table.rows), title, len(rows), where) + f" {mark}."
+    ]
+    scopes = {m.column: rows for m in measures if m.column} | {
+        c.column: list(everything) for c in plan.conditions
+    }
     for column, scope in scopes.items():
         if not any(test.column is column and test.wanted == ("",) for test in tests):
             notes += _left_out(column, scope, column in numeric + compared)
@@ -126,7 +151,10 @@ def _by_group(plan: Plan, measures: list[Measure], rows: list[int]) -> str:
         groups[tuple(column.cells[row] for column in plan.groups)].append(row)
 
     def natural(key: tuple[str, ...]) -> list[tuple[bool, Decimal, str]]:
-        return [(not cell, column.numbers.get(cell, Decimal(0)), cell) for column, cell in zip(plan.groups, key, strict=True)]
+        return [
+            (not cell, column.numbers.get(cell, Decimal(0)), cell)
+            for column, cell in zip(plan.groups, key, strict=True)
+        ]
 
     keys = sorted(groups, key=natural)
     if plan.order:
@@ -138,12 +166,16 @@ def _by_group(plan: Plan, measures: list[Measure], rows: list[int]) -> str:
         for key in keys[:MAX_GROUPS]
     ]
     lines.append([say("all"), *[""] * (len(plan.groups) - 1), *(_figure(m, rows) for m in measures)])
-    text = markdown_table([*(as_written(column.name) for column in plan.groups), *map(_label, measures)], lines)
+    text = markdown_table(
+        [*(as_written(column.name) for column in plan.groups), *map(_label, measures)], lines
+    )
     return text + (f"\n\n{say('more_groups', len(keys) - MAX_GROUPS)}" if keys[MAX_GROUPS:] else "")
 
 
 def _label(measure: Measure) -> str:
-    return say(measure.operation, as_written(str(measure.condition or (measure.column and measure.column.name))))
+    return say(
+        measure.operation, as_written(str(measure.condition or (measure.column and measure.column.name)))
+    )
 
 
 def _value(measure: Measure, rows: list[int]) -> Decimal | None:
@@ -172,7 +204,11 @@ def _figure(measure: Measure, rows: list[int]) -> str:
     else:
         text = f"{value.normalize():,f}"
     unit = "".join(measure.column.units) if measure.column and measure.operation in _FUNCTIONS else ""
-    return unit.replace("\\", "₩") + text if unit in "$€£₩¥\\" else text + " " * unit.isalpha() * unit.isascii() + unit
+    return (
+        unit.replace("\\", "₩") + text
+        if unit in "$€£₩¥\\"
+        else text + " " * unit.isalpha() * unit.isascii() + unit
+    )
 
 
 def _rounded(value: Decimal, places: int) -> str:

@@ -1,0 +1,159 @@
+"""Matching a question's words to a table's columns. For a word that names none, the model picks from the
+table's own columns and values, and the report says what it took the word to mean.
+"""
+
+import re
+from dataclasses import dataclass
+
+from question_answering.asking import OneOf, Role
+from question_answering.evidence.words import (
+    STOP_WORDS,
+    keywords,
+    language_of,
+    plain,
+    terms,
+    without_particle,
+)
+from question_answering.run import current_run
+from question_answering.tools.documents.columns import Column
+from question_answering.tools.english import model_knows
+
+OPERATION = re.compile(
+    r"\b(?:(?P<count>how many|(?:total )?number of|count)|(?P<average>average|mean|avg)|(?P<median>median)"
+    r"|(?P<sum>total|sum|add up|how much)|(?P<rate>rate|percent(?:age)?|share|proportion|fraction)"
+    r"|(?P<max>max(?:imum)?|highest|largest|biggest|greatest|(?<!at )most|oldest|longest)"
+    r"|(?P<min>min(?:imum)?|lowest|smallest|(?<!at )least|fewest|youngest|cheapest|shortest))s?\b"
+    r"|(?P<count_>(?:총 )?몇 ?[명개건행줄]?|개수|건수|인원수?|(?<= )수(?=[는를가]|\W*$))|(?P<average_>평균)|(?P<median_>중[앙간]값)"
+    r"|(?P<sum_>합계|총합|총액|(?<!\w)총|(?<= )합(?=[은을이]))|(?P<rate_>비율|비중|[율률])"
+    r"|(?P<max_>최[대댓고]값?|(?:가장|제일) (?:높|많|큰|비싼)\w*)|(?P<min_>최[소솟저]값?|(?:가장|제일) (?:낮|적|작|싼|어린)\w*)",
+    re.IGNORECASE,
+)
+ABOUT_TABLE = re.compile(
+    r"\b(?:rows?|records|entries|files?|tables?|(?:spread)?sheets?|csv|xlsx|data(?:set)?|columns?)\b|파일|시트|데이터|(?<!\w)[행표](?:[이은의에수]|\b)",
+    re.IGNORECASE,
+)
+_IDLE = re.compile(
+    r"use|using|give|show|find|calculate|compute|get|overall|altogether|values?|whole|people|compare|versus|vs|per|"
+    r"every|across|grouped|broken|split|different|distinct|unique|years?|old|aged|attached|uploaded|among|contains?|"
+    r"사람\w*|전체|모두|계산\w*|구해\w*|보여\w*|[있인된되한했하]\w*|이야|이고|이랑|중에?서?|각각?|기준\w*|\w|에서|으로|별로|인가요?|입니까",
+    re.IGNORECASE,
+)
+NONE = "none"
+FEW_VALUES = 12
+_SURE = 0.5
+MATCHER = Role(
+    "matcher",
+    f"Pick the option that means the same as the word. If no option does, reply {NONE}.",
+    (
+        ("Options: Town, Wage, Born\nWord: salary", "Wage"),
+        ("Options: Paid = 1, Paid = 0, Pet = cat, Pet = dog\nWord: bought", NONE),
+        ("Options: Paid = 1, Paid = 0, Pet = cat, Pet = dog\nWord: puppies", "Pet = dog"),
+        ("Options: Size, Height, Cost\nWord: colour", NONE),
+        ("Options: Won = 1, Won = 0, Side = home, Side = away\nWord: lost", "Won = 0"),
+        ("Options: Won = 1, Won = 0, Side = home, Side = away\nWord: games", NONE),
+    ),
+)
+
+
+class Unclear(Exception):
+    """The words of the question that cannot be put in terms of the table."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    start: int
+    end: int
+    column: Column
+
+
+def words_of(name: str) -> str:
+    """ "UnitPrice (USD)" as "unit price"."""
+    return plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)[(\[].*[)\]]$", " ", name))
+
+
+def is_like(word: str, column_name: str) -> bool:
+    stems, name = terms(word), words_of(column_name)
+    if not word.isascii():
+        return len(word) > 1 and without_particle(word).removesuffix("별") in name
+    return bool(stems) and (stems[0] in terms(name) or (len(stems[0]) > 3 and name.endswith(stems[0])))
+
+
+class Words:
+    """A question being understood. Each step blanks out its words, so that none is used twice or lost."""
+
+    def __init__(self, question: str, columns: list[Column]) -> None:
+        self.text = self.rest = question
+        self.columns = columns
+        self.mentions: list[Mention] = []
+        self.meanings: dict[str, str] = {}
+
+    def _use(self, start: int, end: int) -> None:
+        self.rest = self.rest[:start] + " " * (end - start) + self.rest[end:]
+
+    def _open_words(self) -> list[re.Match[str]]:
+        words = re.finditer(r"\w+(?:'\w+)?", self.rest)
+        return [w for w in words if keywords(w[0]) and not _IDLE.fullmatch(w[0]) and not w[0].endswith("n't")]
+
+    def _mention(self, start: int, end: int, column: Column) -> None:
+        self.mentions = sorted([*self.mentions, Mention(start, end, column)], key=lambda m: m.start)
+        self._use(start, end)
+
+    def _adjoins(self, end: int, start: int) -> bool:
+        between = r"(?:[이가은는의]|[\s:=\"'$€£₩-]|\b(?:is|was|are|of|at|in|from|the|not|equals?|to)\b)*"
+        return end <= start and bool(re.fullmatch(between, self.text[end:start], re.IGNORECASE))
+
+    def _ask(self, word: str, options: list[str]) -> str | None:
+        if not options or not model_knows(language_of(word)):
+            return None
+        prompt = f"Options: {', '.join(options[:80])}\nWord: {word}"
+        reply = current_run().model.ask(MATCHER, prompt, OneOf((*options[:80], NONE)))
+        if reply.text == NONE or (reply.confidence or 1) < _SURE:
+            return None
+        self.meanings[word] = reply.text
+        return reply.text
+
+    def _column_for(self, word: str, columns: list[Column]) -> Column:
+        name = self._ask(word, [column.name for column in columns])
+        if name is None:
+            raise Unclear(word)
+        return next(column for column in columns if column.name == name)
+
+    def _full_names(self) -> None:
+        for column in sorted(self.columns, key=lambda column: -len(column.name)):
+            spellings = {plain(column.name), words_of(column.name)} - STOP_WORDS - {""}
+            patterns = [
+                r"[\W_]*".join(map(re.escape, name.split()))
+                for name in sorted(spellings, key=len, reverse=True)
+            ]
+            if column.part_of_date:
+                patterns = [
+                    r"(?<=by )year|(?<=per )year|(?<=each )year|(?<=which )year|yearly|연도|년도"
+                    if column.part_of_date == "year"
+                    else r"month(?:ly)?|월(?=별)"
+                ]
+            for found in re.finditer(
+                rf"(?<![a-z0-9])(?:{'|'.join(patterns) or '(?!)'})(?:e?s)?(?![a-z0-9])",
+                self.rest,
+                re.IGNORECASE,
+            ):
+                # In "total price", "total" is the operation even if there is a column of that name.
+                if not (
+                    OPERATION.fullmatch(found[0])
+                    and len(OPERATION.findall(self.text)) == 1
+                    and self._names_amount(found.end())
+                ):
+                    self._mention(*found.span(), column)
+
+    def _names_amount(self, start: int) -> bool:
+        return any(
+            is_like(word, c.name)
+            for word in keywords(self.text[start:])[:1]
+            for c in self.columns
+            if c.is_numeric
+        )
+
+    def _partial_names(self) -> None:
+        for word in self._open_words():
+            alike = [c for c in self.columns if not c.part_of_date and is_like(word[0], c.name)]
+            if alike:
+                self._mention(*word.span(), alike[0] if len(alike) == 1 else self._column_for(word[0], alike))

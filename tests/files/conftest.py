@@ -1,0 +1,49 @@
+import pytest
+
+from question_answering.agent import load_agent
+from question_answering.callbacks import EventHandler
+from question_answering.llm.bound import bind
+from question_answering.run import Options, Run, running
+from question_answering.settings import Settings
+from question_answering.tools.documents import build
+from tests.scripted import ScriptedModel
+
+
+def picks(*answers):
+    """A reader that gives one of these answers if it is on offer, so only if the evidence holds it."""
+    return lambda request: next((answer for answer in answers if answer in request.shape.options), "unknown")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "files").mkdir()
+    return tmp_path / "files"
+
+
+@pytest.fixture
+def look(folder):
+    """Call the tool as one run would."""
+    tool = build(Settings())[0]
+
+    def call(query, *, emit=lambda event: None, script=None, languages=None, **options):
+        run = Run(query, Options(**{"documents": [folder], **options}), emit)
+        model = ScriptedModel(
+            script={"matcher": "none", "picker": "1", **(script or {})}, languages=languages
+        )
+        run.bound_model = bind(model, run)
+        with running(run):
+            return tool.invoke(query)
+
+    return call
+
+
+def ask_agent(question, *answers, tool="documents", script=None, on_event=lambda event: None, **options):
+    replies = {
+        "router": tool,
+        "reader": picks(*answers),
+        "next": "Thought: Done.\nAction: finish",
+        "matcher": "none",
+    }
+    model = ScriptedModel(script=replies | {"translator": question} | (script or {}))
+    config = {"callbacks": [EventHandler(on_event)], "configurable": {"options": Options(**options)}}
+    return load_agent(model, [tool]).invoke({"input": question}, config)

@@ -1,0 +1,123 @@
+import subprocess
+import sys
+import threading
+import unicodedata
+
+import pytest
+
+from question_answering.errors import Stopped, ToolError
+from question_answering.evidence.folders import CHUNK_CHARS, chunks
+from question_answering.evidence.index import Index, forget
+
+
+def titles(findings):
+    return list(dict.fromkeys(source.title for source in findings.sources))
+
+
+def test_sources_are_private_and_show_no_path(folder, look):
+    (folder / unicodedata.normalize("NFD", "회의록.txt")).write_text(
+        "다음 회의는 부산에서 열립니다.", "utf-8"
+    )
+    (source,) = look("부산 회의").sources
+    assert (source.title, source.url, source.private) == ("회의록.txt", "", True)
+
+
+def test_only_what_changed_is_read_again(folder, tmp_path):
+    for name in "abc":
+        (folder / f"{name}.txt").write_text(f"About {name}pple.")
+    index, read = Index(tmp_path / "index"), []
+    index.update([folder])
+    (folder / "b.txt").write_text("About quinces.")
+    (folder / "c.txt").unlink()
+    files = index.update([folder], on_progress=lambda name, fraction: read.append(name))
+    assert read == ["b.txt"]
+    assert [source.text for source in index.search("bpple cpple quince", files, 5)] == ["About quinces."]
+
+
+def test_a_search_sees_only_its_own_files(folder, look):
+    for name in ("ana", "ana2"):
+        (folder / name).mkdir()
+        (folder / name / f"{name}.txt").write_text(f"The code word of {name} is heron.")
+    assert len(look("code word").sources) == 2
+    assert titles(look("code word", documents=[folder / "ana"])) == ["ana.txt"]
+    assert not look("code word", documents=[])
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_a_deleted_file_leaves_no_trace(folder, tmp_path, told):
+    index = Index(tmp_path / "index")
+    (folder / "kept.txt").write_text("Herons fish.")
+    (secret := folder / "qwzx.txt").write_text("The xylograph is hidden.\n" * 900)
+    index.update([folder])
+    assert b"xylograph" in index.file.read_bytes()
+    if told:
+        forget(tmp_path / "index", secret)
+    else:
+        secret.unlink()
+        index.update([folder])
+    left = b"".join(file.read_bytes() for file in (tmp_path / "index").iterdir())
+    assert b"ylograph" not in left
+    assert b"qwzx" not in left
+    assert b"Herons" in left
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"junk" * 999, lambda data: data[:6000]])
+def test_a_damaged_index_is_rebuilt_quietly(folder, look, tmp_path, damage):
+    (folder / "a.txt").write_text("Herons fish.")
+    look("heron", index_dir=tmp_path / "index")
+    file = Index(tmp_path / "index").file
+    file.write_bytes(damage(file.read_bytes()))
+    found = look("heron", index_dir=tmp_path / "index")
+    assert (titles(found), found.notes) == (["a.txt"], ())
+
+
+def test_two_processes_share_an_index(folder, tmp_path):
+    for number in range(200):
+        (folder / f"{number}.txt").write_text(f"Heron number {number}.")
+    code = (
+        "import sys, pathlib; from question_answering.evidence.index import Index;"
+        "index, folder = map(pathlib.Path, sys.argv[1:]); assert len(Index(index).update([folder])) == 200"
+    )
+    workers = [subprocess.Popen([sys.executable, "-c", code, tmp_path / "index", folder]) for _ in range(2)]
+    assert [worker.wait() for worker in workers] == [0, 0]
+    index = Index(tmp_path / "index")
+    assert len(index.search("heron", index.update([folder]), 999)) == 200
+
+
+def test_indexing_shows_progress_and_obeys_stop(folder, look):
+    for name in "abc":
+        (folder / f"{name}.txt").write_text("Herons fish.")
+    stop, events = threading.Event(), []
+    with pytest.raises(Stopped):
+        look("heron", stop=stop, emit=lambda event: (events.append(event), stop.set()))
+    assert [(event.text, event.fraction) for event in events] == [("Indexing a.txt", 0)]
+    assert len(look("heron").sources) == 3
+
+
+def test_a_bare_name_finds_its_file_first(folder, look):
+    for number in range(30):
+        (folder / f"note {number}.txt").write_text("Ana Roig met Ana Roig's friends.")
+    (folder / "Ana_Roig.txt").write_text("She was born in Girona.")
+    (folder / "Roig.txt").write_text("A surname.")
+    assert titles(look("Ana Roig"))[0] == "Ana_Roig.txt"
+
+
+def test_bad_files_are_named_and_the_others_work(folder, look):
+    (folder / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
+    (folder / "~$lock.docx").write_bytes(b"lock")
+    (folder / "a.txt").write_text("Herons fish.")
+    found = look('heron" OR (NEAR* -')
+    assert titles(found) == ["a.txt"]
+    assert found.notes == ("broken.pdf was not read: it is damaged. Save or download it again.",)
+
+
+def test_a_missing_folder_is_an_error_without_its_path(folder, look):
+    with pytest.raises(ToolError, match=r"called nowhere\.$"):
+        look("heron", documents=[folder / "nowhere"])
+
+
+def test_chunks_lose_nothing_and_keep_their_heading():
+    body = " ".join(f"Sentence {number} is here." for number in range(900))
+    pieces = list(chunks(f"## Birds\n{body}"))
+    assert all(piece.startswith("## Birds\n") and len(piece) < 2 * CHUNK_CHARS for piece in pieces)
+    assert " ".join(piece.removeprefix("## Birds\n") for piece in pieces) == body

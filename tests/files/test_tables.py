@@ -1,0 +1,137 @@
+import unicodedata
+
+import openpyxl
+import pytest
+
+from question_answering.evidence.readers import sheets
+
+ORDERS = """Date,City,Item,Units,Price,Paid
+2023-03-25,Seoul,tea,3,10.5,yes
+2023-07-14,Busan,tea,12,20,no
+2024-01-15,Seoul,rice,1500,,yes
+2024-01-20,seoul,rice,7,30,no
+2024-12-31,Daegu,salt,-2,1000.5,yes
+"""
+PLAIN = "도시,금액\n서울,1250.5\n부산,20\n서울,3\n"
+
+
+@pytest.fixture
+def orders(folder):
+    (folder / "orders.csv").write_text(ORDERS)
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many rows are there?", "5"),
+        ("What is the average price?", "265.25"),
+        ("median price", "25"),
+        ("total units in Seoul", "1,510"),
+        ("total units outside Seoul", "10"),
+        ("How many units of tea?", "15"),
+        ("How many different items?", "3"),
+        ("How many orders were not paid?", "2"),
+        ("How many orders have a price of at least 20?", "3"),
+        ("How many orders with price between 10 and 20 were paid?", "1"),
+        ("How many orders have units under -1?", "1"),
+        ("How many prices are missing?", "1"),
+        ("total units in 2023", "15"),
+        ("total units in January 2024", "1,507"),
+        ("lowest price for rice", "30"),
+        ("What percentage of Seoul orders were paid?", "66.7%"),
+        ("Price가 20 이상인 행은 몇 개야?", "3"),
+    ],
+)
+def test_figures_are_computed_over_every_row(orders, look, question, value):
+    assert look(question).value == value
+
+
+def test_groups_and_what_was_left_out(orders, look):
+    found = look("paid rate and average price by city, I need it for a slide")
+    assert "| Seoul | 3 | 66.7% | 20.25 |" in found.report
+    assert "all 5 rows of orders.csv [1]. Left out: 1 blank value(s) of Price." in found.report
+    assert found.sources[0].private
+
+
+def test_the_highest_comes_with_its_row_or_group(orders, look):
+    assert "| Daegu | salt |" in look("What has the highest price?").report
+    assert look("Which city has the most orders?").report.split("\n")[2] == "| Seoul | 3 |"
+
+
+def test_the_model_only_picks_among_columns_and_the_report_says_so(orders, look):
+    found = look("average cost in the file", script={"matcher": "Price"})
+    assert found.value == "265.25"
+    assert 'I took "cost" to mean Price.' in found.report
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["average weight in the file", "average city in the file", "total units in the file for tea or Daegu"],
+)
+def test_what_cannot_be_put_in_columns_is_not_computed(orders, look, question):
+    found = look(question)
+    assert found.value is None
+    assert found.report.startswith("I did not calculate this")
+
+
+def test_a_word_that_narrowed_nothing_is_named(orders, look):
+    found = look("average price of urgent orders")
+    assert found.value is None
+    assert '"urgent" matches no column or value' in found.report
+
+
+@pytest.mark.parametrize(
+    "question", ["How many moons has Mars?", "What is the average price of gold in London?"]
+)
+def test_a_question_about_the_world_gets_no_calculation(orders, look, question):
+    assert look(question).report is None
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        PLAIN.encode("cp949"),
+        PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
+        PLAIN.replace(",", "\t").encode("utf-16"),
+        unicodedata.normalize("NFD", PLAIN).encode(),
+        "sep=;\n도시;금액\n서울;1.250,5\n부산;20\n서울;3\n".encode(),
+        f"2024년 매출,\n\n{PLAIN}\n합계,1273.5\n\n출처: 영업팀\n".encode(),
+        '도시,금액\n,(원)\n서울,"₩1,250.5"\n부산,₩20\n 서울 ,₩３\n'.encode(),
+    ],
+    ids=["cp949", "bom", "utf-16", "decomposed", "semicolons", "title-and-total", "units"],
+)
+def test_a_table_as_people_save_it_gives_the_same_result(folder, look, data):
+    (folder / "a.csv").write_bytes(data)
+    assert look("서울 금액 합계 알려줘").value.lstrip("₩") == "1,253.5"
+    assert "| 전체 | 3 |" in look("도시별 금액 평균은?").report
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a;cost\nx;1.234\ny;2.500\n", "decimal or thousands"), ("a,cost\nx,$5\ny,€6\n", "mixes $, €")],
+)
+def test_ambiguous_figures_are_not_guessed(folder, look, text, cause):
+    (folder / "a.csv").write_text(text, "utf-8")
+    assert cause in look("total cost").report
+
+
+def test_a_workbook_answers_from_the_right_sheet(folder, look):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    for name, costs in (("North", [1.234, 2, "ask"]), ("South", ["1.250,5", "2,5"])):
+        sheet = book.create_sheet(name)
+        for row in [["Shop", "Cost"], *(["x", cost] for cost in costs)]:
+            sheet.append(row)
+    book.save(folder / "book.xlsx")
+    north = look("total cost in North")
+    assert (north.value, north.sources[0].locator) == ("3.234", "sheet North")
+    assert 'not numbers, such as "ask"' in north.report
+    assert look("total cost in South").value == "1,253"
+    assert len(look("total cost").sources) == 2
+
+
+def test_rows_past_those_searched_are_still_counted(folder, look, monkeypatch):
+    monkeypatch.setattr(sheets, "SEARCHED_ROWS", 10)
+    (folder / "a.csv").write_text("name,size\n" + "heron,2\n" * 900)
+    assert look("total size").value == "1,800"
+    assert "first 10 rows are searched" in look("heron").notes[0]
