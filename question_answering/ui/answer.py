@@ -40,15 +40,14 @@ def _id(trail: Trail, n: int) -> str:
 
 
 def _mark(result: Result) -> str:
+    """The answer's own last lines give the reason."""
     match result["status"]:
         case "unverified":
-            return note("warning", say("Unverified: no source backs this answer."))
+            return note("warning", say("Unverified"))
         case "cut_short":
-            return note(
-                "warning", say("Cut short: it was stopped, or ran out of steps or time."), "timer_off"
-            )
+            return note("warning", say("Cut short"), "timer_off")
         case "not_found":
-            return note("quiet", say("Not found: try other words, or switch on more tools."), "search_off")
+            return note("quiet", say("No answer found"), "search_off")
     return ""
 
 

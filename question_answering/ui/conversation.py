@@ -1,6 +1,6 @@
 """The open conversation. Finished turns are plain HTML, drawn once; only a running turn is redrawn."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import streamlit as st
@@ -38,6 +38,14 @@ def read_transcript(visit: Visit, conversation_id: str) -> Transcript:
     settled = {turn_id: html for turn_id, html in before.items() if turn_id < turns[0].id}
     transcript = Transcript(conversation_id, settled, last=turns[-1] if turns else None)
     for turn in turns:
+        if turn.result is None and (run := visit.service.live(visit.owner, turn.id)) and run.done:
+            turn = replace(  # it ended just now, or could not be saved
+                turn,
+                state="finished",
+                events=tuple(run.events),
+                result=run.result,
+                error=str(run.error or ""),
+            )
         if turn.state == "running" or transcript.running:
             transcript.running.append(turn)
         else:
@@ -90,17 +98,15 @@ def _follow(visit: Visit, transcript: Transcript) -> None:
     for turn, run in zip(transcript.running, runs, strict=True):
         trail = _live_trail(visit, transcript.conversation_id, turn, run)
         if trail is None or not trail.live:
-            if turn is transcript.running[0] and not (run and run.unsaved):
+            if turn is transcript.running[0]:
                 st.rerun()
             trail = trail or _saved_trail(turn)
         with st.container(gap=None, key=f"live-{turn.id}"):
             st.html(_question_html(turn))
             st.html(steps_html(trail, _waiting(visit, run)))
             st.html(reply_html(trail))
-            if run and run.unsaved:
-                st.html(note("warning", relay(run.unsaved)))
-            if run and run.command:
-                _ask_approval(run, run.command)
+            if run and (command := run.command):
+                _ask_approval(run, command)
             elif trail.live:
                 seconds = max(0, int((datetime.now(UTC) - turn.asked).total_seconds()))
                 st.html(f'<div class="qa qa-elapsed">{seconds // 60}:{seconds % 60:02}</div>')

@@ -64,7 +64,7 @@ def _remove(visit: Visit, file_id: str) -> None:
 
 def _folder_named() -> None:
     if st.session_state.folder.strip():
-        preferences.switch_tool("documents", True)
+        preferences.use_documents()
 
 
 def _is_folder(typed: str) -> bool:

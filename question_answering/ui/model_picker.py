@@ -14,10 +14,11 @@ CONTEXT_SIZES = (2048, 4096, 8192, 16384, 32768)
 
 
 def start_model(service: Service) -> None:
-    chosen = preferences.current()
+    personal = service.settings.personal
     if service.wanted is None:
-        service.want(_wanted(service) if service.settings.personal else Wanted(None, None))
-    service.warm(chosen.tools, chosen.strategy)
+        service.want(_wanted(service) if personal else Wanted(None, None))
+    chosen = preferences.current() if personal else preferences.defaults(service.settings)
+    service.warm(preferences.usable_tools(chosen.tools, service.settings), chosen.strategy)
 
 
 def _wanted(service: Service) -> Wanted:

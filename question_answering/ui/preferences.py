@@ -58,14 +58,21 @@ def restore(settings: Settings, saved: str) -> None:
         values = usual.model_dump()
         changes = {name: new for name, (old, new) in json.loads(saved).items() if values.get(name) == old}
         chosen = Preferences(**values | changes)
-    usable = {entry.name for entry in offered_tools(settings) if not entry.missing(settings)}
-    chosen.tools = [name for name in dict.fromkeys(chosen.tools) if name in usable]
+    chosen.tools = usable_tools(chosen.tools, settings)
     if chosen.strategy not in STRATEGIES:
         chosen.strategy = settings.strategy
     if not settings.personal:
         chosen.max_steps = min(chosen.max_steps, usual.max_steps)
         chosen.max_seconds = min(chosen.max_seconds, usual.max_seconds)
     st.session_state.update(chosen.model_dump())
+    _renew_toggles()
+
+
+def usable_tools(names: list[str], settings: Settings) -> list[str]:
+    """Always in the same order, so that the same set gives the same cached prompt."""
+    ordered = dict.fromkeys([*settings.tools, *(entry.name for entry in entries(settings))])
+    usable = {entry.name for entry in offered_tools(settings) if not entry.missing(settings)}
+    return [name for name in ordered if name in usable and name in names]
 
 
 def to_save(settings: Settings) -> str:
@@ -94,6 +101,21 @@ def switch_tool(name: str, on: bool) -> None:
     st.session_state.tools = [tool for tool in st.session_state.tools if tool != name] + [name] * on
 
 
+def use_documents() -> None:
+    if "documents" not in st.session_state.tools:
+        switch_tool("documents", True)
+        _renew_toggles()
+
+
+def toggle_key(name: str) -> str:
+    return f"tool-{name}-{st.session_state.toggles_renewed}"
+
+
+def _renew_toggles() -> None:
+    """A message already on its way from the browser would set the old toggles back, so they get new keys."""
+    st.session_state.toggles_renewed = st.session_state.get("toggles_renewed", 0) + 1
+
+
 def choices(settings: Settings) -> Choices:
     chosen = current()
     options = Options(
@@ -107,7 +129,9 @@ def choices(settings: Settings) -> Choices:
         share_documents=st.session_state.get("share_documents", False),
     )
     memory = Memory(chosen.memory, chosen.recent_turns)
-    return Choices(strategy=chosen.strategy, tools=chosen.tools, memory=memory, options=options)
+    return Choices(
+        strategy=chosen.strategy, tools=usable_tools(chosen.tools, settings), memory=memory, options=options
+    )
 
 
 def folder_path(typed: str) -> Path:

@@ -16,6 +16,7 @@ from question_answering.runner.line import Job
 from question_answering.settings import Settings
 
 _log = logging.getLogger(__name__)
+_SETTLING_SECONDS = 1.0
 
 
 class Wanted(NamedTuple):
@@ -53,18 +54,24 @@ class Service(Runner):
     def warm(self, tools: Sequence[str], strategy: str) -> None:
         """Have the model read its fixed prompts while nobody waits for it."""
 
+        request, asked = (self.wanted, tuple(tools), strategy), threading.Event()
+
         def work() -> None:
+            # Toggles come in bursts, and only the last set is worth reading.
+            if asked.wait(_SETTLING_SECONDS) or request != self._warmed or self.problem:
+                return
             try:
                 from question_answering.agent import warm_up
 
-                if not self.problem:
-                    warm_up(self.model(), list(tools), strategy)
+                warm_up(self.model(), list(tools), strategy)
+            except QAError as error:  # the first question will show it
+                _log.warning("%s", error)
             except Exception:  # noqa: BLE001 - the line's worker must live on
                 _log.exception("The model was not warmed up")
 
-        if (request := (self.wanted, tuple(tools), strategy)) != self._warmed:
+        if request != self._warmed:
             self._warmed = request
-            self.line.join(Job("", work, key="warm"))
+            self.line.join(Job("", work, stop=asked, key="warm"))
 
     def model(self, on_progress: object = None) -> Any:
         self._load()

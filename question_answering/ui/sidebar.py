@@ -63,10 +63,10 @@ def _section(name: str, title: str, symbol: str, draw: Callable[[], None]) -> No
 
 def _draw_toggles(visit: Visit, tools: list[Entry]) -> None:
     for entry in tools:
-        key, missing = f"tool-{entry.name}", entry.missing(visit.settings)
-        st.session_state[key] = entry.name in st.session_state.tools
+        key, missing = preferences.toggle_key(entry.name), entry.missing(visit.settings)
         st.toggle(
             plain(describe(entry.name).label),
+            entry.name in st.session_state.tools,
             key=key,
             help=f"`{entry.name}` {plain(relay(entry.help))}",
             disabled=bool(missing),

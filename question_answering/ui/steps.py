@@ -36,7 +36,7 @@ def _now(trail: Trail, waiting: str) -> str:
     if not (waiting or progress) and any(trail.state(step) == "running" for step in trail.steps):
         return ""
     doing = waiting or (relay(progress.text) if progress else "")
-    doing = doing or (say("Reading what was found") if trail.ends else say("Deciding where to look"))
+    doing = doing or (say("Reading what was found") if trail.ends else say("Getting started"))
     return working_html(doing, progress.fraction if progress else None)
 
 

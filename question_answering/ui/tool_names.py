@@ -34,7 +34,8 @@ FACES = {
     "terminal": Face("Terminal", "terminal"),
     "read_file": Face("Read a file", "draft"),
     "save_file": Face("Save a file", "save"),
-    "llm": Face("Read the evidence", "psychology"),
+    "lookup": Face("Find in the page", "find_in_page"),
+    "read": Face("Read the evidence", "psychology"),
 }
 
 

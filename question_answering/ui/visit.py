@@ -44,7 +44,7 @@ class Visit:
         st.session_state.notices = []
         added = [upload for upload in uploads if self._add_file(upload)]
         if added:
-            preferences.switch_tool("documents", True)
+            preferences.use_documents()
             tell("quiet", say("Added to your files: {names}", names=", ".join(file.name for file in added)))
         if uploads and not question.strip():
             return

@@ -15,7 +15,7 @@ MOST_EXAMPLES = 4
 
 def heading(subtitle: str) -> None:
     with st.container(key="welcome", gap="xsmall"):
-        st.html(f'<div class="qa qa-emblem">{icon("format_quote")}</div>')
+        st.html(f'<div class="qa qa-emblem">{icon("local_library")}</div>')
         st.title(say("Ask a research question!"), anchor=False, text_alignment="center")
         st.html(f'<p class="qa qa-subtitle">{escape(subtitle)}</p>')
 

@@ -21,6 +21,27 @@ async function copy(button) {
   setTimeout(() => (icon.icon = "content_copy"), 1500);
 }
 
+// Keep the newest turn in view as it grows, until the reader scrolls up or unfolds something.
+function followTheEnd(page, lastTurn, signal) {
+  const content = document.querySelector("[data-testid=stMainBlockContainer]");
+  const scroller = document.getElementById("stMain");
+  const atEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
+  if (page.lastTurn !== lastTurn) Object.assign(page, { lastTurn, following: true });
+
+  const observer = new ResizeObserver(() => {
+    if (page.following) scroller.scrollTop = lastTurn ? scroller.scrollHeight : 0;
+  });
+  observer.observe(content);
+  observer.observe(scroller.querySelector("[data-testid=stBottom]") ?? scroller);
+  signal.addEventListener("abort", () => observer.disconnect());
+  for (const name of ["wheel", "touchmove", "pointerdown", "keydown"]) {
+    scroller.addEventListener(name, ({ target, deltaY }) => {
+      if (!target.closest("[data-testid=stBottom]")) page.following = deltaY > 0 && atEnd();
+    }, { signal, passive: true });
+  }
+  scroller.addEventListener("scrollend", () => (page.following ||= Boolean(lastTurn) && atEnd()), { signal });
+}
+
 export default function ({ data, setStateValue, setTriggerValue }) {
   const page = (window.questionAnswering ??= {});
   document.documentElement.lang = data.language;
@@ -34,14 +55,9 @@ export default function ({ data, setStateValue, setTriggerValue }) {
     if (page.choices !== data.choices) write(CHOICES, (page.choices = data.choices));
   }
 
-  if (page.lastTurn !== data.lastTurn) {
-    page.lastTurn = data.lastTurn;
-    const scroller = document.querySelector("[data-testid=stAppScrollToBottomContainer]");
-    if (data.lastTurn) requestAnimationFrame(() => scroller?.scrollTo(0, scroller.scrollHeight));
-  }
-
   page.listeners?.abort();
   const { signal } = (page.listeners = new AbortController());
+  followTheEnd(page, data.lastTurn, signal);
   document.addEventListener("click", ({ target }) => {
     const button = target.closest("button[data-action]");
     if (button?.dataset.action === "copy") copy(button);

@@ -1,0 +1,79 @@
+"""What the model says, and what Wikipedia holds, in the page's tests."""
+
+import json
+import threading
+from html import escape
+
+from tests.scripted import ScriptedModel
+
+ECHO = "Rewrite this: "  # the reply is the rest of the message
+ENDLESS = ECHO + "on and on"
+BUILDER = "Who built the Alder lighthouse?"
+CURIE = "Marie Curie was a physicist and chemist. Marie Curie was born in Warsaw."
+PREVIEWED = """<p id=out></p><img src="{url}/image"><script>
+let seen; try {{ seen = top.localStorage.length; }} catch {{ seen = "sealed"; }}
+fetch("{url}/fetch").catch(() => out.textContent = seen + " and offline");
+</script>"""
+
+
+def scripted_model(*args, **kwargs):
+    script = {
+        "router": _route,
+        "reader": _read,
+        "chat": _chat,
+        "arguments": _arguments,
+        "rewriter": lambda request: _last_line(request).replace(" she ", " Marie Curie "),
+        "planner": f"#E1 = wikipedia[{BUILDER}]\n#E2 = ddg-search[{BUILDER}]",
+        "next": "Thought: That is all.\nAction: finish",
+        "writer": "Marie Curie was a physicist and chemist.",
+        "summariser": "They talked.",
+    }
+    return ScriptedModel(script=script, seconds_per_word=0.01)
+
+
+def _last_line(request):
+    return request.turns[-1].splitlines()[-1].removeprefix("Last question: ")
+
+
+def _route(request):
+    wanted = {"terminal": "terminal", "web page": "save_file", "my notes": "documents", "": "wikipedia"}
+    options = request.shape.options
+    return next(
+        (tool for cue, tool in wanted.items() if cue in request.turns[-1] and tool in options), options[0]
+    )
+
+
+def _read(request):
+    answers = ["Warsaw"] * ("born?" in _last_line(request)) + ["Maren Voss", "Tilda Brandt"]
+    return next((answer for answer in answers if answer in request.shape.options), "unknown")
+
+
+def _chat(request):
+    last = request.turns[-1]
+    if last.endswith(ENDLESS):
+        return "And on it goes. " * 5000
+    return last.partition(ECHO)[2] or "You said: " + " ".join(request.turns[::2])
+
+
+def _arguments(request):
+    asked = request.turns[-1].rpartition("Request: ")[2]
+    if "terminal" in asked:
+        return json.dumps({"command": "echo hello > made.txt"})
+    return json.dumps({"path": "index.html", "text": PREVIEWED.format(url="http://" + asked.split()[-1])})
+
+
+def put_article(services, title, text):
+    def wikipedia(params):
+        if params["action"] == "parse":
+            html = f'<div class="mw-parser-output"><p>{escape(text)}</p></div>'
+            return {"parse": {"title": title, "pageid": 1, "text": html, "properties": {}}}
+        return {"query": {"searchinfo": {"totalhits": 1}, "search": [{"ns": 0, "title": title, "pageid": 1}]}}
+
+    services.replies["/wikipedia"] = wikipedia
+
+
+def hold(services, name):
+    """The service answers once the returned event is set."""
+    released = threading.Event()
+    services.replies[f"/{name}"] = lambda params: released.wait(60) and None
+    return released

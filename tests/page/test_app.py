@@ -1,0 +1,280 @@
+"""The page without a browser."""
+
+import subprocess
+import sys
+
+import lxml.html
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+from question_answering.history.records import LOCAL_OWNER
+from question_answering.history.store import Store
+from question_answering.launch import APP
+from question_answering.settings import Settings
+from question_answering.ui import conversation
+from tests.page.script import BUILDER, ECHO, ENDLESS
+from tests.service.helpers import STEPS, say, until
+from tests.services import ERROR_PAGE
+
+
+class Page:
+    def __init__(self, conversation_id=None, **secrets):
+        self.app = AppTest.from_file(str(APP), default_timeout=60)
+        self.app.secrets.update(secrets)
+        if conversation_id:
+            self.app.query_params["chat"] = conversation_id
+        self.run()
+
+    def run(self):
+        self.app.run()
+        assert not self.app.exception
+        return self
+
+    def find(self, kind):
+        html = "".join(element.proto.body for element in self.app.get("html"))
+        return [
+            node.text_content()
+            for node in lxml.html.fromstring(f"<div>{html}</div>").find_class(f"qa-{kind}")
+        ]
+
+    def labelled(self, kind, label):
+        return [widget for widget in self.app.get(kind) if label in widget.label]
+
+    def click(self, label):
+        self.labelled("button", label)[-1].click()
+        return self.run()
+
+    def open(self, section):
+        self.app.session_state[f"section-{section}"] = True
+        return self.run()
+
+    def send(self, question):
+        self.app.chat_input[0].set_value(question)
+        return self.run()
+
+    def settle(self):
+        until(lambda: not (self.run().labelled("button", "Stop") or self.find("loading")), 60)
+        return self
+
+    def ask(self, question):
+        return self.send(question).settle()
+
+
+@pytest.fixture
+def personal(monkeypatch):
+    monkeypatch.setenv("QA_PERSONAL", "1")
+
+
+@pytest.fixture
+def store():
+    store = Store(Settings())
+    yield store
+    store.close()
+
+
+def test_the_page_is_drawn_without_importing_langchain_or_the_engine():
+    code = "import sys, question_answering.ui.page; print(*{name.split('.')[0] for name in sys.modules})"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=APP.parents[1], text=True).split()
+    assert "streamlit" in loaded
+    assert not {"langchain_core", "llama_cpp", "pandas", "huggingface_hub"} & set(loaded)
+
+
+def test_examples_follow_the_tools_and_ask_when_clicked(scripted, services):
+    page = Page()
+    page.labelled("toggle", "Calculator")[0].set_value(False)
+    assert not page.run().labelled("button", "17.5%")
+
+    page.click("Sydney Opera House").settle()
+    assert page.find("question") == ["Who designed the Sydney Opera House?"]
+
+
+def test_the_privacy_line_follows_the_tools(scripted, personal):
+    page = Page()
+    assert "Wikipedia, web search engines" in page.find("privacy")[0]
+    for tool in ("Wikipedia", "Web search"):
+        page.labelled("toggle", tool)[0].set_value(False).run()
+    assert page.find("privacy") == ["Nothing leaves this computer."]
+
+
+def test_nothing_spins_after_an_answer_a_tool_error_or_the_step_limit(scripted, services):
+    page = Page().ask(BUILDER)
+    assert "Maren Voss" in page.find("answer")[0]
+
+    services.replies |= {"/wikipedia": ERROR_PAGE, "/ddg": ERROR_PAGE}
+    page.ask("Who built the Birch lighthouse?")
+    assert page.find("failed")
+
+    services.replies = {}
+    page.app.session_state.max_steps = 1
+    page.app.radio("strategy").set_value("plan-and-solve")
+    page.ask("Who built the Cedar lighthouse?")
+    assert "Cut short" in page.find("warning")[-1]
+    assert (len(page.find("turn")), page.find("spinner")) == (3, [])
+
+
+def test_a_code_word_stays_with_the_visitor_who_told_it(scripted):
+    ada, bo = Page().ask("Remember the code word: walrus"), Page()
+
+    assert "walrus" not in bo.ask("What is my code word?").find("answer")[0]
+    bo.click("Clear message history").click("Delete all conversations")
+    assert bo.find("turn") == []
+    assert "walrus" in ada.ask("What is my code word?").find("answer")[-1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "remedy"),
+    [
+        ("QA_MODEL", "missing.gguf", "Give the path of a .gguf file"),
+        ("QA_MODEL", __file__, "GGUF"),
+        ("QA_TOOLS", "wikipedia,nope", "Choose from: wikipedia"),
+        ("QA_STRATEGY", "nope", "Choose from: zero-shot-react"),
+        ("QA_MAX_STEPS", "many", "QA_MAX_STEPS"),
+    ],
+)
+def test_a_bad_setting_gets_one_clear_message(monkeypatch, setting, value, remedy):
+    monkeypatch.setenv(setting, value)
+    [message] = Page().settle().find("error")
+    assert remedy in message
+
+
+def test_a_refused_question_is_explained_and_goes_back_into_the_box(scripted, monkeypatch):
+    monkeypatch.setenv("QA_MAX_QUESTION_CHARS", "40")
+    monkeypatch.setenv("QA_QUESTIONS_PER_MINUTE", "1")
+    page = Page()
+    assert "The question is empty" in page.send("  ").find("error")[0]
+    assert "longer than 40 characters" in page.send("why " * 20).find("error")[0]
+    assert page.app.chat_input[0].proto.value == "why " * 20
+
+    assert page.ask(ECHO + "one").find("error") == []
+    assert "a minute here. Try again in" in page.send(ECHO + "two").find("error")[0]
+
+
+@pytest.mark.parametrize(("languages", "warned"), [(("en",), True), (None, False)])
+def test_a_korean_writer_is_told_if_the_model_cannot_write_korean(scripted, languages, warned):
+    scripted.languages = languages
+    page = Page().ask("Hello")
+    assert page.find("warning") == []
+    assert any("cannot write Korean" in text for text in page.ask("안녕").find("warning")) == warned
+
+
+def test_a_full_queue_says_so(scripted, monkeypatch):
+    monkeypatch.setenv("QA_MAX_QUEUE", "1")
+    first = Page().settle().send(ENDLESS)
+    until(lambda: first.run().find("answer"))
+
+    assert "Number 1 in the queue" in Page().send("Hello").find("now")[0]
+    assert "The queue is full" in Page().send("Hello").find("error")[0]
+
+
+def test_the_passcode_comes_before_everything(scripted, monkeypatch):
+    monkeypatch.setenv("QA_PASSCODE", "열려라 참깨")
+    page = Page()
+    page.app.text_input[0].set_value("guess")
+    assert "not the passcode" in page.click("Continue").find("error")[0]
+    assert not page.app.chat_input and not page.app.sidebar.button
+
+    page.app.text_input[0].set_value("열려라 참깨")
+    assert page.click("Continue").app.chat_input
+    assert not Page().app.chat_input
+
+
+def test_with_login_configured_history_follows_the_account(scripted, monkeypatch):
+    auth = {"google": {"client_id": "id"}}
+    page = Page(auth=auth)
+    assert page.labelled("button", "Sign in with google") and not page.app.chat_input
+
+    monkeypatch.setattr(st, "user", {"is_logged_in": True, "iss": "issuer", "sub": "ada"})
+    Page(auth=auth).ask(ECHO + "walrus")
+    assert Page(auth=auth).labelled("button", "walrus")
+    monkeypatch.setattr(st, "user", {"is_logged_in": True, "iss": "issuer", "sub": "bo"})
+    assert not Page(auth=auth).labelled("button", "walrus")
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_only_the_owner_names_a_folder_picks_a_model_or_gets_the_workspace(scripted, monkeypatch, own):
+    monkeypatch.setenv("QA_PERSONAL", str(own))
+    page = Page().settle()
+    offered = [
+        page.open("files").labelled("text_input", "folder"),
+        page.open("model").labelled("selectbox", "Model"),
+        page.open("tools").labelled("toggle", "Workspace"),
+        not page.open("advanced").labelled("selectbox", "Context size")[0].disabled,
+        not page.labelled("button", "Forget me"),
+        not any("temporary" in caption.value for caption in page.app.caption),
+    ]
+    assert [bool(found) for found in offered] == [own] * 6
+
+
+def test_a_tool_without_its_key_is_off_and_says_how_to_get_one(scripted):
+    page = Page().open("tools")
+    assert page.labelled("toggle", "Wolfram")[0].disabled
+    assert any("wolframalpha" in caption.value for caption in page.app.caption)
+
+
+def test_a_named_folder_is_searched(scripted, personal, services, tmp_path):
+    (tmp_path / "papers").mkdir()
+    (tmp_path / "papers" / "orchard.md").write_text("The orchard was planted by Tilda Brandt in 1902.")
+    page = Page().open("files")
+    page.app.text_input("folder").set_value(str(tmp_path / "nowhere"))
+    assert page.open("files").find("error") == ["There is no such folder."]
+
+    page.app.text_input("folder").set_value(f'"{tmp_path / "papers"}"')
+    assert "Tilda Brandt" in page.open("files").ask("Who planted the orchard in my notes?").find("answer")[0]
+
+
+def test_advanced_choices_reach_the_model_and_last_until_their_setting_changes(
+    scripted, personal, monkeypatch
+):
+    page = Page().open("advanced")
+    page.app.slider("temperature").set_value(0.7)
+    page.app.text_area("instructions").set_value("Be playful.")
+    page.app.radio("strategy").set_value("self-ask")
+    page.open("advanced").ask("Hello")
+    [request] = [request for request in scripted.requests if request.role.name == "chat"]
+    assert request.temperature == 0.7 and "Be playful." in request.turns[-1]
+
+    assert Page().app.radio("strategy").value == "self-ask"
+    monkeypatch.setenv("QA_STRATEGY", "report")
+    assert Page().app.radio("strategy").value == "report"
+
+
+def test_conversations_are_searched_reopened_renamed_and_deleted(scripted, personal, store):
+    for question in ("About herons", "About otters"):
+        say(store, LOCAL_OWNER, question)
+    page = Page()
+    page.app.text_input("search").set_value("heron")
+    assert not page.run().labelled("button", "otters")
+    assert page.click("herons").find("question") == ["About herons"]
+
+    page.app.session_state.menu = True
+    page.run().click("Rename")
+    page.labelled("text_input", "Title")[0].set_value("Wading birds")
+    assert page.click("Save").labelled("button", "Wading birds")
+    page.click("Clear message history").click("Delete this conversation")
+    assert [saved.title for saved in store.conversations(LOCAL_OWNER)] == ["About otters"]
+
+
+def test_a_turn_cut_off_by_a_crash_says_so(scripted, personal, store):
+    crashed = Store(Settings())
+    conversation_id, turn_id = crashed.start_turn(LOCAL_OWNER, None, "Where does the Danube end?")
+    crashed.add_event(turn_id, STEPS[0])
+    crashed.close()
+
+    page = Page(conversation_id).settle()
+    assert "Unfinished" in page.find("error")[0]
+    assert page.find("stopped") and not page.find("spinner")
+
+
+def test_a_long_conversation_is_shown_whole_and_only_its_end_is_redone(
+    scripted, personal, store, monkeypatch
+):
+    conversation_id = None
+    for number in range(25):
+        conversation_id = say(store, LOCAL_OWNER, f"Question {number}", conversation_id)
+    page = Page(conversation_id)
+    redone, draw = set(), conversation._turn_html
+    monkeypatch.setattr(conversation, "_turn_html", lambda turn: redone.add(turn.id) or draw(turn))
+
+    assert page.ask("Hello").find("question") == [*(f"Question {number}" for number in range(25)), "Hello"]
+    assert 0 < len(redone) <= conversation.REREAD + 1

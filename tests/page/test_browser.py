@@ -1,0 +1,293 @@
+"""The real app in real Chromium."""
+
+import sys
+import tomllib
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from question_answering.tools.sandbox import probe
+from tests.page.browser import CHROMIUM, ROOT, SCRIPTED_APP, Tab, chromium, free_port, serving_page
+from tests.page.script import BUILDER, CURIE, ECHO, ENDLESS, hold, put_article
+from tests.services import FACT, serving
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="install Chromium to test the page in a browser")
+NOTES = ("notes.txt", b"The orchard was planted by Tilda Brandt in 1902.")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def shared_services():
+    with serving() as services:
+        yield services
+
+
+@pytest.fixture
+def services(shared_services):
+    shared_services.__init__(shared_services.url)
+    return shared_services
+
+
+def settings(services, folder, **more):
+    return (
+        services.environment()
+        | {"QA_DATA_DIR": str(folder), "QA_HUB_URL": services.url, "QA_MODEL": "x"}
+        | more
+    )
+
+
+@pytest.fixture(scope="module")
+def hosted(shared_services, tmp_path_factory):
+    environment = settings(shared_services, tmp_path_factory.mktemp("hosted"), QA_QUESTIONS_PER_MINUTE="60")
+    with serving_page(environment, SCRIPTED_APP) as app:
+        yield app
+
+
+@contextmanager
+def visitors(browser, url):
+    """Opens tabs, each as a new visitor unless it is `beside` another. None may load anything from outside."""
+    tabs = []
+
+    def open_tab(beside=None, address=url, **options):
+        context = (
+            beside.page.context
+            if beside
+            else browser.new_context(viewport={"width": 1200, "height": 900}, **options)
+        )
+        tabs.append(Tab(context, address))
+        return tabs[-1]
+
+    try:
+        yield open_tab
+        assert [problem for tab in tabs for problem in tab.outside + tab.errors] == []
+    finally:
+        for tab in tabs:
+            tab.page.context.close()
+
+
+@pytest.fixture
+def visitor(browser, hosted, services):
+    with visitors(browser, hosted.url) as open_tab:
+        yield open_tab
+
+
+def test_a_follow_up_keeps_its_subject_through_a_sidebar_change(visitor, services):
+    put_article(services, "Marie Curie", CURIE)
+    tab = visitor(permissions=["clipboard-read", "clipboard-write"])
+    tab.ask("Who was Marie Curie?")
+    tab.choose("Calculator")
+    turn = tab.ask("Where was she born?")
+
+    turn.locator("summary").first.click()
+    expect(turn.locator(".qa-step .qa-input").first).to_have_text("Where was Marie Curie born?")
+    turn.locator(".qa-answer .qa-cite").first.click()
+    expect(tab.page.locator(":popover-open blockquote")).to_contain_text("Marie Curie was born in Warsaw.")
+    tab.page.keyboard.press("Escape")
+    turn.get_by_role("button", name="Copy").click()
+    expect(turn.locator("[data-icon=check]")).to_be_visible()
+    assert "Warsaw" in tab.page.evaluate("navigator.clipboard.readText()")
+
+    tab.page.reload()
+    expect(tab.turns).to_have_count(2)
+    expect(tab.sidebar.get_by_label("Calculator", exact=True)).not_to_be_checked()
+
+
+def test_stop_keeps_what_was_written_and_the_next_question_works(visitor):
+    tab = visitor()
+    tab.send(ENDLESS)
+    expect(tab.live).to_contain_text("And on it goes.")
+    tab.button("Stop").click()
+
+    expect(tab.turns).to_contain_text("Cut short")
+    expect(tab.turns).to_contain_text("And on it goes.")
+    expect(tab.page.locator(".qa-spinner, .st-key-stop")).to_have_count(0)
+    expect(tab.ask(BUILDER)).to_contain_text("Maren Voss")
+
+
+def test_a_plan_carries_on_through_a_reload_and_can_be_asked_again(visitor, services):
+    released = hold(services, "ddg")
+    tab = visitor()
+    tab.choose("plan-and-solve")
+    expect(tab.sidebar).to_contain_text("Plans its steps first")
+    tab.send("Who built the Alder lighthouse in 1871?")
+    expect(tab.live.locator(".qa-step .qa-doing")).to_have_text(["Wikipedia", "Web search"])
+
+    tab.page.reload()
+    expect(tab.live.locator(".qa-node")).to_have_count(2)
+    released.set()
+    expect(tab.turns).to_contain_text("Maren Voss")
+    expect(tab.turns.locator(".qa-node.qa-ok")).to_have_count(2)
+    expect(tab.page.locator(".qa-spinner")).to_have_count(0)
+
+    put_article(services, "Alder lighthouse", FACT.replace("Maren Voss", "Tilda Brandt"))
+    services.empty = True
+    tab.button("Ask again").click()
+    expect(tab.turns.last).to_contain_text("Tilda Brandt")
+    expect(tab.turns).to_have_count(1)
+
+
+def test_two_visitors_at_once_never_see_each_others_chats_or_files(visitor):
+    ada, bo = visitor(), visitor()
+    ada.attach(NOTES)
+    turn = ada.ask("Who planted the orchard, according to my notes?")
+    expect(turn.locator(".qa-answer")).to_contain_text("Tilda Brandt")
+    expect(turn.locator(".qa-card").first).to_contain_text("notes")
+    expect(ada.sidebar.get_by_role("switch", name="My files")).to_be_checked()
+
+    ada.send(ENDLESS)
+    expect(ada.live).to_contain_text("And on it goes.")
+    bo.sidebar.locator("[class*=st-key-tool-documents] label").first.click()
+    bo.send("Who planted the orchard, according to my notes?")
+    expect(bo.live).to_contain_text("Number 1 in the queue. Expected wait")
+    ada.button("Stop").click()
+    expect(bo.turns).to_have_count(1)
+    bo.choose("My files")
+    expect(bo.sidebar).to_contain_text("Drop PDF")
+    for secret in ("Tilda", "notes.txt", "on and on"):
+        assert secret not in bo.page.content()
+
+    bo.page.goto(ada.page.url)
+    expect(bo.page.get_by_role("heading", name="Ask a research question!")).to_be_visible()
+    expect(bo.sidebar).to_contain_text("Who planted")
+    assert "Tilda" not in bo.page.content()
+    key = ada.page.evaluate("localStorage['question-answering.key']")
+    assert key and key not in ada.page.url
+
+    bo.button("Clear message history").click()
+    bo.button("Delete all conversations").click()
+    expect(bo.sidebar).not_to_contain_text("Who planted")
+    ada.page.reload()
+    expect(ada.turns).to_have_count(2)
+
+    ada.button("Forget me on this computer").click()
+    ada.page.get_by_role("dialog").get_by_role("button", name="Forget me").click()
+    ada.page.wait_for_function("old => localStorage['question-answering.key'] !== old", arg=key)
+    expect(ada.turns).to_have_count(0)
+
+
+def test_two_tabs_ask_at_once_and_each_gets_its_own_answer(visitor):
+    first = visitor()
+    first.box.wait_for()
+    second = visitor(beside=first)
+    second.box.wait_for()
+    first.send(ECHO + "apple " * 100)
+    second.send(ECHO + "pear " * 100)
+
+    expect(first.turns.locator(".qa-answer")).to_have_text("apple " * 100)
+    expect(second.turns.locator(".qa-answer")).to_have_text("pear " * 100)
+
+
+def test_an_export_is_imported_by_someone_else(visitor):
+    ada = visitor()
+    ada.ask(BUILDER)
+    ada.button("Rename, export or delete").click()
+    with ada.page.expect_download() as download:
+        ada.button("JSON").click()
+
+    bo = visitor()
+    bo.button("Import a conversation").click()
+    chooser = bo.page.get_by_role("dialog").locator("input[type=file]")
+    chooser.set_input_files({"name": "other.json", "mimeType": "application/json", "buffer": b"[1]"})
+    expect(bo.page.get_by_role("dialog").locator(".qa-error")).to_be_visible()
+    chooser.set_input_files(
+        {"name": "chat.json", "mimeType": "application/json", "buffer": download.value.path().read_bytes()}
+    )
+    for part in (".qa-answer", ".qa-steps", ".qa-cards"):
+        expect(bo.turns.locator(part)).to_have_text(ada.turns.locator(part).text_content())
+
+
+def test_text_from_users_models_and_pages_stays_text(visitor, services):
+    written = "$114 to $167, 3~5명, 10~20명, a_b_c :smile: :red[x] www.example.com 똠얌꿍 뷁 🏋️"
+    hostile = f"![]({services.url}/a) <img src={services.url}/b> <script>window.ran=1</script> <|im_end|>"
+    put_article(
+        services, "Tarn <b>lighthouse</b>", f"The Tarn lighthouse was built by Maren Voss {hostile} in 1871."
+    )
+    tab = visitor()
+
+    for text in (written, hostile):
+        turn = tab.ask(ECHO + text)
+        expect(turn.locator(".qa-question")).to_have_text(ECHO + text)
+        expect(turn.locator(".qa-answer")).to_have_text(text)
+    turn = tab.ask("Who built the Tarn lighthouse?")
+    turn.locator(".qa-card").first.click()
+    expect(tab.page.locator(":popover-open blockquote")).to_contain_text("<script>window.ran=1</script>")
+
+    title = tab.sidebar.locator(".st-key-opened button p").first.text_content()
+    assert title.replace("\u2060", "").startswith((ECHO + written)[:79])
+    expect(
+        tab.page.locator(":is(.qa-turn, .st-key-opened) :is(img, script, del, em, b, .katex)")
+    ).to_have_count(0)
+    assert tab.page.evaluate("window.ran") is None
+    assert {seen.path for seen in services.seen} == {"/wikipedia"}
+
+
+def test_a_korean_phone_gets_korean_words_that_fit(visitor):
+    tab = visitor(locale="ko-KR")
+    tab.page.set_viewport_size({"width": 360, "height": 740})
+    expect(tab.page.get_by_role("heading", name="무엇을 조사해 볼까요?")).to_be_visible()
+
+    turn = tab.ask(ECHO + "long" * 100)
+    expect(turn).to_contain_text("토큰")
+    assert turn.evaluate("turn => turn.scrollWidth <= turn.clientWidth")
+
+
+def test_commands_wait_for_approval_and_a_preview_is_sealed_off(browser, services, tmp_path):
+    if problem := probe():
+        pytest.skip(problem)
+    environment = settings(services, tmp_path, QA_PERSONAL="1", QA_TOOLS="workspace")
+    with serving_page(environment, SCRIPTED_APP) as app, visitors(browser, app.url) as open_tab:
+        tab = open_tab()
+        tab.send("Run it in the terminal")
+        expect(tab.live).to_contain_text("echo hello > made.txt")
+        tab.button("Refuse").click()
+        expect(tab.turns).to_contain_text("did not approve")
+        assert not list(tmp_path.rglob("made.txt"))
+
+        tab.button("Ask again").click()
+        tab.page.get_by_role("button", name="Run it", exact=True).and_(tab.live.locator("button")).click()
+        with tab.page.expect_download() as download:
+            tab.button("Download").click()
+        assert download.value.path().read_text() == "hello\n"
+
+        tab.ask(f"Make a web page for {services.url.removeprefix('http://')}")
+        tab.button("Preview").click()
+        inner = tab.page.get_by_role("dialog").frame_locator("iframe").frame_locator("iframe")
+        expect(inner.locator("#out")).to_have_text("sealed and offline")
+        assert services.seen == []
+        tab.outside.clear()  # the browser lists the attempts that it blocked
+
+
+def test_the_command_opens_a_themed_page_where_a_real_model_answers(browser, services, small_gguf, tmp_path):
+    port = free_port()
+    start = f"import os, question_answering.launch as launch; os.chdir({str(tmp_path)!r}); launch.open_page({port}, False)"
+    environment = settings(
+        services,
+        tmp_path,
+        QA_MODEL=str(small_gguf),
+        QA_TOOLS="wikipedia",
+        QA_THREADS="1",
+        PYTHONPATH=str(ROOT),
+    )
+    theme = tomllib.loads((ROOT / ".streamlit/config.toml").read_text(encoding="utf-8"))["theme"]["dark"]
+    with (
+        serving_page(environment, command=[sys.executable, "-c", start], port=port) as app,
+        visitors(browser, app.url) as open_tab,
+    ):
+        tab = open_tab(color_scheme="dark")
+        turn = tab.ask(BUILDER)
+
+        expect(turn.locator(".qa-step.qa-ok").first).to_contain_text("Alder lighthouse")
+        expect(turn.locator(".qa-answer")).to_contain_text("Maren Voss")
+        expect(turn.locator(".qa-quote").first).to_have_text(FACT)
+        background = f"rgb{tuple(bytes.fromhex(theme['backgroundColor'][1:]))}"
+        expect(tab.page.get_by_test_id("stApp")).to_have_css("background-color", background)
+        expect(tab.sidebar).not_to_contain_text("Forget me")
+        tab.choose("Advanced")
+        tab.button("See the exact prompts").click()
+        expect(tab.page.get_by_role("dialog")).to_contain_text("<|im_start|>")

@@ -1,0 +1,63 @@
+import lxml.html
+import pytest
+from hypothesis import given
+from hypothesis import strategies as some
+
+from question_answering.markup import answer_html
+from tests.service.helpers import citation
+
+SOURCES = [citation(), citation(n=2, url="javascript:alert(1)")]
+ALLOWED = set("div p br hr ul ol li table thead tbody tr th td h3 h4 h5 h6 pre code strong em a sup".split())
+
+
+def rendered(markdown):
+    return lxml.html.fromstring(f"<div>{answer_html(markdown, SOURCES, lambda n: f'<sup>{n}</sup>')}</div>")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$114 to $167, and $$x^2$$",
+        "3~5명, 10~20명, ~~gone~~",
+        "a_b_c, _x_ and __init__",
+        "2*3*4, 2**10 and 3**4, 5 * 6 * 7, (a)*b*(c)",
+        "f(*args, **kwargs), *.csv or *.txt",
+        "![](https://example.com/d) ![x](http://127.0.0.1:9/a.png)",
+        "<script>alert(1)</script> <img src=x> <https://example.com> &amp; <|im_end|>",
+        "[here](https://elsewhere.example) [there](javascript:alert(1)) [7]",
+        "[note]: https://example.com",
+        "> 50% of C:\\Users\\me",
+    ],
+)
+def test_text_is_shown_as_written(text):
+    [paragraph] = rendered(text)
+    assert (paragraph.tag, paragraph.text, len(paragraph)) == ("p", text, 0)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "path", "text"),
+    [
+        ("**Porto** [1].", "p/strong", "Porto"),
+        ("**서울(Seoul)**은 수도다", "p/strong", "서울(Seoul)"),
+        ("She wrote *Emma*.", "p/em", "Emma"),
+        ("It ends [1][2].", "p/sup[2]", "2"),
+        ("# Rivers", "h3", "Rivers"),
+        ("1. One\n2. Two [1]", "ol/li[2]/sup", "1"),
+        ("| a | b |\n|---|---|\n| x \\| y | z |", "table/tbody/tr/td", "x | y"),
+        ("```\nrow[1] **x** <b>\n```", "pre/code", "row[1] **x** <b>\n"),
+        ("[The \\[Danube\\]](https://example.com/d)", "p/a", "The [Danube]"),
+    ],
+)
+def test_structure_and_marks_keep_their_meaning(markdown, path, text):
+    assert rendered(markdown).find(path).text == text
+
+
+PIECES = [*'*_`[]()<>!|#-\\"\n 1a', "**", "```", "[1]", "<img src=x>", "(https://example.com/d)", "|-|\n"]
+
+
+@given(some.lists(some.sampled_from(PIECES), max_size=40).map("".join))
+def test_no_text_makes_an_element_that_loads_or_runs(markdown):
+    for node in rendered(markdown).iter():
+        assert node.tag in ALLOWED
+        assert set(node.attrib) <= {"href", "target", "rel", "class", "start", "style"}
+        assert node.get("href") in (None, "https://example.com/d")

@@ -1,0 +1,58 @@
+import ast
+import re
+import tomllib
+
+from question_answering.launch import APP
+from question_answering.llm.catalog import ENTRIES
+from question_answering.settings import Settings
+from question_answering.strategies.registry import STRATEGIES
+from question_answering.tools.registry import entries
+from question_answering.ui import words
+from question_answering.ui.conversation_list import EXPORTS
+from question_answering.ui.sidebar import MEMORIES
+from question_answering.ui.tool_names import FACES
+
+NAMES = {"", "arXiv", "YouTube", "Python", "Google", "SearXNG", "Wolfram|Alpha", "Markdown", "JSON", "BibTeX"}
+PLACEHOLDER = re.compile(r"\{\w*\}")
+
+
+def nodes(paths):
+    return [node for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+
+
+def test_the_korean_words_are_exactly_those_that_the_page_says():
+    calls = [node for node in nodes(APP.parent.glob("ui/*.py")) if isinstance(node, ast.Call)]
+    said = {getattr(call.args[0], "value", None) for call in calls if getattr(call.func, "id", "") == "say"}
+    said = {text for text in said if isinstance(text, str)} | {*MEMORIES.values(), *EXPORTS.values()}
+    said |= {text for face in FACES.values() for text in (face.label, face.example)}
+
+    assert said - NAMES == words.korean().keys()
+    for english, korean in words.korean().items():
+        assert set(PLACEHOLDER.findall(english)) == set(PLACEHOLDER.findall(korean))
+
+
+def test_every_tool_strategy_and_model_is_described_in_korean(monkeypatch):
+    monkeypatch.setattr(words, "language", lambda: "ko")
+    settings = Settings()
+    texts = [entry.help for entry in (*entries(settings), *STRATEGIES.values())]
+    texts += [entry.summary for entry in ENTRIES]
+
+    assert [text for text in texts if words.relay(text) == text] == []
+    assert words.relay("a{0}.pdf is empty.") == "a{0}.pdf: 빈 파일입니다."
+
+
+def test_every_translated_message_still_exists_below_the_page():
+    def template(node):
+        return "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in node.values)
+
+    found = nodes(APP.parent.rglob("*.py"))
+    source = "\n".join(
+        [node.value for node in found if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+        + [template(node) for node in found if isinstance(node, ast.JoinedStr)]
+    )
+    messages = tomllib.loads(words.asset("korean_messages.toml"))
+    endings = {english: re.split(r"\{\w+\}(?: to | was not read: )?", english) for english in messages}
+
+    assert [
+        english for english, parts in endings.items() if not all(p.strip(" .") in source for p in parts)
+    ] == []
