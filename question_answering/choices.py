@@ -65,14 +65,3 @@ def checked(choices: Choices, settings: Settings) -> Choices:
             max_seconds=options.max_seconds and min(options.max_seconds, settings.max_seconds),
         )
     return replace(choices, strategy=strategy, tools=tuple(tools), options=options)
-
-
-def checked_question(question: str, settings: Settings) -> str:
-    if not question.strip():
-        raise InputError("The question is empty. Type what you want to know.")
-    if len(question) > settings.max_question_chars:
-        raise InputError(
-            f"The question is longer than {settings.max_question_chars:,} characters. "
-            "Shorten it, or give the long text as a file."
-        )
-    return question.strip()

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from question_answering.choices import Choices, checked, checked_question
+from question_answering.choices import Choices, checked
 from question_answering.errors import InputError, Unreadable
 from question_answering.events import AnswerText, Event, Progress, Result
 from question_answering.evidence.readers.text import decode
 from question_answering.reporting import STATUS_NOTES, one_line, source_label, step_line
-from question_answering.run import Options
+from question_answering.run import Options, checked_question
 from question_answering.settings import Settings
 
 EXIT_CODES = {"answered": 0, "unverified": 3, "not_found": 4, "cut_short": 5}

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,11 +71,21 @@ class Database:
 
     def wipe(self) -> None:
         """Clear SQLite's files of deleted rows. `secure_delete` alone misses copies left by moved rows."""
-        if self._sqlite:
+        if not self._sqlite:
+            return
+        try:
             with self.transaction() as connection:
                 connection.exec_driver_sql("VACUUM")
-                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    raise StorageError("Deleted, but not yet wiped: another program has the history open.")
+                deadline = time.monotonic() + 10
+                # SQLite waits for readers and writers by itself, but not for another checkpoint.
+                while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    if time.monotonic() > deadline:
+                        raise StorageError("Another program has the history open. Close it.")
+                    time.sleep(0.02)
+        except StorageError as error:
+            raise StorageError(
+                f"Deleted, but traces may stay on disk until the next deletion. {error}"
+            ) from error
 
     def close(self) -> None:
         self._engine.dispose()

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from question_answering.choices import Choices, checked, checked_question
+from question_answering.choices import Choices, checked
 from question_answering.errors import Busy, InputError, QAError, Stopped
 from question_answering.events import Event, Finished, Progress, Result
 from question_answering.history.database import NotFound, StorageError
@@ -19,7 +19,7 @@ from question_answering.history.records import KEY_OWNER
 from question_answering.history.schema import storable
 from question_answering.history.store import Store
 from question_answering.llm.loading import is_served, load_llm
-from question_answering.run import Options, Run
+from question_answering.run import Options, Run, checked_question
 from question_answering.runner.line import Job, Line
 from question_answering.runner.live import LiveRun
 from question_answering.runner.rate import RateLimit

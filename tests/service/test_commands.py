@@ -14,7 +14,7 @@ import pytest
 from httpx_sse import connect_sse
 from mcp import Client, StdioServerParameters
 
-from question_answering import cli
+from question_answering import cli, doctor
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.llm import loading
@@ -90,6 +90,13 @@ def test_models_are_listed(command, monkeypatch, tmp_path):
     listed = command("models", "list")[1]
     assert "mine.gguf" in listed and re.search("smollm2-135m.*downloaded", listed)
     assert command("models", "pull", "smollm2-135m")[1] == f"{tmp_path / 'smollm2-135m.gguf'}\n"
+
+
+@pytest.mark.parametrize(("ok", "code"), [(True, 0), (None, 0), (False, 1)])
+def test_doctor_fails_only_for_what_is_broken(command, monkeypatch, ok, code):
+    monkeypatch.setattr(doctor, "check_all", lambda settings: [doctor.Check("wikipedia", ok, "A detail.")])
+    ended, out, _ = command("doctor")
+    assert ended == code and "wikipedia: A detail." in out
 
 
 def test_steps_go_to_standard_error_and_sources_to_standard_output(command, tmp_path):

@@ -116,6 +116,16 @@ def test_deleting_leaves_no_trace(store, forgetting):
     assert len(store.turns("b", kept)) == 40
 
 
+def test_many_owners_may_write_and_delete_at_once(store):
+    def come_and_go(owner):
+        for _ in range(5):
+            store.delete(owner, say(store, owner, "heron"))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(come_and_go, "abcdefgh"))
+    assert traces(Settings().data_dir, "heron") == []
+
+
 def test_a_full_disk_is_named_and_loses_nothing(store):
     chat = say(store, "a", "Kept")
     store.database.change(sa.text("PRAGMA max_page_count=1"))  # SQLite then fails as on a full disk
