@@ -1,4 +1,4 @@
-"""How fast PDFs are indexed and searched: `python -m benchmarks.documents [--pages 1000 10000] [--pdf FILE]`."""
+"""How fast PDFs are indexed and searched: `python -m benchmarks.documents`."""
 
 import argparse
 import math

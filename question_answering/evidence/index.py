@@ -19,7 +19,8 @@ from question_answering.evidence.words import plain, terms
 _FILE = "documents-1.sqlite"  # change the number when the schema, the readers or `terms` change
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, stamp, name, subject, parts, columns, problem, about);
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
+    stamp, name, subject, parts, columns, problem, about);
 CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY, file INTEGER, locator, text);
 CREATE INDEX IF NOT EXISTS chunks_by_file ON chunks (file);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, body, tokenize = ascii);

@@ -5,7 +5,8 @@ from tests.files.conftest import ask_agent
 writer = pytest.importorskip("libzim.writer")
 
 ARTICLES = {
-    "Tower Lune": "<p>Tower Lune is a lighthouse.</p><table class='infobox'><tr><th>Height</th><td>48 m</td></tr></table>",
+    "Tower Lune": "<p>Tower Lune is a lighthouse.</p>"
+    "<table class='infobox'><tr><th>Height</th><td>48 m</td></tr></table>",
     "Ana Roig": "<p>Ana Roig designed the first floating observatory.</p>",
     "Harbour": "<p>A harbour shelters ships, and was the first thing that towns designed.</p>",
 }

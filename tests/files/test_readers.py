@@ -158,6 +158,7 @@ def test_a_sheet_with_a_title_merged_cells_and_percentages():
     [
         *(("회의는 서울에서 열립니다.", name) for name in ("utf-8-sig", "utf-16", "cp949")),
         ("이름,나이,도시", "cp949"),
+        ("x,$5 y,€6", "utf-8"),
         ("会議は東京で開かれます。", "cp932"),
         ("The café’s “special” costs €5 in Zürich.", "cp1252"),
         ("Die Größe der Tür beträgt zwei Meter.", "cp1252"),
@@ -184,7 +185,8 @@ def test_markdown_loses_its_marks_but_not_its_text():
 
 def test_a_wiki_article_keeps_its_facts_and_loses_its_furniture():
     html = """<div class="hatnote">For other uses, see Porto.</div>
-    <table class="infobox"><tr><th colspan=2>Population</th></tr><tr><th>• Total</th><td>231,800</td></tr></table>
+    <table class="infobox"><tr><th colspan=2>Population</th></tr>
+    <tr><th>• Total</th><td>231,800</td></tr></table>
     <p>It covers 4×10<sup>7</sup> m.<sup class="reference">[1]</sup> <span class="mwe-math-element">
     <math><mfrac><mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow><mn>2</mn></mfrac></math></span> and
     <span class="mwe-math-element"><img alt="{\\displaystyle \\frac{\\alpha}{x^{2}}}"></span></p>
@@ -202,7 +204,8 @@ def test_a_wiki_article_keeps_its_facts_and_loses_its_furniture():
 
 
 def test_a_paywalled_page_gives_its_opening_and_nothing_else():
-    html = f"""<html><head><title>Chips</title><meta property="article:published_time" content="2025-03-04"></head>
+    html = f"""<html><head><title>Chips</title>
+    <meta property="article:published_time" content="2025-03-04"></head>
     <body><div class="cookie-banner">We use cookies with 412 partners. Accept all</div>
     <article><h1>Chips</h1><p>{STORY}</p><p>{MORE}</p>
     <div><h2>Just $1 for 4 weeks</h2><p>Subscribe to continue reading.</p></div>
@@ -213,7 +216,8 @@ def test_a_paywalled_page_gives_its_opening_and_nothing_else():
 
 
 def test_a_short_article_is_read_despite_banners():
-    html = f"""<html><body><noscript>Please enable JavaScript.</noscript><a>Sign in to read your saved stories</a>
+    html = f"""<html><body><noscript>Please enable JavaScript.</noscript>
+    <a>Sign in to read your saved stories</a>
     <div id="consent">We use cookies. Accept all</div><div><p>{STORY}</p><p>{MORE}</p></div></body></html>"""
     (source,) = read_bytes(html.encode(), name="chips", url="https://example.com/chips")
     assert STORY in source.text

@@ -59,9 +59,9 @@ def test_the_highest_comes_with_its_row_or_group(orders, look):
 
 
 def test_the_model_only_picks_among_columns_and_the_report_says_so(orders, look):
-    found = look("average cost in the file", script={"matcher": "Price"})
+    found = look("average charge in the file", script={"matcher": "Price"})
     assert found.value == "265.25"
-    assert 'I took "cost" to mean Price.' in found.report
+    assert 'I took "charge" to mean Price.' in found.report
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,18 @@ def test_what_cannot_be_put_in_columns_is_not_computed(orders, look, question):
     found = look(question)
     assert found.value is None
     assert found.report.startswith("I did not calculate this")
+
+
+def test_what_was_not_computed_is_not_guessed_from_a_few_rows(orders, look):
+    found = look("average price by colour")
+    assert not found.sources
+    assert 'cannot tell what "colour" means' in found.notes[0]
+
+
+def test_everyday_synonyms_need_no_model(folder, look):
+    (folder / "staff.csv").write_text("Sex,Age\nF,30\nM,50\nF,41\n")
+    assert look("average age of the women").value == "35.5"
+    assert "| F | 2 | 35.5 |" in look("성별 평균 나이는?", languages=("en",)).report
 
 
 def test_a_word_that_narrowed_nothing_is_named(orders, look):

@@ -65,7 +65,7 @@ def _from_latex(latex: str) -> str:
         name = command[1].removeprefix("var")
         return _SIGNS.get(name) or (chr(name2codepoint[name]) if name in name2codepoint else f" {name} ")
 
-    text, changed = _STYLING.sub(" ", latex), 1
+    text, changed = re.sub(r"\\(?![dt]?frac)([A-Za-z]+)", sign, _STYLING.sub(" ", latex)), 1
     while changed:  # from the innermost braces outwards
         text, changed = re.subn(
             r"\\[dt]?frac\s*\{([^{}]*)\}\s*\{([^{}]*)\}",
@@ -74,6 +74,6 @@ def _from_latex(latex: str) -> str:
         )
         if not changed:
             text, changed = re.subn(
-                r"([_^]|\\sqrt)\s*\{([^{}]*)\}", lambda found: f"{found[1]}{_grouped(found[2].strip())}", text
+                r"([_^]|√)\s*\{([^{}]*)\}", lambda found: f"{found[1]}{_grouped(found[2].strip())}", text
             )
-    return clean(re.sub(r"[{}\\]", "", re.sub(r"\\([A-Za-z]+)", sign, text)))
+    return clean(re.sub(r"[{}\\]", "", text))

@@ -12,32 +12,48 @@ from question_answering.evidence.readers.markup import holds_data, lines_of, par
 from question_answering.evidence.readers.text import DOI, Document, clean, decode
 from question_answering.evidence.readers.wiki import article_text_of
 
-_WALL_CHARS = 700  # a page with more text than this is read, whatever it mentions
 _OPENING_CHARS = 4000
+_CONSENT = "it asks for consent to cookies first"
+_WALL_TALK = re.compile(
+    r"\b(you|your|we|our)\b.*\b(cookie|privacy|consent|partner|personali|ads|browser|javascript"
+    r"|security|network"
+    r"|robot|human|request|account|password|(sign|log) ?in)"
+    r"|\b(cookie|javascript|verif|security|(sign|log) ?in)"
+    r".*\b(you|your|we|our)\b|쿠키|로그인|자바스크립트",
+    re.IGNORECASE,
+)
 _WALLS = {
     "it is a challenge page that keeps programs out": (
         r"just a moment|checking your browser|(verify|confirm)\w* (that )?you( are|'re) (a )?(human|not a)"
-        r"|are you a (robot|human)|captcha|unusual traffic|access denied|attention required|로봇이 아|자동입력 방지"
+        r"|are you a (robot|human)|captcha|unusual traffic|access denied|attention required|로봇이 아"
+        r"|자동입력 방지"
     ),
     "it needs JavaScript": (
-        r"(enable|turn on|requires?|needs?|without) javascript|javascript (is |must be )?(required|disabled|enabled)"
+        r"(enable|turn on|requires?|needs?|without) javascript"
+        r"|javascript (is |must be )?(required|disabled|enabled)"
         r"|자바스크립트"
     ),
-    "it asks for consent to cookies first": (
-        r"before you continue|we (use|value) (cookies|your privacy)|accept (all|cookies)|cookie (consent|settings)"
+    _CONSENT: (
+        r"before you continue|we (use|value) (cookies|your privacy)|accept (all|cookies)"
+        r"|cookie (consent|settings)"
         r"|쿠키.{0,20}(동의|사용)|cookies? (akzeptieren|zustimmen)"
     ),
     "it asks for a login": (
-        r"(log|sign) ?in (to (continue|view|see|read|your)|required)|(must|please) (be )?(log|sign)(ged|ed)? ?in"
+        r"(log|sign) ?in (to (continue|view|see|read|your)|required)"
+        r"|(must|please) (be )?(log|sign)(ged|ed)? ?in"
         r"|로그인(이|을| 후) ?(필요|해|이용)"
     ),
 }
 _OFFER = re.compile(
-    r"(subscribe|register|sign (in|up)|log in|subscription|account|member)\b.{0,50}\bto (continue|keep|read|unlock)"
-    r" (reading|the (full|rest)|this (article|story))|to (continue|keep) reading.{0,40}(subscri|sign|log|regist)"
+    r"(subscribe|register|sign (in|up)|log in|subscription|account|member)\b.{0,50}\bto (continue"
+    r"|keep|read|unlock)"
+    r" (reading|the (full|rest)|this (article|story))"
+    r"|to (continue|keep) reading.{0,40}(subscri|sign|log|regist)"
     r"|subscribe to (continue|unlock|read)|(continue|keep) reading (with|by|for) |already a subscriber"
-    r"|(article|story|content|post) is (only |exclusively )?(for|available to|reserved for) (\w+ )?(subscriber|member)"
-    r"|subscribers? only|reached your .{0,20}limit|유료 ?(회원|구독자?) ?(전용|에게만)|구독.{0,20}(계속|전문을?) ?(읽|보)",
+    r"|(article|story|content|post) is (only |exclusively )?(for|available to"
+    r"|reserved for) (\w+ )?(subscriber|member)"
+    r"|subscribers? only|reached your .{0,20}limit|유료 ?(회원|구독자?) ?(전용|에게만)"
+    r"|구독.{0,20}(계속|전문을?) ?(읽|보)",
     re.IGNORECASE,
 )
 _CLUTTER = re.compile(r"cookie|consent|gdpr|\brelated|recommend|newsletter|\bpromo\b", re.IGNORECASE)
@@ -45,7 +61,7 @@ _RELATED = re.compile(r"(related|more|recommended) (stories|articles|news)|관�
 
 
 def read(data: bytes, *, from_web: bool = True) -> Document:
-    tree = parse(decode(data))
+    tree = parse(decode(data, encodings=None))  # a page may declare any
     document = _details(tree)
     if tree.xpath("//*[@id='mw-content-text']"):
         document.parts[""] = article_text_of(tree)
@@ -81,30 +97,21 @@ def _details(tree: HtmlElement) -> Document:
 
 
 def _refuse_walls(tree: HtmlElement, text: str) -> None:
-    lines = [line for line in text.split("\n") if len(line) > 60]
-    consent_form = tree.xpath("//form[contains(@action,'consent')]") and not tree.xpath("//article|//main")
-    if sum(map(len, lines)) > _WALL_CHARS * (3 if consent_form else 1):
+    """A wall says next to nothing beside its demand. A short article under a banner is still an article."""
+    lines = [line for line in text.split("\n") if len(line) > 60 or line.startswith("| ")]
+    is_consent_form = tree.xpath("//form[contains(@action,'consent')]") and not tree.xpath("//article|//main")
+    if is_consent_form and len(text) < _OPENING_CHARS:
+        raise Unreadable(_CONSENT)
+    if len(text) > _OPENING_CHARS or sum(len(line) for line in lines if not _WALL_TALK.search(line)) > 120:
         return
-    notices = " ".join(tree.xpath("//title//text()|//noscript//text()"))
+    said = " ".join([*tree.xpath("//title//text()|//noscript//text()"), text])
     for cause, pattern in _WALLS.items():
-        said = re.compile(pattern, re.IGNORECASE)
-        # A short article under a cookie banner is still an article.
-        rest = sum(len(line) for line in lines if not said.search(line))
-        if said.search(f"{notices}\n{text}") and (consent_form or rest < 100 or not tree.xpath("//article")):
-            if "JavaScript" in cause and rest >= 100:
-                continue
-            if "cookies" in cause and not consent_form and _has_text_beside_clutter(tree):
-                continue
+        if re.search(pattern, said, re.IGNORECASE):
             raise Unreadable(cause)
-    if tree.xpath("//input[@type='password']") and sum(map(len, lines)) < 200:
+    if tree.xpath("//input[@type='password']"):
         raise Unreadable("it asks for a login")
-    if not lines and "\n|" not in f"\n{text}" and len(text) < 40 and tree.xpath("//script"):
+    if len(text) < 40 and tree.xpath("//script"):
         raise Unreadable("it needs JavaScript")
-
-
-def _has_text_beside_clutter(tree: HtmlElement) -> bool:
-    about_cookies = re.compile(r"cookie|privacy|consent|partners|personali[sz]|쿠키", re.IGNORECASE)
-    return any(len(line) > 60 and not about_cookies.search(line) for line in lines_of(tree.body))
 
 
 def _drop_clutter(tree: HtmlElement, page_chars: int) -> None:

@@ -15,7 +15,7 @@ _BLOCKS = {
     *("figcaption", "caption", "tr", "td", "th", "hr", "br", "header", "footer", "main", "summary"),
     *("list", "item", "quote", "row", "cell", "lb"),  # trafilatura's names
 }
-_SILENT = {"script", "style", "noscript", "template", "svg"}
+_SILENT = {"script", "style", "noscript", "template", "svg", "rt", "rp"}
 _WIDEST_SPAN = 200
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from question_answering.errors import Unreadable
@@ -12,7 +13,7 @@ _INVISIBLE = re.compile(
     "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]"
 )
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030", "cp1251"]
+_ENCODINGS = ["utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030", "cp1251"]
 DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]*[^\s\"<>.,;)]")
 
 
@@ -34,10 +35,12 @@ class Document:
         return self.published[:4]
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encodings: list[str] | None = _ENCODINGS) -> str:
+    with suppress(UnicodeDecodeError):  # charset_normalizer takes short UTF-8 with a "€" in it for Japanese
+        return data.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    match = from_bytes(data, cp_isolation=encodings, threshold=0.5).best()
     if match is None:
         raise Unreadable("it is not text in a known encoding. Save it as UTF-8")
     return str(match)

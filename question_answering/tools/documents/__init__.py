@@ -30,7 +30,8 @@ TRAITS = Traits(
     takes_request=True,
     outside=False,
     examples=("What does my contract say about overtime?", "Average price by region in the spreadsheet"),
-    cue=rf"\b(?:my|this|these|attached|uploaded|each) {FILE_WORD}\b|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx|csv|md|txt)\b"
+    cue=rf"\b(?:my|this|these|attached|uploaded|each) {FILE_WORD}\b"
+    r"|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx|csv|md|txt)\b"
     r"|(?:올린|첨부한?|업로드한) ?(?:파일|문서|논문|자료)",
 )
 
@@ -77,10 +78,15 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     if shelf.report and language_of(run.question) != "en":
         return shelf.report
     job = job_for(query, files, named)
-    if report := work_through(job, index) if job else calculate(query, files, named, settings.max_file_mb):
-        shelf.report = report
-        return report
-    return Findings(_search(query, index, files, named), notes=_problems(named, files))
+    found = work_through(job, index) if job else calculate(query, files, named, settings.max_file_mb)
+    if found:
+        shelf.report = found
+        return found
+    notes = _problems(named, files)
+    if found is not None:  # a figure that could not be computed must not be guessed from a few rows
+        files, named = ([file for file in group if not file.columns] for group in (files, named))
+        notes = found.notes + notes
+    return Findings(_search(query, index, files, named), notes=notes)
 
 
 def _update(index: Index, run: Run, settings: Settings) -> list[File]:

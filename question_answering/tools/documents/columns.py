@@ -23,7 +23,8 @@ _YES_NO = [
     ("예", "아니요"),
 ]
 _AMOUNT = re.compile(
-    r"(?P<sign>[-−(]?) ?(?P<before>[$€£₩¥\\]|USD|EUR|KRW)? ?(?P<inner>[-+−]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
+    r"(?P<sign>[-−(]?) ?(?P<before>[$€£₩¥\\]|USD|EUR"
+    r"|KRW)? ?(?P<inner>[-+−]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
     r"(?P<power>[eE][-+]?\d{1,3})? ?(?P<after>[%$€£원명개건세]|USD|EUR|KRW|kg|km|cm)?\)?(?P<trailing>-?)"
 )
 _POINT = re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d\d)*[,' ]\d{3})+|\d*)(?:\.\d+)?")

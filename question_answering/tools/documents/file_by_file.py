@@ -36,7 +36,7 @@ _SUMS_UP = re.compile(r"abstract|summary|conclusion|초록|요약|결론", re.IG
 
 EXTRACTOR = Role(
     "extractor",
-    f"Copy the phrase of the text that gives what is asked for. If the text does not give it, reply {UNKNOWN}.",
+    f"Copy the phrase of the text that gives what is asked for. If there is none, reply {UNKNOWN}.",
     (
         (
             "Samples were dried overnight.\nWe grew the plants in peat, sand and loam.\nFind: soil",
@@ -162,11 +162,8 @@ def _extract(aspect: Aspect, passages: list[Passage]) -> tuple[str, Passage] | N
     if aspect.is_prose:
         chosen = _pick(best, aspect.name, UNKNOWN)
         return (chosen.text, chosen) if chosen else None
-    phrases = {
-        phrase: passage
-        for phrase, passage in candidates(Question(aspect.name, "phrase"), best).items()
-        if phrase in passage.text
-    }
+    offered = candidates(Question(aspect.name, "phrase"), best)
+    phrases = {phrase: passage for passage in reversed(best) for phrase in offered if phrase in passage.text}
     prompt = "\n".join([*(passage.text for passage in best), f"Find: {aspect.name}"])
     reply = current_run().model.ask(EXTRACTOR, prompt, OneOf((*phrases, UNKNOWN)), max_tokens=120).text
     return (_whole_list(reply, phrases[reply].text), phrases[reply]) if reply in phrases else None
@@ -191,7 +188,7 @@ def _pick(options: list[Passage], wanted: str, *or_else: str) -> Passage | None:
 
 
 def _key_sentences(passages: list[Passage], count: int) -> list[Passage]:
-    """One from each stretch of the file: those that hold most of its frequent words, and say something new."""
+    """One from each stretch of the file: those with most of its frequent words, and something new."""
     whole = [p for p in passages if len(p.terms) >= 5 and re.fullmatch(r"[^a-z].*[.!?。다][\"”]?", p.text)]
     pool = list({p.text: p for p in (whole if len(whole) >= count else passages)}.values())
     frequency = Counter(term for passage in pool for term in passage.terms if not term.isdigit())

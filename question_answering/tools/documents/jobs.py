@@ -6,24 +6,34 @@ from dataclasses import dataclass
 from question_answering.evidence.index import File
 from question_answering.evidence.words import keywords, plain, terms
 
-FILE_WORD = r"(?:file|document|doc|paper|pdf|report|article|contract|deck|presentation|spreadsheet|upload|attachment)s?"
+FILE_WORD = (
+    r"(?:file|document|doc|paper|pdf|report|article|contract|deck|presentation|spreadsheet"
+    r"|upload|attachment)s?"
+)
 _KOREAN_FILE = "(?:파일|문서|논문|자료|보고서|계약서|pdf)"
 _EVERY = re.compile(
-    rf"\b(?:each|every|per)(?: one)?(?: of)?(?: (?:the|these|my|those))?(?: \d+)?(?: uploaded| attached)? {FILE_WORD}\b"
-    rf"|\b(?:(?:all|both)(?: of)?(?: (?:the|these|my))?|these|my)(?: \d+)?(?: uploaded| attached)? {FILE_WORD}(?<=s)\b"
-    rf"|(?:각|모든) ?{_KOREAN_FILE}\w*|{_KOREAN_FILE}들?(?:별|마다)\w*|{_KOREAN_FILE}\w*(?: ?\d+ ?[편개건]\w*)? (?:각각|모두|전부)\w*",
+    r"\b(?:each|every|per)(?: one)?(?: of)?(?: (?:the|these|my|those))?(?: \d+)?(?: uploaded"
+    rf"| attached)? {FILE_WORD}\b"
+    r"|\b(?:(?:all|both)(?: of)?(?: (?:the|these|my))?|these|my)(?: \d+)?(?: uploaded"
+    rf"| attached)? {FILE_WORD}(?<=s)\b"
+    rf"|(?:각|모든) ?{_KOREAN_FILE}\w*|{_KOREAN_FILE}들?(?:별|마다)\w*"
+    rf"|{_KOREAN_FILE}\w*(?: ?\d+ ?[편개건]\w*)? (?:각각|모두|전부)\w*",
     re.IGNORECASE,
 )
 _ONE_BY_ONE = re.compile(r"\b(?:each|every|per|table|compare)\b|각|별|마다|표로", re.IGNORECASE)
 _SUMMARY = re.compile(
-    r"\b(?:summar(?:i[sz]e|y|ies)|tl;?dr|overview|gist|(?:main|key) (?:points|ideas|takeaways))\b|(?<=\w )about\W*$"
+    r"\b(?:summar(?:i[sz]e|y|ies)|tl;?dr|overview|gist|(?:main|key) (?:points|ideas|takeaways))\b"
+    r"|(?<=\w )about\W*$"
     r"|요약\w*|(?:무슨|어떤|주요|핵심) ?내용\w*",
     re.IGNORECASE,
 )
 _FILLER = re.compile(
-    rf"{FILE_WORD}|docx|pptx|xlsx|csv|txt|md|html|use[ds]?|using|give|make|put|list|show|table|brief(?:ly)?|short|quick|whole|"
-    r"uploaded|attached|one|two|three|lines?|sentences?|words|say|says|mention(?:ed|s)?|compare|extract|want|need|\d+|"
-    rf"{_KOREAN_FILE}\w*|올린|첨부\w*|업로드\w*|각각|표로?|[썼쓴쓰]\w*|사용\w*|해?줘|해?주세요|간단\w*|짧게|전체|내용|\d+[편개줄]\w*|뽑아\w*|만들\w*",
+    rf"{FILE_WORD}|docx|pptx|xlsx|csv|txt|md|html|use[ds]?|using|give|make|put|list|show|table"
+    r"|brief(?:ly)?|short|quick|whole|"
+    r"uploaded|attached|one|two|three|lines?|sentences?|words|say|says|mention(?:ed|s)?|compare"
+    r"|extract|want|need|\d+|"
+    rf"{_KOREAN_FILE}\w*|올린|첨부\w*|업로드\w*|각각|표로?|[썼쓴쓰]\w*|사용\w*|해?줘|해?주세요"
+    r"|간단\w*|짧게|전체|내용|\d+[편개줄]\w*|뽑아\w*|만들\w*",
     re.IGNORECASE,
 )
 _AND = re.compile(r",|;|\band\b|(?<=\w\w)(?:이랑|[와과]|하고)\s|(?<=\w\w)랑\s|\s및\s|그리고")

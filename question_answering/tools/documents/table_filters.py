@@ -12,7 +12,14 @@ from question_answering.evidence.words import (
     without_particle,
 )
 from question_answering.tools.documents.columns import Column, Condition
-from question_answering.tools.documents.table_words import FEW_VALUES, OPERATION, Unclear, Words, words_of
+from question_answering.tools.documents.table_words import (
+    FEW_VALUES,
+    OPERATION,
+    Unclear,
+    Words,
+    synonyms,
+    words_of,
+)
 
 _NOT_BEFORE = re.compile(
     r"(?:\b(?:not|non|except|excluding|without|outside|other than)|n't)\W(?:(?:in|from|of|for|a|the) )*$",
@@ -185,19 +192,25 @@ class Filters(Words):
                 self._require(mention.start, mention.end, mention.column, "=", mention.column.yes_and_no[:1])
 
     def _other_words(self) -> None:
-        options = {
-            f"{column.name} = {value}": (column, value)
-            for column in self.columns
-            if column.yes_and_no
-            or (not column.is_numeric and not column.part_of_date and len(column.values) <= FEW_VALUES)
-            for value in column.values
-        }
-        for word in self._open_words():
-            if word[0][0].isupper() and word.start() > 0:
-                raise Unclear(word[0])
-            if choice := self._ask(without_particle(word[0]), list(options)):
-                self._require(*word.span(), options[choice][0], "=", (options[choice][1],))
+        options: dict[str, tuple[Column, str]] = {}
+        for column in self.columns:
+            if column.yes_and_no:
+                for name, value in zip((column.name, f"not {column.name}"), column.yes_and_no, strict=True):
+                    options[name.lower()] = column, value
+            elif not column.is_numeric and not column.part_of_date and len(column.values) <= FEW_VALUES:
+                options = {value.lower(): (column, value) for value in column.values} | options
+        for found in self._open_words():
+            word = without_particle(found[0])
+            # A lone letter stands for a word only in a short list of values, as M and F do.
+            same = (o for o in synonyms(word) if o in options and (o[1:] or len(options[o][0].values) <= 3))
+            choice = next(same, None)
+            if not choice and word[0].isupper() and found.start() > 0:
+                raise Unclear(word)
+            if choice := choice or self._ask(word, [option for option in options if len(option) > 1]):
+                column, value = options[choice]
+                self.meanings[word] = f"{column.name} = {value}"
+                self._require(*found.span(), column, "=", (value,))
             else:
-                self.unused.append(without_particle(word[0]))
+                self.unused.append(word)
         if lost := re.search(r"\b(?:not|no|never|except|without)\b|n't", self.rest, re.IGNORECASE):
             raise Unclear(self.text[lost.start() :].strip("?. "))

@@ -16,7 +16,8 @@ from question_answering.tools.documents.table_words import (
 
 _BY = re.compile(r"\b(?:by|per|each|every|across|which) (?:the )?$", re.IGNORECASE)
 _BEYOND = re.compile(
-    r"\b(?:correlat\w+|deviation|variance|percentile|growth|difference|weighted|ratio|top \d+)\b|표준 ?편차|상관|증가율|분산",
+    r"\b(?:correlat\w+|deviation|variance|percentile|growth|difference|weighted|ratio|top \d+)\b"
+    r"|표준 ?편차|상관|증가율|분산",
     re.IGNORECASE,
 )
 
@@ -92,7 +93,7 @@ class Planner(Filters):
 
     def _measures(self, cues: list[re.Match[str]]) -> None:
         spent: list[Mention] = []
-        for cue, following in zip(cues, [*cues[1:], None], strict=True):
+        for cue in cues:
             operation = str(cue.lastgroup).rstrip("_")
             if operation in ("max", "min") and self.plan.groups:
                 ranks = re.search(r"\bwhich\b|어느|어디|가장|제일", self.text, re.IGNORECASE)
@@ -125,6 +126,8 @@ class Planner(Filters):
             before = [m for m in amounts if self._adjoins(m.end, cue.start()) and not cue[0].isascii()]
             after = [m for m in amounts if m.start >= cue.start()]
             after = [m for m in after if not m.column.yes_and_no] or after
+            # In "average ticket price", it is the price that is averaged.
+            after = [m for m in after if not any(self.text[m.end : n.start] == " " for n in after)]
             chosen = (before or after or amounts[::-1])[:1]
             if not chosen and (
                 named := next((m for m in self.mentions if self._adjoins(cue.end(), m.start)), None)
@@ -139,7 +142,7 @@ class Planner(Filters):
         self.mentions = [mention for mention in self.mentions if mention not in spent]
 
     def _count(self, counted: Mention | None) -> Measure:
-        """ "How many units" adds a column up, "how many cities" counts its values, and all else counts rows."""
+        """Asking how many adds up a column of amounts, counts the values of another, or counts rows."""
         if not counted or counted.column.yes_and_no or BLANK.search(self.text):
             return Measure("count")
         column = counted.column

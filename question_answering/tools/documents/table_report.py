@@ -14,7 +14,7 @@ from question_answering.evidence.words import keywords, mentions, names
 from question_answering.run import current_run
 from question_answering.tools.documents.columns import Column, columns_of
 from question_answering.tools.documents.table_plan import Measure, Plan, Planner
-from question_answering.tools.documents.table_words import ABOUT_TABLE, OPERATION, Unclear, is_like
+from question_answering.tools.documents.table_words import ABOUT_TABLE, OPERATION, Unclear, is_like, synonyms
 from question_answering.tools.documents.wording import as_written, markdown_table, say
 
 MAX_GROUPS = 60
@@ -31,14 +31,14 @@ _PURPOSE = re.compile(r"\b(?:i|we|please|thanks?|for my)\b|슬라이드|발표",
 
 
 def calculate(question: str, files: list[File], named: list[File], max_mb: int) -> Findings | None:
-    """A report for each table that fits the question best, or None if it is not a question for a table."""
+    """A report for each table that fits best, or None if this is no question for a table."""
     tabular = [file for file in named if file.columns] or [file for file in files if file.columns]
     if not tabular or not OPERATION.search(question):
         return None
     if any(file.name.lower() in question.lower() and not file.columns for file in named):
         return None
     pointed = bool(ABOUT_TABLE.search(question)) or tabular[0] in named
-    # Other tools get the same question: only a table that it points to, or whose columns it names, may answer.
+    # The question may be for another tool, unless it points to a table or names its columns.
     fits = {file: _fit(question, file.columns.split("\n")) for file in tabular}
     chosen = [file for file in tabular if fits[file] == max(fits.values())]
     counts_rows = re.search(r"\b(?:rows|records|entries)\b|행", question, re.IGNORECASE)
@@ -55,18 +55,16 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
     ranks = [(mentions(question, table.locator[6:]), _fit(question, table.header)) for _, table in tables]
     tables = [pair for pair, rank in zip(tables, ranks, strict=True) if rank == max(ranks)]
     sources: list[Source] = []
-    reports, values = [], []
+    reports, values, refusals = [], [], []
     for file, table in tables[:MAX_TABLES]:
         current_run().check()
         title = as_written(", ".join(filter(None, [file.name, table.locator])))
         try:
             plan = Planner(_core(question, file, table), columns_of(table)).read()
         except Unclear as unclear:
-            # With a name in it, or no word about the table, it is more likely a fact to look up.
-            if pointed and not any(str(unclear) in name for name in names(question)):
-                reports.append(
-                    say("unclear", as_written(str(unclear)), title, as_written(", ".join(table.header)))
-                )
+            if not any(str(unclear) in name for name in names(question)):  # else it is a fact to look up
+                header = as_written(", ".join(table.header))
+                refusals.append(say("unclear", as_written(str(unclear)), title, header))
             continue
         if len(plan.unused) > 1 and not pointed:
             continue
@@ -75,23 +73,29 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
             report, value = _report(plan, table, title, f"[{len(sources)}]")
         reports.append(report)
         values.append(value)
+    if not reports and refusals:
+        return Findings(report="\n\n".join(refusals)) if pointed else Findings(notes=tuple(refusals))
     if not reports:
         return None
     others = [file.name for file in chosen[MAX_TABLES:]] + [
         f"{f.name} {t.locator}" for f, t in tables[MAX_TABLES:]
     ]
-    notes = (say("not_reached", ", ".join(others)),) if others else ()
+    notes = (*refusals, *[say("not_reached", ", ".join(others))] * bool(others))
     return Findings(
         tuple(sources), values[0] if len(values) == 1 else None, report="\n\n".join(reports), notes=notes
     )
 
 
 def _fit(question: str, header: Sequence[str]) -> int:
-    words = keywords(OPERATION.sub(" ", question))
-    return sum(
-        any(is_like(word, name) or (len(name) > 1 and not name.isascii() and name in word) for name in header)
-        for word in words
-    )
+    """How many of the question's words name a column."""
+
+    def names_one(word: str) -> bool:
+        forms = [word, *synonyms(word)]
+        return any(
+            is_like(form, name) or (not name.isascii() and name in word) for name in header for form in forms
+        )
+
+    return sum(map(names_one, keywords(OPERATION.sub(" ", question))))
 
 
 def _core(question: str, file: File, table: Table) -> str:
@@ -141,8 +145,8 @@ def _report(plan: Plan, table: Table, title: str, mark: str) -> tuple[str, str |
             notes += _left_out(column, scope, column in numeric + compared)
     notes += [say("totals", len(table.totals))] * bool(table.totals)
     notes += [say("took", as_written(word), as_written(meaning)) for word, meaning in plan.meanings.items()]
-    notes += [say("unused", as_written(word)) for word in plan.unused]
-    return f"{result}\n\n{' '.join(notes)}", value
+    unused = " ".join(say("unused", as_written(word)) for word in plan.unused)  # first, as it may change all
+    return "\n\n".join(filter(None, [unused, result, " ".join(notes)])), value
 
 
 def _by_group(plan: Plan, measures: list[Measure], rows: list[int]) -> str:

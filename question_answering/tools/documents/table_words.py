@@ -23,34 +23,61 @@ OPERATION = re.compile(
     r"|(?P<sum>total|sum|add up|how much)|(?P<rate>rate|percent(?:age)?|share|proportion|fraction)"
     r"|(?P<max>max(?:imum)?|highest|largest|biggest|greatest|(?<!at )most|oldest|longest)"
     r"|(?P<min>min(?:imum)?|lowest|smallest|(?<!at )least|fewest|youngest|cheapest|shortest))s?\b"
-    r"|(?P<count_>(?:총 )?몇 ?[명개건행줄]?|개수|건수|인원수?|(?<= )수(?=[는를가]|\W*$))|(?P<average_>평균)|(?P<median_>중[앙간]값)"
+    r"|(?P<count_>(?:총 )?몇 ?[명개건행줄]?|개수|건수|인원수?|(?<= )수(?=[는를가]|\W*$))"
+    r"|(?P<average_>평균)|(?P<median_>중[앙간]값)"
     r"|(?P<sum_>합계|총합|총액|(?<!\w)총|(?<= )합(?=[은을이]))|(?P<rate_>비율|비중|[율률])"
-    r"|(?P<max_>최[대댓고]값?|(?:가장|제일) (?:높|많|큰|비싼)\w*)|(?P<min_>최[소솟저]값?|(?:가장|제일) (?:낮|적|작|싼|어린)\w*)",
+    r"|(?P<max_>최[대댓고]값?|(?:가장|제일) (?:높|많|큰|비싼)\w*)"
+    r"|(?P<min_>최[소솟저]값?|(?:가장|제일) (?:낮|적|작|싼|어린)\w*)",
     re.IGNORECASE,
 )
 ABOUT_TABLE = re.compile(
-    r"\b(?:rows?|records|entries|files?|tables?|(?:spread)?sheets?|csv|xlsx|data(?:set)?|columns?)\b|파일|시트|데이터|(?<!\w)[행표](?:[이은의에수]|\b)",
+    r"\b(?:rows?|records|entries|files?|tables?|(?:spread)?sheets?|csv|xlsx|data(?:set)?|columns?)\b"
+    r"|파일|시트|데이터|(?<!\w)[행표](?:[이은의에수]|\b)",
     re.IGNORECASE,
 )
 _IDLE = re.compile(
-    r"use|using|give|show|find|calculate|compute|get|overall|altogether|values?|whole|people|compare|versus|vs|per|"
-    r"every|across|grouped|broken|split|different|distinct|unique|years?|old|aged|attached|uploaded|among|contains?|"
-    r"사람\w*|전체|모두|계산\w*|구해\w*|보여\w*|[있인된되한했하]\w*|이야|이고|이랑|중에?서?|각각?|기준\w*|\w|에서|으로|별로|인가요?|입니까",
+    r"use|using|give|show|find|calculate|compute|get|overall|altogether|values?|whole|people|compare"
+    r"|versus|vs|per|"
+    r"every|across|grouped|broken|split|different|distinct|unique|years?|old|aged|attached|uploaded"
+    r"|among|contains?|"
+    r"사람\w*|전체|모두|계산\w*|구해\w*|보여\w*|[있인된되한했하]\w*|이야|이고|이랑|중에?서?|각각?"
+    r"|기준\w*|\w|에서|으로|별로|인가요?|입니까",
     re.IGNORECASE,
 )
 NONE = "none"
 FEW_VALUES = 12
-_SURE = 0.5
+_SURE = 0.6
+# Everyday words for the commonest columns and values, which a small model does not match reliably.
+_SYNONYMS = [
+    group.split()
+    for group in (
+        "sex gender 성별",
+        "female woman women f 여성 여자 여",
+        "male man men m 남성 남자 남",
+        "age 나이 연령",
+        "price cost fare fee 가격 요금 단가",
+        "salary wage income 급여 연봉 월급",
+        "revenue sales turnover 매출 매출액",
+        "quantity qty units 수량",
+        "score marks 점수 성적",
+        "class grade 등급",
+        "city town 도시",
+        "region area 지역",
+        "department dept 부서",
+        "product item 제품 상품 품목",
+        "survived survivor 생존 생존자",
+    )
+]
 MATCHER = Role(
     "matcher",
-    f"Pick the option that means the same as the word. If no option does, reply {NONE}.",
+    f"Answer with one of the choices, or {NONE} if no choice fits.",
     (
-        ("Options: Town, Wage, Born\nWord: salary", "Wage"),
-        ("Options: Paid = 1, Paid = 0, Pet = cat, Pet = dog\nWord: bought", NONE),
-        ("Options: Paid = 1, Paid = 0, Pet = cat, Pet = dog\nWord: puppies", "Pet = dog"),
-        ("Options: Size, Height, Cost\nWord: colour", NONE),
-        ("Options: Won = 1, Won = 0, Side = home, Side = away\nWord: lost", "Won = 0"),
-        ("Options: Won = 1, Won = 0, Side = home, Side = away\nWord: games", NONE),
+        ('Choices: Town, Height, Born\nWhich choice means "tall"?', "Height"),
+        ('Choices: paid, not paid, cat, dog\nWhich choice means "puppies"?', "dog"),
+        ('Choices: won, not won, home, away\nWhich choice means "games"?', NONE),
+        ('Choices: won, not won, home, away\nWhich choice means "lost"?', "not won"),
+        ('Choices: Size, Weight, Maker\nWhich choice means "colour"?', NONE),
+        ('Choices: Size, Weight, Maker\nWhich choice means "brand"?', "Maker"),
     ),
 )
 
@@ -67,7 +94,7 @@ class Mention:
 
 
 def words_of(name: str) -> str:
-    """ "UnitPrice (USD)" as "unit price"."""
+    """A name such as "UnitPrice (USD)", as "unit price"."""
     return plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)[(\[].*[)\]]$", " ", name))
 
 
@@ -76,6 +103,11 @@ def is_like(word: str, column_name: str) -> bool:
     if not word.isascii():
         return len(word) > 1 and without_particle(word).removesuffix("별") in name
     return bool(stems) and (stems[0] in terms(name) or (len(stems[0]) > 3 and name.endswith(stems[0])))
+
+
+def synonyms(word: str) -> list[str]:
+    forms = {word.lower(), word.lower().removesuffix("s"), re.sub("별로?$", "", word), without_particle(word)}
+    return next((group for group in _SYNONYMS if not forms.isdisjoint(group)), [])
 
 
 class Words:
@@ -105,7 +137,7 @@ class Words:
     def _ask(self, word: str, options: list[str]) -> str | None:
         if not options or not model_knows(language_of(word)):
             return None
-        prompt = f"Options: {', '.join(options[:80])}\nWord: {word}"
+        prompt = f'Choices: {", ".join(options[:80])}\nWhich choice means "{word}"?'
         reply = current_run().model.ask(MATCHER, prompt, OneOf((*options[:80], NONE)))
         if reply.text == NONE or (reply.confidence or 1) < _SURE:
             return None
@@ -154,6 +186,10 @@ class Words:
 
     def _partial_names(self) -> None:
         for word in self._open_words():
-            alike = [c for c in self.columns if not c.part_of_date and is_like(word[0], c.name)]
+            own = [column for column in self.columns if not column.part_of_date]
+            alike = [column for column in own if is_like(word[0], column.name)]
+            if not alike:
+                alike = [c for c in own if any(is_like(other, c.name) for other in synonyms(word[0]))]
+                self.meanings.update({without_particle(word[0]): column.name for column in alike[:1]})
             if alike:
                 self._mention(*word.span(), alike[0] if len(alike) == 1 else self._column_for(word[0], alike))

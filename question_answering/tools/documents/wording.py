@@ -67,8 +67,10 @@ _SENTENCES = {
         '{1}에서 "{0}"의 뜻을 알 수 없어 계산하지 않았습니다. 열 이름으로 다시 물어봐 주세요: {2}.',
     ),
     "ambiguous": (
-        'I did not calculate this: "{0}" in {1} could be a decimal or thousands. Save the file as XLSX, or without thousands separators.',
-        '{1}의 "{0}"이(가) 소수인지 천 단위인지 알 수 없어 계산하지 않았습니다. XLSX로 저장하거나 천 단위 구분 기호를 빼 주세요.',
+        'I did not calculate this: "{0}" in {1} could be a decimal or thousands. '
+        "Save the file as XLSX, or without thousands separators.",
+        '{1}의 "{0}"이(가) 소수인지 천 단위인지 알 수 없어 계산하지 않았습니다. '
+        "XLSX로 저장하거나 천 단위 구분 기호를 빼 주세요.",
     ),
     "mixed_units": (
         "I did not calculate this: {0} mixes {1}. Put it in one unit.",
