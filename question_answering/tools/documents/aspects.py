@@ -76,6 +76,14 @@ class Aspect:
         specifics = len(re.findall(r"(?<=[ (])[A-Z]\w*[A-Z\d]|(?<= )\d", passage.text)) if share == 1 else 0
         return max(share, 0.5) + 0.6 * min(hinted, 2) + 0.3 * under_heading + 0.15 * min(specifics, 4)
 
+    def is_beside(self, phrase: str, sentence: str) -> bool:
+        """Whether the sentence ties the phrase to this aspect. A small model would take any name in it."""
+        own = self.hints.union(*self.wordings)
+        own = own.union(*(KIN.get(term, ()) for term in own))
+        before, _, after = sentence.partition(phrase)
+        near = [*terms(before)[-2:], *terms(phrase), *terms(after)[:2]]
+        return not own.isdisjoint(near) or own.isdisjoint(terms(sentence))
+
 
 def aspect_for(words: str) -> Aspect:
     own = frozenset(terms(words))

@@ -36,15 +36,15 @@ _SUMS_UP = re.compile(r"abstract|summary|conclusion|초록|요약|결론", re.IG
 
 EXTRACTOR = Role(
     "extractor",
-    f"Copy the phrase of the text that gives what is asked for. If there is none, reply {UNKNOWN}.",
+    f"Answer the question with a phrase from the text. If there is none, reply {UNKNOWN}.",
     (
         (
-            "Samples were dried overnight.\nWe grew the plants in peat, sand and loam.\nFind: soil",
+            "Samples were dried overnight.\nWe grew the plants in peat, sand and loam.\nQuestion: Which soil?",
             "peat, sand and loam",
         ),
-        ("The budget is discussed in a later section.\nFind: budget", UNKNOWN),
+        ("The budget is discussed in a later section.\nQuestion: Which budget?", UNKNOWN),
         (
-            "The lease runs for three years.\nRent is $900 a month, paid in advance.\nFind: rent",
+            "The lease runs for a year.\nRent is $900 a month, paid in advance.\nQuestion: Which rent?",
             "$900 a month",
         ),
     ),
@@ -163,8 +163,14 @@ def _extract(aspect: Aspect, passages: list[Passage]) -> tuple[str, Passage] | N
         chosen = _pick(best, aspect.name, UNKNOWN)
         return (chosen.text, chosen) if chosen else None
     offered = candidates(Question(aspect.name, "phrase"), best)
-    phrases = {phrase: passage for passage in reversed(best) for phrase in offered if phrase in passage.text}
-    prompt = "\n".join([*(passage.text for passage in best), f"Find: {aspect.name}"])
+    offered += [names for passage in best for names in _LIST.findall(passage.text)]
+    phrases = {
+        phrase: p
+        for p in reversed(best)
+        for phrase in offered
+        if phrase in p.text and aspect.is_beside(_whole_list(phrase, p.text), p.text)
+    }
+    prompt = "\n".join([*(passage.text for passage in best), f"Question: Which {aspect.name}?"])
     reply = current_run().model.ask(EXTRACTOR, prompt, OneOf((*phrases, UNKNOWN)), max_tokens=120).text
     return (_whole_list(reply, phrases[reply].text), phrases[reply]) if reply in phrases else None
 
