@@ -56,14 +56,20 @@ def paragraphs(search: BaseRetriever, query: str) -> str:
 def measured(llm: BaseLanguageModel, answer: Callable[[Model], str | None]) -> Row:
     run, started = Run(), time.monotonic()
     text = answer(bind(llm, run))
-    return {"answer": text, "status": "answered", "usage": run.usage | {"seconds": time.monotonic() - started}}
+    return {
+        "answer": text,
+        "status": "answered",
+        "usage": run.usage | {"seconds": time.monotonic() - started},
+    }
 
 
 def plain(llm: BaseLanguageModel, search: BaseRetriever, question: str) -> Row:
     """Retrieve-then-read. It runs on our engine, so its examples are cached just as our prompts are."""
 
     def answer(model: Model) -> str:
-        return model.ask(PLAIN, f"{paragraphs(search, question)}\nQuestion: {question}", max_tokens=16).text.strip()
+        return model.ask(
+            PLAIN, f"{paragraphs(search, question)}\nQuestion: {question}", max_tokens=16
+        ).text.strip()
 
     return measured(llm, answer)
 
@@ -75,12 +81,18 @@ def textbook(kind: str, model_path: str, search: BaseRetriever) -> Callable[[str
     from langchain_community.llms import LlamaCpp
     from langchain_experimental.plan_and_execute import PlanAndExecute, load_agent_executor, load_chat_planner
 
-    llm = LlamaCpp(model_path=model_path, temperature=0.75, top_p=0.95, n_ctx=4096, n_batch=512, verbose=False)
+    llm = LlamaCpp(
+        model_path=model_path, temperature=0.75, top_p=0.95, n_ctx=4096, n_batch=512, verbose=False
+    )
     queries: list[str] = []
-    tools = [Tool("Search", lambda query: queries.append(query) or paragraphs(search, query), "Looks up facts.")]
+    tools = [
+        Tool("Search", lambda query: queries.append(query) or paragraphs(search, query), "Looks up facts.")
+    ]
     agent: Any
     if kind == "react":
-        agent = initialize_agent(tools, llm, handle_parsing_errors=True, max_iterations=6, max_execution_time=120)
+        agent = initialize_agent(
+            tools, llm, handle_parsing_errors=True, max_iterations=6, max_execution_time=120
+        )
     else:
         agent = PlanAndExecute(planner=load_chat_planner(llm), executor=load_agent_executor(llm, tools))
 
@@ -92,6 +104,11 @@ def textbook(kind: str, model_path: str, search: BaseRetriever) -> Callable[[str
         except Exception as error:  # noqa: BLE001 - how they fail is part of the result
             text, status = None, type(error).__name__
         steps = [{"tool": "Search", "input": query} for query in queries]
-        return {"answer": text, "status": status, "steps": steps, "usage": {"seconds": time.monotonic() - started}}
+        return {
+            "answer": text,
+            "status": status,
+            "steps": steps,
+            "usage": {"seconds": time.monotonic() - started},
+        }
 
     return answer

@@ -40,7 +40,9 @@ class Search(BaseRetriever):
 
     def _get_relevant_documents(self, query: str, **kwargs: Any) -> list[Document]:
         match = " OR ".join(f'"{word}"' for word in dict.fromkeys(terms(query))) or '""'
-        hits = self.index.execute("SELECT rowid FROM corpus WHERE corpus MATCH ? ORDER BY rank LIMIT 12", (match,))
+        hits = self.index.execute(
+            "SELECT rowid FROM corpus WHERE corpus MATCH ? ORDER BY rank LIMIT 12", (match,)
+        )
         found = [self.rows[at] for (at,) in hits.fetchall() if self.rows[at]["title"] not in self.hidden]
         return [Document(row["text"], metadata={"title": row["title"]}) for row in found[:3]]
 
@@ -52,7 +54,11 @@ def korean_set(path: Path) -> tuple[list[Row], list[Row]]:
         title = article["title"].replace("_", " ")
         corpus.append({"title": title, "text": "\n".join(part["context"] for part in article["paragraphs"])})
         questions += [
-            {"question": item["question"], "answers": [a["text"] for a in item["answers"]], "gold_titles": [title]}
+            {
+                "question": item["question"],
+                "answers": [a["text"] for a in item["answers"]],
+                "gold_titles": [title],
+            }
             for part in article["paragraphs"]
             for item in part["qas"]
         ]

@@ -21,7 +21,9 @@ def gather(search: Search, question: str) -> list[Ranked]:
     evidence = Evidence()
 
     def add(query: str) -> None:
-        evidence.add([Source(hit.metadata["title"], "", hit.page_content) for hit in search.invoke(query)], query)
+        evidence.add(
+            [Source(hit.metadata["title"], "", hit.page_content) for hit in search.invoke(query)], query
+        )
 
     add(question)
     for query in leads(question, evidence.rank(question), evidence):
@@ -42,7 +44,9 @@ def needs(row: Row, ranked: list[Ranked]) -> Iterator[list[bool]]:
 
 
 def _holds(passage: Passage, phrases: list[str] | None) -> bool:
-    return passage.index == 0 if phrases is None else any(mentions(passage.text, phrase) for phrase in phrases)
+    return (
+        passage.index == 0 if phrases is None else any(mentions(passage.text, phrase) for phrase in phrases)
+    )
 
 
 def fit(groups: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -53,7 +57,9 @@ def fit(groups: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     weights = np.array(list(WEIGHTS.values()))
     for _ in range(1500):
         odds = np.exp(table @ weights)
-        share, wanted = (part / np.repeat(np.add.reduceat(part, starts), sizes) for part in (odds, odds * serves))
+        share, wanted = (
+            part / np.repeat(np.add.reduceat(part, starts), sizes) for part in (odds, odds * serves)
+        )
         weights += 2 * ((wanted - share) @ table / len(groups) - 0.0005 * weights)
     return weights
 
@@ -63,7 +69,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data
     sets = {
-        name: (read_rows(folder / name / "corpus.jsonl"), read_rows(folder / name / "questions.jsonl")[REPORTED:][:size])
+        name: (
+            read_rows(folder / name / "corpus.jsonl"),
+            read_rows(folder / name / "questions.jsonl")[REPORTED:][:size],
+        )
         for name, size in (("hotpotqa", 400), ("2wiki", 150), ("squad", 200))
     }
     corpus, questions = korean_set(folder / "korquad" / "KorQuAD_v1.0_dev.json")

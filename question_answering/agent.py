@@ -1,8 +1,9 @@
 """`load_agent`: the one place that wires a model, tools and a strategy together."""
 
+import threading
 import time
-import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -15,12 +16,12 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.tools import BaseTool
 
-from question_answering.errors import InputError
+from question_answering.errors import InputError, Stopped
 from question_answering.events import EVENT_NAME, Finished, Result
 from question_answering.llm.backend import Backend
 from question_answering.llm.bound import BoundModel, backend_of
 from question_answering.llm.loading import load_llm
-from question_answering.run import Options, Run, running
+from question_answering.run import Options, Run, checked_question, running
 from question_answering.settings import Settings, load_settings
 from question_answering.strategies.answer import Answer
 from question_answering.strategies.conducting import conduct, read_fixed_prompts
@@ -48,11 +49,13 @@ def warm_up(
     strategy: str = "zero-shot-react",
     *,
     extra_tools: Sequence[BaseTool | BaseRetriever] = (),
+    stop: threading.Event | None = None,
 ) -> None:
     """Have a local model read its fixed prompts now, so that the first question does not wait for that."""
     agent = _assemble(llm, tool_names, strategy, extra_tools)
     if hasattr(llm, "model_path") and hasattr(llm, "backend"):
-        read_fixed_prompts(agent.inquiry(Run()), agent.strategy)
+        with suppress(Stopped):
+            read_fixed_prompts(agent.inquiry(Run(options=Options(stop or threading.Event()))), agent.strategy)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,11 +101,7 @@ class _Agent:
         text = inputs.get("input") if isinstance(inputs, Mapping) else None
         if not isinstance(text, str):
             raise InputError('Give the question as text: agent.invoke({"input": "Who wrote Emma?"}).')
-        if not text.strip():
-            raise InputError("The question is empty. Type what you would like to know.")
-        if len(text) > (limit := self.settings.max_question_chars):
-            raise InputError(f"The question is longer than {limit:,} characters. Shorten it, or attach it as a file.")
-        return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+        return checked_question(text, self.settings)
 
 
 def _assemble(

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,8 +12,9 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from question_answering.asking import Model
-from question_answering.errors import ModelError, OutOfBudget, Stopped
+from question_answering.errors import InputError, ModelError, OutOfBudget, Stopped
 from question_answering.events import Event, Usage
+from question_answering.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,17 @@ class Run:
             raise Stopped
         if self.seconds_left <= 0:
             raise OutOfBudget("time")
+
+
+def checked_question(question: str, settings: Settings) -> str:
+    if not question.strip():
+        raise InputError("The question is empty. Type what you want to know.")
+    if len(question) > settings.max_question_chars:
+        raise InputError(
+            f"The question is longer than {settings.max_question_chars:,} characters. "
+            "Shorten it, or give the long text as a file."
+        )
+    return unicodedata.normalize("NFC", question.encode(errors="replace").decode()).strip()
 
 
 _CURRENT: ContextVar[Run] = ContextVar("run")

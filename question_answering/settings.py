@@ -23,10 +23,10 @@ class Settings(BaseSettings):
     role_models: dict[str, str] = {}
     models_dir: Path = _ROOT / "models" if (_ROOT / "pyproject.toml").exists() else _USER_DATA / "models"
     hub_url: str | None = None
-    context_tokens: int = Field(4096, ge=1024)
+    context_tokens: int = Field(default=4096, ge=1024)
     threads: PositiveInt | None = None
     gpu_layers: int = -1
-    prompt_cache_mb: int = Field(400, ge=0)
+    prompt_cache_mb: int = Field(default=400, ge=0)
 
     # Research
     strategy: str = "zero-shot-react"

@@ -17,7 +17,9 @@ def bibtex(citations: Iterable[Citation]) -> str:
     for work in {(citation["title"], citation["url"]): citation for citation in citations}.values():
         year = work["published"][:4]
         surname = work["authors"][0].split(",")[0].split()[-1:] if work["authors"] else []
-        key = re.sub("[^a-z0-9]", "", fold("".join([*surname, year, *keywords(work["title"])[:1]]))) or "source"
+        key = (
+            re.sub("[^a-z0-9]", "", fold("".join([*surname, year, *keywords(work["title"])[:1]]))) or "source"
+        )
         keys[key] += 1
         fields = {
             "title": _escape(work["title"]),

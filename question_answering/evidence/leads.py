@@ -11,27 +11,35 @@ from question_answering.evidence.ranking import Evidence, Ranked
 from question_answering.evidence.words import KIN, keywords, names, plain, terms
 
 _MOST = 3
-_SETTLED = 0.85  # a passage with this share of the question's words needs no second hop
+_SETTLED = 0.85  # a passage with this share of a short question's words needs no second hop
 
 
 def leads(question: str, ranked: Sequence[Ranked], evidence: Evidence) -> list[str]:
     """Queries for names that the question or its best passages give, and that no source is about yet."""
     if not ranked:
         return []
-    known = {plain(title) for source in evidence.sources for title in (source.title, subject_of(source), *source.links)}
+    known = {
+        plain(title)
+        for source in evidence.sources
+        for title in (source.title, subject_of(source), *source.links)
+    }
+    if parse(question).form == "prose":
+        return [name for name in names(question) if not any(plain(name) in title for title in known)][:_MOST]
     if subjects := parse(question).subjects:
         return [name for name in subjects if plain(name) not in known]
-    if ranked[0].features["words_with_title"] > _SETTLED:
+    if ranked[0].features["words_with_title"] > _SETTLED and len(keywords(question)) < 6:
         return []
-    asked = [name for name in names(question) if " " in name and not any(plain(name) in title for title in known)]
     best = ranked[0].passage
     covered = best.terms.union(terms(best.source.title))
     still_open = [word for word in keywords(question) if not covered.issuperset(terms(word))]
-    found = [name for name in _names_near(question, ranked[:4]) if plain(name) not in known]
-    queries = [*asked[:1], *found[:2]]
-    if len(still_open) > 1:
-        queries.insert(1, " ".join([*found[:1], *still_open]))
-    return list(dict.fromkeys(queries))[:_MOST]
+    asked = [
+        name
+        for name in sorted(names(question), key=len, reverse=True)
+        if " " in name and not any(plain(name) in title for title in known)
+    ]
+    found = [name for name in _names_near(question, ranked[:6]) if plain(name) not in known]
+    queries = [*asked[:1], *found[:1], " ".join([*found[:5], *still_open]), *found[1:2]]
+    return list(dict.fromkeys(filter(None, queries)))[:_MOST]
 
 
 def _names_near(question: str, ranked: Sequence[Ranked]) -> list[str]:
@@ -42,11 +50,18 @@ def _names_near(question: str, ranked: Sequence[Ranked]) -> list[str]:
         text, title = entry.passage.text, set(terms(entry.passage.source.title))
         wanted = {kin for word in asked - title for kin in KIN.get(word, [word])}
         cues = [match.start() for match in re.finditer(r"\w+", text) if wanted.intersection(terms(match[0]))]
+        # An opening sentence starts with its subject's own full name.
+        start = text.find("(") if entry.passage.index == 0 else 0
         for name in names(text):
             at = text.find(name)
-            if set(terms(name)) <= asked | title or name.lower().split()[0] in MONTHS or at == 0:
+            if (
+                set(terms(name)) <= asked | title
+                or name.lower().split()[0] in MONTHS
+                or at <= max(min(start, 60), 0)
+            ):
                 continue
             distance = min((at - cue if cue <= at else 2 * (cue - at) for cue in cues), default=150)
-            score = entry.score / 2 - math.log(10 + distance) + 1.5 * (" " in name)
+            score = entry.score / 3 - math.log(10 + distance) + 1.5 * (" " in name)
+            score += 1.5 * (entry.passage.source == ranked[0].passage.source)
             value[name] = max(score, value.get(name, score))
     return sorted(value, key=value.__getitem__, reverse=True)

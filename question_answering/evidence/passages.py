@@ -15,7 +15,9 @@ _ABBREVIATION = re.compile(
     r"No|Nos|Vol|Fig|Eq|al|vs?|ca?|b|d|pp?|lit|approx|e\.g|i\.e))\.$"
 )
 _SENTENCE_END = re.compile(r"[.!?。][\"”’')\]]*(?:\s+(?=[^\sa-z,;)])|(?<=。))|(?<=다)\.(?=[가-힣])")
-_LEANS_BACK = re.compile(r"(He|She|It|They|His|Her|Its|Their|This|These|Those|Such|그는|그녀|그의|이는|이것|이들)\b")
+_LEANS_BACK = re.compile(
+    r"(He|She|It|They|His|Her|Its|Their|This|These|Those|Such|그는|그녀|그의|이는|이것|이들)\b"
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,7 +28,6 @@ class Passage:
     paragraph: int
     heading: str
     terms: frozenset[str]
-    pairs: frozenset[tuple[str, str]]  # neighbouring terms
 
     @property
     def leans_back(self) -> bool:
@@ -73,7 +74,5 @@ def passages_of(source: Source) -> tuple[Passage, ...]:
         for sentence in [line[2:]] if line.startswith("| ") else sentences(line):
             for text in _pieces(sentence):
                 if words := terms(text):
-                    found.append(
-                        Passage(source, text, len(found), paragraph, heading, frozenset(words), frozenset(pairwise(words)))
-                    )
+                    found.append(Passage(source, text, len(found), paragraph, heading, frozenset(words)))
     return tuple(found)

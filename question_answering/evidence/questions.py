@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from question_answering.evidence.words import STOP_WORDS, keywords
+
 Form = Literal["prose", "choice", "yes_no", "date", "year", "number", "name", "phrase"]
 
 _POLITE = re.compile(
@@ -16,7 +18,8 @@ _PROSE = re.compile(
     r"^(?:why|explain|describe|compare|summari[sz]e|outline|discuss|list|give|write|tell me|(?:more )?about|tl;?dr|"
     r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|"
     r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?:[\w.'-]+ ?){1,3}\??$(?<!\bof\?))"
-    r"|\b(?:explain|differences? between|pros and cons|advantages|overview of|summary of|(?:\d|two|three|some|main) reasons|like to (?:know|hear)|"
+    r"|\b(?:explain|differences? between|pros and cons|advantages|"
+    r"overview of|summary of|(?:\d|two|three|some|main) reasons|like to (?:know|hear)|"
     r"and why|causes of|tl;dr)\b|\b(?:vs\.?|versus)\s(?!.*\?)|\btable pls"
     r"|왜|설명|비교|차이|요약|정리|어떻게|에 대해|장단점|이유|원리",
     re.IGNORECASE,
@@ -26,14 +29,38 @@ _AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|
 _ASKING = re.compile(r"\b(?:what|which|who|whom|whose|where|when|how)\b", re.IGNORECASE)
 _FORMS: tuple[tuple[Form, str], ...] = (
     ("year", r"\b(?:what|which) year\b|몇 ?년(?:도|에)|연도|년도|해는\W*$"),
-    ("date", r"^when\b|\bwhen\W*$|, when (?:was|did|is)|\b(?:what|which) date\b|^what.*\b(?:birthday|date of)\b|언제|날짜"),
-    ("number", r"\bhow (?:many|much|long|old|tall|high|far|big|large|deep)\b|\bwhat (?:percent\w*|age)\b|몇|얼마"),
+    (
+        "date",
+        r"^when\b|\bwhen\W*$|, when (?:was|did|is)|\b(?:what|which) date\b|^what.*\b(?:birthday|date of)\b|언제|날짜",
+    ),
+    (
+        "number",
+        r"\bhow (?:many|much|long|old|tall|high|far|big|large|deep)\b|\bwhat (?:percent\w*|age)\b|몇|얼마",
+    ),
     ("number", r"\bwhat (?:is|was) (?:the |its )?(?:\w+ )?(?:population|height|length|price|capacity|area) "),
     ("name", r"^(?:who|whom|where)\b|\b(?:who|whom|where)\W*$|누구|누가|어디"),
 )
-_SMALL = r"(?:of|the|a|an|in|on|at|to|for|from|with|and|de|la|le|van|von|der|du|v\.|&)"
-_PART = r"(?:[\"“][^\"”]+[\"”]|[A-ZÀ-ÞĀ-Ž\d][^\s,?]*)"
+_FOCUS = (
+    (r"^who\b|\bwhom?\W*$", "person"),
+    (r"^where\b|\bwhere\W*$", "place"),
+    (r"^when\b", "date"),
+    (r"\bhow (?:many|much)\b", "number"),
+    (r"^how\b", "answer"),
+)
+_ASKED_FOR = re.compile(
+    r"(?i)\b(?:what|which)(?: (?:is|was|are|were) the)?(?: name of the)? ((?:[\w-]+ ){0,4}[\w-]+)"
+)
+_KINDS = (["type"], ["kind"], ["sort"], ["place"], ["date"], ["country"])
+_SMALL = r"(?:of|the|a|an|in|on|at|to|for|from|with|and|de|la|le|van|von|der|du|di|da|del|al|ul|bin|v\.|&)"
+_PART = r"(?:[\"“][^\"”]+[\"”]|[A-ZÀ-ÞĀ-Ž\d](?:(?!['’]s [a-z])[^\s,?])*)"
 _TITLE = rf"{_PART}(?:(?:, | (?:{_SMALL} ){{0,2}}){_PART}| \([^()]*\))*"
+
+# Nouns for someone known by their tie to something else: a maker, a holder of office, a relative.
+ROLE = (
+    r"(?!number|order|matter|power|water|border|colou?r|chapter|cent[er]{2}|diameter|weather|answer|river|summer|winter)"
+    r"(?!older|elder|younger|former|other|later|major|minor|senior|junior|list)"
+    r"(?:[a-z]{2,}(?:er|or|ist)|wife|husband|spouse|son|child|architect|president|coach|captain|head|star|king|queen)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +68,21 @@ class Question:
     text: str
     form: Form
     subjects: tuple[str, ...] = ()  # the two things that it sets side by side
+
+    @property
+    def focus(self) -> str:
+        """The kind of thing asked for, in the question's own words: "city", "type of media"."""
+        for pattern, kind in _FOCUS:
+            if re.search(pattern, self.text, re.IGNORECASE):
+                return kind
+        asked = _ASKED_FOR.search(self.text) if self.form != "yes_no" else None
+        words: list[str] = []
+        for word in asked[1].split() if asked else ():
+            verb = bool(words) and re.search(r"(?:ed|ing|ly)$|^(?:wrote|won|made|led|came)$", word)
+            if (word in STOP_WORDS or verb) and not (word == "of" and words[-1:] in _KINDS):
+                break
+            words.append(word)
+        return " ".join(words).removesuffix(" of") or "answer"
 
 
 @lru_cache(maxsize=64)
@@ -54,17 +96,36 @@ def parse(text: str) -> Question:
         return Question(text, "choice", options)
     if closed and not re.search(r"\b(?:what|which|whom?)\b[^,]{0,25}\?$", core):
         return Question(text, "yes_no", _pair(core))
-    form = next((form for form, pattern in _FORMS if re.search(pattern, core, re.IGNORECASE)), "phrase")
-    return Question(text, form)
+    forms = [form for form, pattern in _FORMS if re.search(pattern, core, re.IGNORECASE)]
+    return Question(text, forms[0] if forms else "phrase")
+
+
+def unnamed_person(question: str) -> str | None:
+    """Someone whom the question describes but does not name, and asks something about: "the author of Emma"."""
+    phrase = re.search(
+        rf"\bthe {ROLE} of (?:the )?(?:[a-z]+ )?{_TITLE}|(?<= ){_TITLE} ?['’]s {ROLE}\b(?!-)", question
+    )
+    if not phrase or re.fullmatch(r"(?i)who (?:is|was) |.* as ", question[: phrase.start()]):
+        return None
+    text = (
+        phrase[0]
+        if phrase[0].endswith(")") or not phrase[0].startswith("the ")
+        else re.sub(r"['’]s$", "", phrase[0])
+    )
+    return text if set(keywords(question.replace(text, ""))) - {"name"} else None
 
 
 def _options(question: str, closed: bool) -> tuple[str, ...]:
     """The A and B of "..., A or B?" and of "Was A or B first?"."""
     question = question.rstrip("? ").replace(", or ", " or ")
-    if listed := re.fullmatch(r"[^,:]+[,:] (?!or )((?:\S+ ){0,11}\S+) or ([^,]+|[^,]+, [A-Z][^,]*)(?:, [a-z].*)?", question):
+    if listed := re.fullmatch(
+        r"[^,:]+[,:] (?!or )((?:\S+ ){0,11}\S+) or ([^,]+|[^,]+, [A-Z][^,]*)(?:, [a-z].*)?", question
+    ):
         both = listed[1], listed[2]
         clauses = any(re.search(rf"\b(?:{_AUXILIARY}|who|which|what)\b", option) for option in both)
-        if not clauses and re.search(r"(?i)\b(?:which|who|what)\b", question.replace(":", ",").partition(",")[0]):
+        if not clauses and re.search(
+            r"(?i)\b(?:which|who|what)\b", question.replace(":", ",").partition(",")[0]
+        ):
             return both
     body = question.partition(" ")[2]
     named = re.search(rf"({_TITLE}) or (?:[a-z]+ ){{0,2}}?({_TITLE})", body)

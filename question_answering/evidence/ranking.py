@@ -4,32 +4,36 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.passages import Passage, passages_of, subject_of
 from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import KIN, plain, terms, tokens_in
+from question_answering.evidence.words import KIN, names, plain, terms, tokens_in
 
 # Fitted by `python -m benchmarks.fit_ranking`.
 WEIGHTS = {
-    "words": 3.6,
-    "words_with_title": 3.2,
-    "word_pairs": -0.6,
-    "nearby_words": 4.9,
-    "words_still_open": 3.9,
-    "source_words": -2.5,
-    "title_is_asked": 2.8,
-    "title_words": 0.1,
-    "search_rank": 0.4,
-    "opens_source": 1.7,
-    "named_by_best": 4.1,
-    "names_a_source": 1.4,
-    "right_form": 1.5,
-    "length": -0.5,
+    "words": 0.3,
+    "words_with_title": 1.6,
+    "nearby_words": 4.8,
+    "words_still_open": 3.1,
+    "source_words": -2.2,
+    "title_is_asked": 1.9,
+    "title_words": 0.0,
+    "search_rank": 0.1,
+    "opens_source": 1.6,
+    "named_by_best": 4.5,
+    "names_a_source": 3.3,
+    "rival_of_best": -0.7,
+    "source_names": -1.5,
+    "is_best_source": 1.1,
+    "no_names": -1.0,
+    "plain_words": 2.6,
+    "right_form": 1.2,
+    "length": -1.5,
 }
 _SHORTLIST = 60
+_NAME_WEIGHT = 1.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,18 +83,26 @@ class _Scorer:
     ) -> None:
         self.question, self.places = question, places
         self.by_source = {source: found for source, found in passages.items() if found}
-        words = terms(question)
-        self.asked, self.pairs = frozenset(words), frozenset(pairwise(words))
+        self.asked = frozenset(terms(question))
         self.kin = {word: KIN[word] for word in self.asked if word in KIN}
         self.matches = {p: self._match(p.terms) for found in passages.values() for p in found}
         counts = Counter(word for matched in self.matches.values() for word in matched)
         rarity = {word: math.log(1 + (len(self.matches) + 20) / (counts[word] + 2)) for word in self.asked}
+        # The few sources at hand cannot tell a rare word from a common one, but a capital letter can.
+        self.named = self.asked.intersection(terms(" ".join(names(question))))
+        rarity = {word: value * (_NAME_WEIGHT if word in self.named else 1) for word, value in rarity.items()}
         self.weight = {word: value / sum(rarity.values()) for word, value in rarity.items()}
         self.subjects = {source: plain(subject_of(source)) for source in self.by_source}
+        self.short_names = {source: plain(subject_of(source).partition(", ")[0]) for source in self.by_source}
         self.titles = {source: self.asked.intersection(terms(source.title)) for source in self.by_source}
+        self.covered = {
+            s: self.titles[s].union(*map(self.matches.__getitem__, ps)) for s, ps in self.by_source.items()
+        }
 
     def _match(self, words: Collection[str]) -> frozenset[str]:
-        return self.asked.intersection(words).union(w for w, group in self.kin.items() if not group.isdisjoint(words))
+        return self.asked.intersection(words).union(
+            w for w, group in self.kin.items() if not group.isdisjoint(words)
+        )
 
     def _share(self, words: Iterable[str]) -> float:
         return sum(self.weight[word] for word in words)
@@ -113,21 +125,32 @@ class _Scorer:
             text = f" {plain(passage.text)} "
             targets = [
                 source
-                for source, subject in self.subjects.items()
-                if subject != self.subjects[passage.source] and len(subject) > 2 and f" {subject} " in text
+                for source, name in self.short_names.items()
+                if name not in self.subjects[passage.source] and len(name) > 2 and f" {name} " in text
             ]
             for source in targets:
                 if not about[source]["title_is_asked"]:
                     named_by[source] = max(named_by[source], strength[passage])
-            row["names_a_source"] = max((math.sqrt(peak[s] * strength[passage]) for s in targets), default=0.0)
-            row["words_still_open"] = self._share((self.matches[passage] | self.titles[passage.source]) - settled)
+            row["names_a_source"] = max(
+                (math.sqrt(peak[s] * strength[passage]) for s in targets), default=0.0
+            )
+            row["words_still_open"] = self._share(
+                (self.matches[passage] | self.titles[passage.source]) - settled
+            )
         for passage, row in table.items():
-            row["named_by_best"] = named_by[passage.source]
+            source = passage.source
+            row["named_by_best"] = named_by[source]
+            row["is_best_source"] = float(source == leader.source)
+            # A namesake that matches the same words as the best source adds nothing to it.
+            namesake = source != leader.source and self.titles[source] & self.titles[leader.source]
+            row["rival_of_best"] = float(bool(namesake) and not row["title_is_asked"])
         return table
 
     def _shortlist(self, about: dict[Source, dict[str, float]]) -> list[Passage]:
         def promise(passage: Passage) -> float:
-            shares = self._share(self.matches[passage]) + self._share(self.matches[passage] - self.titles[passage.source])
+            shares = self._share(self.matches[passage]) + self._share(
+                self.matches[passage] - self.titles[passage.source]
+            )
             return shares + 0.2 * about[passage.source]["title_words"]
 
         best = sorted(self.matches, key=promise, reverse=True)[:_SHORTLIST]
@@ -141,7 +164,9 @@ class _Scorer:
         title = set(terms(source.title))
         place = self.places.get((self.question, source))
         return {
-            "source_words": self._share(self.titles[source].union(*(self.matches[p] for p in self.by_source[source]))),
+            "source_words": self._share(self.covered[source]),
+            "source_names": len(self.covered[source] & self.named) / max(len(self.named), 1),
+            "no_names": float(bool(self.named) and not self.covered[source] & self.named),
             "title_is_asked": float(asked),
             "title_words": len(self.titles[source]) / max(len(title), 1),
             "search_rank": 0.0 if place is None else 1 / (place + 1),
@@ -154,7 +179,7 @@ class _Scorer:
         return {
             "words": self._share(matched),
             "words_with_title": self._share(matched | title),
-            "word_pairs": len(self.pairs & passage.pairs) / max(len(self.pairs), 1),
+            "plain_words": len(matched - self.named) / max(len(self.asked - self.named), 1),
             "nearby_words": self._share(title.union(self._match(terms(passage.heading)), *nearby)),
             "opens_source": float(passage.index == 0),
             "right_form": float(self._could_answer(passage.text)),
@@ -189,12 +214,12 @@ def choose(ranked: Sequence[Ranked], tokens: int, *, margin: float = math.inf) -
 
 
 def as_text(passages: Sequence[Passage]) -> str:
-    """One line a source, its sentences in their own order."""
+    """One line a source, its sentences in their own order. The best comes last, where models look most."""
     by_source: dict[Source, list[Passage]] = defaultdict(list)
     for passage in passages:
         by_source[passage.source].append(passage)
     lines = []
-    for source, found in by_source.items():
+    for source, found in reversed(by_source.items()):
         text = " ".join(passage.text for passage in sorted(found, key=lambda passage: passage.index))
         named = plain(text).removeprefix("the ").startswith(plain(subject_of(source)).removeprefix("the "))
         lines.append(text if named else f"{subject_of(source)}: {text}")

@@ -41,7 +41,10 @@ class Findings:
         return bool(self.sources or self.value is not None or self.report)
 
     def __str__(self) -> str:
-        found = self.report or self.working or self.value or "; ".join(
-            dict.fromkeys(f"{source.title} {source.locator}".strip() for source in self.sources)
+        found = (
+            self.report
+            or self.working
+            or self.value
+            or "; ".join(dict.fromkeys(f"{source.title} {source.locator}".strip() for source in self.sources))
         )
         return "\n".join([found or "Nothing found.", *self.notes])

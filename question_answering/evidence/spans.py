@@ -3,27 +3,29 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from question_answering.evidence.numbers import find_dates, find_numbers
+from question_answering.evidence.numbers import MONTHS, find_dates, find_numbers
 from question_answering.evidence.passages import Passage, subject_of
 from question_answering.evidence.questions import Question
 from question_answering.evidence.words import STOP_WORDS, names, terms, without_particle
 
-_LONGEST = 9  # words
-_WORD = re.compile(r"[$€£₩]?(?:[A-Z]\.(?:[A-Z]\.)*|(?:St|Jr|Inc|Dr)\.|\w+(?:(?:[-–'’&/](?!s\b)|(?<=\d)[.,:](?=\d))\w+)*[%!+]?)")
-_JOINS = re.compile(r",? |[-–:] | [-–&] |['’]s? |['’]|\. (?=[A-Z])")
-_CLAUSE = frozenset({"is", "was", "are", "were", "which", "who", "whose", "where", "has", "had"})
+_LONGEST = 8  # words
+_WORD = re.compile(
+    r"[$€£₩]?(?:[A-Z]\.(?:[A-Z]\.)*|(?:St|Jr|Inc|Dr)\.|\w+(?:(?:[-–'’&](?!s\b)|(?<=\d)[.,:/](?=\d))\w+)*[%!+]?)"
+)
+_JOINS = re.compile(r" |[-–:,] | [-–&] |['’]s? |['’]|/| \"|\" ")
+_CLAUSE = frozenset("is was are were which who whose where has had also that".split())  # noqa: SIM905
+_ROUGHLY = ("over", "about", "more", "to")
+_ABOUT_TIME = re.compile(
+    r"when|year|date|day|time|period|century|season|month|era\b|언제|[년날때]", re.IGNORECASE
+)
 
 
-def candidates(question: Question, passages: Sequence[Passage]) -> dict[str, Passage]:
-    """Each phrase, with the first passage that holds it."""
+def candidates(question: Question, passages: Sequence[Passage]) -> list[str]:
+    """Those of the form that the question asks for, or all of them if none has that form."""
     asked = set(terms(question.text))
-    found: dict[str, Passage] = {}
-    for in_title in (False, True):
-        for passage in passages:
-            for phrase in _phrases(subject_of(passage.source) if in_title else passage.text, asked):
-                if phrase not in found and _fits(phrase, question):
-                    found[phrase] = passage
-    return found
+    texts = [passage.text for passage in passages] + [subject_of(passage.source) for passage in passages]
+    phrases = dict.fromkeys(phrase for text in dict.fromkeys(texts) for phrase in _phrases(text, asked))
+    return [phrase for phrase in phrases if _fits(phrase, question)] or list(phrases)
 
 
 def _phrases(text: str, asked: set[str]) -> Iterator[str]:
@@ -33,31 +35,49 @@ def _phrases(text: str, asked: set[str]) -> Iterator[str]:
     given = [
         range(match.start(), match.end())
         for name in names(text)
-        if set(terms(name)) <= asked
+        if _is_given(name, asked)
         for match in re.finditer(re.escape(name) + r"(?! [A-Z])", text)
     ]
     for first, opening in enumerate(words):
-        if (opening[0] in STOP_WORDS and opening[0] not in ("over", "about", "more", "to")) or any(
-            opening.start() in name for name in given
-        ):
+        starts_title = (
+            opening[0][0].isupper() and text[opening.end() : opening.end() + 2].strip()[:1].isupper()
+        )
+        filler = opening[0].lower() in STOP_WORDS and opening[0] not in _ROUGHLY and not starts_title
+        if filler or any(opening.start() in name for name in given):
             continue
         for last in range(first, min(first + _LONGEST, len(words))):
             word = words[last]
             gap = text[words[last - 1].end() : word.start()]
-            if last > first and (word[0] in _CLAUSE or not _JOINS.fullmatch(gap)):
+            new_clause = word[0] in _CLAUSE or (
+                gap == ", " and opening[0][0].isupper() and word[0][0].islower() and word[0] != "and"
+            )
+            if last > first and (new_clause or not _JOINS.fullmatch(gap)):
                 break
-            if word[0] not in STOP_WORDS and not all(known[first : last + 1]):
-                phrase = text[opening.start() : word.end()]
+            phrase = text[opening.start() : word.end()]
+            if word[0] not in STOP_WORDS and not all(known[first : last + 1]) and phrase.count('"') % 2 == 0:
                 yield phrase
                 if (bare := without_particle(phrase)) != phrase:
                     yield bare
 
 
+def _is_given(name: str, asked: set[str]) -> bool:
+    """The question has the name, perhaps without a middle name."""
+    words = terms(name)
+    return set(words) <= asked or (len(words) > 2 and {words[0], words[-1]} <= asked)
+
+
 def _fits(phrase: str, question: Question) -> bool:
+    dates = find_dates(phrase)
+    is_date = bool(dates) and dates[0].start == 0 and dates[-1].end >= len(phrase) - 3
     if question.form in ("date", "year"):
-        dates = find_dates(phrase)
-        dated = dates and dates[0].start == 0 and dates[-1].end >= len(phrase) - 3
-        return bool(dated or re.search(r"(?:\d0s|century|\d[년월일]|세기)$", phrase)) and phrase.count(" ") < 6
+        return (is_date or bool(re.search(r"(?:\d0s|century|\d[년월일]|세기)$", phrase))) and phrase.count(
+            " "
+        ) < 6
     if question.form == "number":
-        return phrase.count(" ") < 5 and any(phrase.count(" ", 0, n.start) <= 2 and (n.start == 0 or phrase.startswith(("$", "€", "£", "₩", "over", "about", "more"))) for n in find_numbers(phrase))
-    return True
+        bare = re.sub(rf"^(?:[$€£₩]|(?:{'|'.join(_ROUGHLY)}) (?:than )?)", "", phrase)
+        return bare.count(" ") < 4 and any(number.start == 0 for number in find_numbers(bare))
+    if phrase.split()[0].lower() in MONTHS and not phrase.partition(" ")[2][:1].isupper():
+        is_date = True
+    if question.form == "name":
+        return not is_date and not phrase[0].islower() and not phrase.split()[-1][0].islower()
+    return not is_date or bool(_ABOUT_TIME.search(question.text))

@@ -11,7 +11,8 @@ from question_answering.evidence.words import KIN, language_of, names, terms
 
 _WORDING = 0.7  # this share of a sentence's words must be in its quotes
 _NEGATION = re.compile(
-    r"\b(?:not(?! only)|no|never|neither|nor|none|cannot|unable|failed to)\b|n['’]t\b|않|아니|없|못[했하한 ]", re.IGNORECASE
+    r"\b(?:not(?! only)|no|never|neither|nor|none|cannot|unable|failed to)\b|n['’]t\b|않|아니|없|못[했하한 ]",
+    re.IGNORECASE,
 )
 _OPPOSITES = [
     tuple(re.compile(side, re.IGNORECASE) for side in pair)
@@ -20,7 +21,10 @@ _OPPOSITES = [
             r"\b(?:rose|ris(?:e[sn]?|ing)|increas\w+|gr[eo]w[sn]?|gain\w*|climb\w*|rais\w+|jump\w*)\b|증가|상승|늘었|올랐",
             r"\b(?:fell|fall\w*|decreas\w+|declin\w+|drop\w*|shr[aiu]nk|reduc\w+|lowered)\b|감소|하락|줄었|내렸",
         ),
-        (r"\b(?:more|higher|larger|greater|above|over)\b|이상|초과", r"\b(?:less|fewer|lower|smaller|below|under)\b|이하|미만"),
+        (
+            r"\b(?:more|higher|larger|greater|above|over)\b|이상|초과",
+            r"\b(?:less|fewer|lower|smaller|below|under)\b|이하|미만",
+        ),
         (r"\b(?:highest|largest|biggest|maximum)\b|최대|최고", r"\b(?:lowest|smallest|minimum)\b|최소|최저"),
         (r"\b(?:before|earlier)\b|이전", r"\b(?:after|later)\b|이후"),
         (r"\b(?:won|wins?)\b|승리|우승", r"\b(?:lost|loses?)\b|패배"),
@@ -57,7 +61,10 @@ _UNITS = {
     "seconds": r"seconds?",
 }
 _UNIT = re.compile("[ -]?(?:" + "|".join(f"({pattern})" for pattern in _UNITS.values()) + ")(?![a-z])")
-_LINKING = frozenset(terms("however additionally furthermore moreover first second third finally overall mainly mean"))
+_FIGURE = re.compile(rf"\d[\d,.]*(?:{_UNIT.pattern})?")
+_LINKING = frozenset(
+    terms("however additionally furthermore moreover first second third finally overall mainly mean")
+)
 
 
 def quantities(text: str) -> list[tuple[Decimal, str]]:
@@ -68,7 +75,9 @@ def quantities(text: str) -> list[tuple[Decimal, str]]:
         name = list(_UNITS)[unit.lastindex - 1] if unit and unit.lastindex else ""
         if text[number.start : number.end].lower() != "one":
             negative = re.search(r"(?:^|[\s(])[-−]$", text[max(number.start - 2, 0) : number.start])
-            found.append((-number.value if negative else number.value, sign if sign in set("$€£₩¥") else name))
+            found.append(
+                (-number.value if negative else number.value, sign if sign in set("$€£₩¥") else name)
+            )
     return found
 
 
@@ -84,7 +93,9 @@ def find_support(sentence: str, passages: Sequence[Passage], hinted: Sequence[Pa
         if _coverage(sentence, group) >= _WORDING and agrees(sentence, group):
             return group
     # Across languages the wording cannot be compared, but numbers, Latin names, negation and direction can.
-    return next((group for group in [*([p] for p in foreign), foreign[:3]] if group and agrees(sentence, group)), [])
+    return next(
+        (group for group in [*([p] for p in foreign), foreign[:3]] if group and agrees(sentence, group)), []
+    )
 
 
 def _vocabulary(passages: Sequence[Passage]) -> set[str]:
@@ -92,23 +103,35 @@ def _vocabulary(passages: Sequence[Passage]) -> set[str]:
 
 
 def _coverage(sentence: str, passages: Sequence[Passage]) -> float:
-    words, known = set(terms(sentence)) - _LINKING, _vocabulary(passages)
+    """Figures and their units are left out: they have a stricter check of their own."""
+    words = set(terms(_FIGURE.sub(" ", sentence))) - _LINKING
+    known = _vocabulary(passages)
     return sum(not known.isdisjoint(KIN.get(word, [word])) for word in words) / max(len(words), 1)
 
 
 def agrees(sentence: str, passages: Sequence[Passage]) -> bool:
     quote = " ".join(passage.text for passage in passages)
     given = quantities(" ".join([quote, *(passage.source.title for passage in passages)]))
-    given += [(number, "") for month, number in MONTHS.items() if month.title() in quote and "월" in sentence]
+    given += [
+        (Decimal(number), "")
+        for month, number in MONTHS.items()
+        if month.title() in quote and "월" in sentence
+    ]
     for value, unit in quantities(sentence):
-        if not any(value == other and (unit == other_unit or "" in (unit, other_unit)) for other, other_unit in given):
+        if not any(
+            value == other and (unit == other_unit or "" in (unit, other_unit)) for other, other_unit in given
+        ):
             return False
     known = _vocabulary(passages)
     for name in names(sentence):
         opens_sentence = sentence.startswith(name) and " " not in name
         if not known.issuperset(terms(name)) and not (opens_sentence and _is_common(name)):
             return False
-    if any(a.search(sentence) and b.search(quote) and not a.search(quote) for pair in _OPPOSITES for a, b in (pair, pair[::-1])):
+    if any(
+        a.search(sentence) and b.search(quote) and not a.search(quote)
+        for pair in _OPPOSITES
+        for a, b in (pair, pair[::-1])
+    ):
         return False
     return _same_polarity(sentence, quote)
 
@@ -121,9 +144,10 @@ def _is_common(word: str) -> bool:
 def _same_polarity(sentence: str, quote: str) -> bool:
     if language_of(sentence) != language_of(quote):
         return bool(_NEGATION.search(sentence)) == bool(_NEGATION.search(quote))
-    return all(_denied(one) & set(terms(other)) <= _denied(other, 4) for one, other in ((sentence, quote), (quote, sentence))) and (
-        not _NEGATION.search(sentence) or bool(_NEGATION.search(quote))
-    )
+    return all(
+        _denied(one) & set(terms(other)) <= _denied(other, 4)
+        for one, other in ((sentence, quote), (quote, sentence))
+    ) and (not _NEGATION.search(sentence) or bool(_NEGATION.search(quote)))
 
 
 def _denied(text: str, reach: int = 2) -> set[str]:

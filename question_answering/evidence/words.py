@@ -135,4 +135,3 @@ KIN = {
     )
     for word in terms(group)
 }
-

@@ -22,7 +22,8 @@ class Request:
         texts = [text for example in self.role.examples for text in example] + list(self.turns)
         system = [{"role": "system", "content": self.role.instruction}] if self.role.instruction else []
         return system + [
-            {"role": "assistant" if index % 2 else "user", "content": text} for index, text in enumerate(texts)
+            {"role": "assistant" if index % 2 else "user", "content": text}
+            for index, text in enumerate(texts)
         ]
 
 

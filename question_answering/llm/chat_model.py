@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.language_models.chat_models import BaseChatModel, generate_from_stream
 from langchain_core.messages import AIMessageChunk, BaseMessage, merge_message_runs
+from langchain_core.messages.ai import UsageMetadata
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from pydantic import PrivateAttr
 
@@ -56,14 +57,16 @@ class ChatGGUF(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
-        choices = {name: kwargs.get(name, getattr(self, name)) for name in ("max_tokens", "temperature", "top_p")}
+        choices = {
+            name: kwargs.get(name, getattr(self, name)) for name in ("max_tokens", "temperature", "top_p")
+        }
         tally = Tally()
         with closing(self._engine.stream(_request(messages, **choices), tally)) as pieces:
             for text in _until(pieces, stop or []):
-                yield ChatGenerationChunk(message=AIMessageChunk(text))
+                yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         read, written = tally.tokens_read + tally.tokens_reused, tally.tokens_written
-        usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
-        yield ChatGenerationChunk(message=AIMessageChunk("", usage_metadata=usage))
+        usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
+        yield ChatGenerationChunk(message=AIMessageChunk(content="", usage_metadata=usage))
 
 
 def _request(messages: list[BaseMessage], **choices: Any) -> Request:

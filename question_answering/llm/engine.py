@@ -4,12 +4,14 @@ import codecs
 import threading
 import time
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 import llama_cpp
 from llguidance.llamacpp import lltokenizer_from_vocab
 
+from question_answering.asking import OneOf
 from question_answering.errors import MalformedReply
 from question_answering.llm.backend import Request, Tally
 from question_answering.llm.fitting import fit
@@ -47,6 +49,11 @@ class Engine:
         return self._sequence.read_speed
 
     def stream(self, request: Request, tally: Tally) -> Generator[str]:
+        if isinstance(request.shape, OneOf) and request.lead.endswith(" "):
+            # A space belongs to the token after it, and the model must be free to choose that token.
+            spaced = OneOf(tuple(f" {option}" for option in request.shape.options))
+            yield "".join(self.stream(replace(request, shape=spaced, lead=request.lead.rstrip()), tally))[1:]
+            return
         request = fit(request, self.context_tokens, self._count)
         prompt = self._template.prompt(request)
         tally.prompt = prompt.text
@@ -105,7 +112,9 @@ class Engine:
             if len(tokens) >= limit:
                 tally.cut = True
                 if request.shape and not sampler.whole:
-                    raise MalformedReply(f"The {request.role.name}'s reply ran past {request.max_tokens} tokens.")
+                    raise MalformedReply(
+                        f"The {request.role.name}'s reply ran past {request.max_tokens} tokens."
+                    )
                 return
             self._catch_up(tokens, prompt.fixed)
             token = sampler.pick(sequence.logits_after(len(tokens)))

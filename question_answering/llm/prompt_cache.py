@@ -37,9 +37,9 @@ class PromptCache:
         saved = self._usable(best[0], wanted) if best else 0
         if sequence.can_trim and live < self._fixed and len(sequence.tokens) - self._fixed >= _WORTH_SAVING:
             self.keep()  # another role takes over, and this one may come back
-        if best and saved > max(live, prompt.fixed) + (8 if sequence.can_trim else 0):
-            sequence.restore(*best)
-        elif live < prompt.fixed and not self._load(prompt.tokens[: prompt.fixed]) and best and saved > live:
+        if (best and saved > max(live, prompt.fixed) + (8 if sequence.can_trim else 0)) or (
+            live < prompt.fixed and not self._load(prompt.tokens[: prompt.fixed]) and best and saved > live
+        ):
             sequence.restore(*best)
         sequence.trim(self._usable(sequence.tokens, wanted))
         self._fixed = prompt.fixed

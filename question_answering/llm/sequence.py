@@ -65,7 +65,7 @@ class Sequence:
     def logits_after(self, length: int) -> NDArray[np.float32]:
         """What follows the first `length` tokens. The last of them must be an output of the last batch."""
         row = native.llama_get_logits_ith(self._context, length - 1 - self._batch_start)
-        return np.ctypeslib.as_array(row, (self._weights.size,))  # type: ignore[call-overload]
+        return np.ctypeslib.as_array(row, (self._weights.size,))
 
     def trim(self, length: int) -> None:
         if length == 0:

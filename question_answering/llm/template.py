@@ -33,26 +33,38 @@ class ChatTemplate:
         self._lengths = sorted({len(text) for text in self._special})
         self._openers = re.compile("|".join({re.escape(text[0]) for text in self._special}))
         try:
-            self._format = Jinja2ChatFormatter(source, weights.text_of(weights.end), weights.text_of(weights.start))
+            self._format = Jinja2ChatFormatter(
+                source, weights.text_of(weights.end), weights.text_of(weights.start)
+            )
         except TemplateError as error:
-            raise ModelError(f"The chat template of {weights.name} is broken ({error}). Use another file.") from None
+            raise ModelError(
+                f"The chat template of {weights.name} is broken ({error}). Use another file."
+            ) from None
 
     def prompt(self, request: Request) -> Prompt:
         text = self.render(request)
         tokens = self._weights.tokenize(text)
         if request.role.private:
             return Prompt(text, tokens, 0)
-        one, other = (self._weights.tokenize(self.render(replace(request, turns=(t,), lead=""))) for t in "a1")
-        return Prompt(text, tokens, min(shared_length(one, other), shared_length(one, tokens), len(tokens) - 1))
+        one, other = (
+            self._weights.tokenize(self.render(replace(request, turns=(t,), lead=""))) for t in "a1"
+        )
+        return Prompt(
+            text, tokens, min(shared_length(one, other), shared_length(one, tokens), len(tokens) - 1)
+        )
 
     def render(self, request: Request) -> str:
-        messages = [{**message, "content": self._defuse(message["content"])} for message in request.messages()]
+        messages = [
+            {**message, "content": self._defuse(message["content"])} for message in request.messages()
+        ]
         try:
             text = self._apply(messages)
         except ValueError:
             # Some templates refuse a system message.
             first, second, *rest = messages
-            text = self._apply([{"role": "user", "content": f"{first['content']}\n\n{second['content']}"}, *rest])
+            text = self._apply(
+                [{"role": "user", "content": f"{first['content']}\n\n{second['content']}"}, *rest]
+            )
         if text.rstrip().endswith("<think>"):
             text += "</think>\n\n"
         return text + self._defuse(request.lead)

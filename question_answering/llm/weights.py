@@ -18,7 +18,9 @@ def check_gguf(path: Path) -> None:
         with path.open("rb") as file:
             magic = file.read(4)
     except OSError as error:
-        raise ModelError(f"The model file {path} cannot be opened: {error.strerror}. Check its path.") from None
+        raise ModelError(
+            f"The model file {path} cannot be opened: {error.strerror}. Check its path."
+        ) from None
     if magic != b"GGUF":
         raise ModelError(f"{path.name} is not a GGUF model file. {_REMEDY}")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from question_answering.evidence.numbers import find_dates, find_numbers
-from question_answering.evidence.questions import Question
+from question_answering.evidence.questions import ROLE, Question
 from question_answering.evidence.support import quantities
 from question_answering.evidence.words import terms
 from question_answering.strategies.inquiry import Inquiry
@@ -20,7 +20,7 @@ _SIZES = {
 }  # fmt: skip
 _MORE = rf"\b(?:more|most|greater|{'|'.join(_SIZES)})\b"
 _LESS = r"\b(?:fewer|fewest|less|least|smaller|smallest|shorter|shortest|lower|lowest)\b"
-_INDIRECT = re.compile(r"\bwhose\b|\b(?:who|that|which) (?:is|was|died)\b.*,|\bof\b.*\band\b.*\bof\b|'s\b")
+_THROUGH = re.compile(rf"\b(?:whose|(?:has|have|had) (?:the|an?)) (?:\w+ )?({ROLE})s?\b|\b({ROLE})s? of\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,21 +31,29 @@ class Comparison:
     lowest: bool = False  # or, for sameness: the question asks whether they differ
 
     @property
-    def is_direct(self) -> bool:
-        """It is about the subjects themselves, not about something of theirs that must be found first."""
-        return not _INDIRECT.search(self.rest.partition(" ")[2].partition(" ")[2])
+    def through(self) -> str | None:
+        """Whom it is really about, if not the subjects themselves: their authors, say."""
+        found = _THROUGH.search(self.rest)
+        return found and (found[1] or found[2])
 
     def question_about(self, subject: str) -> str | None:
         """The one fact that is needed about each, where the wording gives it away."""
+        subject = f"the {self.through} of {subject}" if self.through else subject
         if self.by == "sameness":
-            shared = re.search(r"\b(?:same|different) (\w+(?: of \w+)?)", self.rest)
-            return f"What is the {shared[1]} of {subject}?" if shared else None
+            shared = re.search(r"\b(?:same|different) (\w+(?: of \w+| \w+(?=\W*$))?)", self.rest)
+            return (
+                f"What is the {shared[1]} of {subject}?" if shared and not shared[1].endswith("s") else None
+            )
         if self.by == "date":
             if re.search(r"\b(?:died?|death)\b", self.rest):
                 return f"When did {subject} die?"
-            if re.search(r"\bborn\b|^who\b.*\b(?:old|young)e", self.rest):
+            if "born" in self.rest or (
+                re.search("older|oldest|young", self.rest) and (self.through or "who" in self.rest)
+            ):
                 return f"When was {subject} born?"
-            event = re.search(r"\b(\w{3,}ed|built|made|held|written|fought)\b", self.rest)
+            event = re.search(
+                r"\b((?!occurred|happened)\w{3,}ed|built|made|held|written|fought)\b", self.rest
+            )
             return f"When was {subject} {event[1]}?" if event else f"When does {subject} date from?"
         if counted := re.search(r"\b(?:more|most|fewer|fewest) (?:\w+ ){0,2}?(\w+s|people)\b", self.rest):
             return f"How many {counted[1]} does {subject} have?"
@@ -54,7 +62,9 @@ class Comparison:
         size = re.search(rf"\bis (?:the )?({'|'.join(_SIZES)})\W*(?:or\W*)?$", self.rest)
         return f"How {_SIZES[size[1]]} is {subject}?" if size else None
 
-    def decide(self, inquiry: Inquiry, question: str, readings: Sequence[Sequence[Reading]]) -> Reading | None:
+    def decide(
+        self, inquiry: Inquiry, question: str, readings: Sequence[Sequence[Reading]]
+    ) -> Reading | None:
         """`readings` has a chain for each subject, which ends in the value to compare."""
         first, second = (chain[-1].value for chain in readings)
         verdict = self._verdict(first, second) if first and second else None
@@ -78,11 +88,23 @@ class Comparison:
 def comparison_in(question: Question) -> Comparison | None:
     if len(question.subjects) != 2:
         return None
-    rest = " ".join(question.text.split()).replace(question.subjects[0], "").replace(question.subjects[1], "").lower()
+    rest = (
+        " ".join(question.text.split())
+        .replace(question.subjects[0], "")
+        .replace(question.subjects[1], "")
+        .lower()
+    )
     if question.form == "yes_no":
         relation = re.search(r"\b(same|different)\b", rest)
-        return Comparison(question.subjects, rest, "sameness", relation[1] == "different") if relation else None
-    for pattern, by, lowest in ((_LATER, "date", False), (_EARLIER, "date", True), (_LESS, "number", True), (_MORE, "number", False)):
+        return (
+            Comparison(question.subjects, rest, "sameness", relation[1] == "different") if relation else None
+        )
+    for pattern, by, lowest in (
+        (_LATER, "date", False),
+        (_EARLIER, "date", True),
+        (_LESS, "number", True),
+        (_MORE, "number", False),
+    ):
         if re.search(pattern, rest):
             return Comparison(question.subjects, rest, by, lowest)
     return None

@@ -42,7 +42,9 @@ def _state(inquiry: Inquiry, reading: Reading, *, headline: bool) -> None:
     answer, value = inquiry.answer, without_marks(reading.value or "")
     if headline:
         answer.short = value
-        answer.paragraph(inquiry.sentence("answer", inquiry.sentence(value) if value in ("yes", "no") else value))
+        answer.paragraph(
+            inquiry.sentence("answer", inquiry.sentence(value) if value in ("yes", "no") else value)
+        )
     for index, passage in enumerate(reading.support):
         quote(inquiry, passage, " " if index else "\n\n")
     if rivals := rival_figures(value, reading.support[-1], inquiry.rank(reading.question)):
@@ -66,7 +68,9 @@ def show_computed(inquiry: Inquiry, findings: Findings) -> None:
         answer.paragraph(MARK.sub(renumber, findings.report) if findings.sources else findings.report)
         return
     value = findings.value or ""
-    answer.paragraph(f"```\n{value.replace('```', '` ` `')}\n```" if "\n" in value else inquiry.sentence("answer", value))
+    answer.paragraph(
+        f"```\n{value.replace('```', '` ` `')}\n```" if "\n" in value else inquiry.sentence("answer", value)
+    )
     answer.paragraph("  \n".join(findings.working.splitlines()))
 
 
@@ -101,7 +105,11 @@ def add_caveats(inquiry: Inquiry) -> None:
         caveats.append(inquiry.sentence("as_of", max(dates)[:10]))
     for extent in ("snippet", "abstract", "opening"):
         if titles := [source.title for source in sources if source.extent == extent]:
-            caveats.append(inquiry.sentence(extent, titles[0] + (f" (+{len(set(titles)) - 1})" if len(set(titles)) > 1 else "")))
+            caveats.append(
+                inquiry.sentence(
+                    extent, titles[0] + (f" (+{len(set(titles)) - 1})" if len(set(titles)) > 1 else "")
+                )
+            )
     for observation in inquiry.toolbox.observations.values():
         caveats += [*observation.findings.notes, observation.error]
     shown = [caveat for caveat in dict.fromkeys(caveats) if caveat and caveat not in inquiry.answer.text]

@@ -80,7 +80,9 @@ def _take_in_history(inquiry: Inquiry) -> None:
     run, toolbox = inquiry.run, inquiry.toolbox
     for text in [run.question, *(message.text for message in inquiry.history if message.type == "human")]:
         toolbox.said.update(terms(text))
-        run.known_urls.update(url[:-1] if url.count(")") > url.count("(") else url for url in _URL.findall(text))
+        run.known_urls.update(
+            url[:-1] if url.count(")") > url.count("(") else url for url in _URL.findall(text)
+        )
     for message in inquiry.history:
         cited = conversation.citations_in(message)
         run.known_urls.update(citation["url"] for citation in cited if citation.get("url"))

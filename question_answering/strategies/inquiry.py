@@ -90,19 +90,33 @@ class Inquiry:
         chosen = observations[: len(calls)]
         for index, call in enumerate(calls):
             for other in self.searchers if call in searches else ():
-                if chosen[index].outcome != "ok" and (retry := self.act([Call.of(other, call.text)])[0]).findings:
+                if (
+                    chosen[index].outcome != "ok"
+                    and (retry := self.act([Call.of(other, call.text)])[0]).findings
+                ):
                     chosen[index] = retry
         return chosen
 
     def research(self, call: Call) -> Observation:
         """Make the call. After a search, also follow the names that it turns up."""
         searching = traits_of(call.tool).searches
-        translated = [Call.of(call.tool, self.translation)] if searching and self.translation and call.text == self.question else []
+        translated = (
+            [Call.of(call.tool, self.translation)]
+            if searching and self.translation and call.text == self.question
+            else []
+        )
         observation, *_ = self.look_up([call, *translated])
         if searching and observation.findings.sources and not observation.findings.report:
             ranked = self.rank(call.text)
             # Names from a file are followed only through the tool that read it.
-            tool = next((seen.call.tool for seen in self.toolbox.observations.values() if ranked and ranked[0].passage.source in seen.findings.sources), call.tool)
+            tool = next(
+                (
+                    seen.call.tool
+                    for seen in self.toolbox.observations.values()
+                    if ranked and ranked[0].passage.source in seen.findings.sources
+                ),
+                call.tool,
+            )
             if traits_of(tool).outside and not self.run.options.share_documents:
                 ranked = [entry for entry in ranked if not entry.passage.source.private]
             if traits_of(tool).searches:

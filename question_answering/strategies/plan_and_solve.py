@@ -1,6 +1,6 @@
 """Plan-and-solve: a planner writes steps, workers run them, and a solver answers from the evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from langchain_core.tools import BaseTool
 
@@ -21,33 +21,44 @@ from question_answering.traits import traits_of
 
 def research(inquiry: Inquiry, tool: BaseTool) -> None:
     question = inquiry.question
-    comparison = comparison_in(parse(question))
-    plan = _plan(inquiry, tool, comparison)
-    values, setback = _work(inquiry, plan, read_all=bool(comparison))
+    comparison = comparison_in(parse(question)) if traits_of(tool).searches else None
+    sides = _plan_both_sides(inquiry, tool, comparison) if comparison else []
+    plan = sides or make_plan(inquiry, question, tool.name)
+    values, setback = _work(inquiry, plan, read_all=bool(sides))
     if setback:
-        plan = make_plan(inquiry, tool.name, setback=setback)
+        plan = make_plan(inquiry, question, tool.name, setback)
         values, _ = _work(inquiry, plan, read_all=False)
-    elif comparison and len(values) == len(plan) and len(plan) % 2 == 0:
+    elif comparison and sides and len(values) == len(plan):
         readings = [values[step.label] for step in plan]
-        if decided := comparison.decide(inquiry, question, [readings[: len(plan) // 2], readings[len(plan) // 2 :]]):
+        if decided := comparison.decide(
+            inquiry, question, [readings[: len(plan) // 2], readings[len(plan) // 2 :]]
+        ):
             return conclude(inquiry, decided)
     if traits_of(tool).searches and not inquiry.computed:
         inquiry.research(Call.of(tool, question))
-    return conclude(inquiry, solve(inquiry, list(values.values())))
+    last = _filled(plan[-1], values) if plan[-1].needs and _is_ready(plan[-1], values) else ""
+    return conclude(inquiry, solve(inquiry, list(values.values()), last))
 
 
 def roles(inquiry: Inquiry) -> list[Role]:
     return [planner_for(inquiry)]
 
 
-def _plan(inquiry: Inquiry, tool: BaseTool, comparison: Comparison | None) -> list[PlanStep]:
-    """For a comparison the model plans one side, and the other side gets the same steps."""
-    if not comparison:
-        return make_plan(inquiry, tool.name)
+def _plan_both_sides(inquiry: Inquiry, tool: BaseTool, comparison: Comparison) -> list[PlanStep]:
+    """The model plans one side of a comparison, and the other side gets the same steps."""
     first, second = comparison.subjects
-    steps = make_plan(inquiry, tool.name, subject=first)
-    one_sided = first in steps[0].input and not any(second in step.input for step in steps)
-    return steps + mirrored(steps, first, second) if one_sided else steps
+    if not (question := comparison.question_about(first)):
+        return []
+    steps = make_plan(inquiry, question, tool.name)
+    return steps + mirrored(steps, first, second) if first in steps[0].input else []
+
+
+def _is_ready(step: PlanStep, values: Mapping[str, Reading]) -> bool:
+    return all(need in values and values[need].value for need in step.needs)
+
+
+def _filled(step: PlanStep, values: Mapping[str, Reading]) -> str:
+    return REFERENCE.sub(lambda match: values[match[1]].value or "", step.input)
 
 
 def _work(inquiry: Inquiry, plan: Sequence[PlanStep], *, read_all: bool) -> tuple[dict[str, Reading], str]:
@@ -55,10 +66,14 @@ def _work(inquiry: Inquiry, plan: Sequence[PlanStep], *, read_all: bool) -> tupl
     inquiry.run.emit(Planned(tuple(plan)))
     values: dict[str, Reading] = {}
     waiting, setback = list(plan), ""
-    while wave := [step for step in waiting if all(need in values and values[need].value for need in step.needs)]:
+    while wave := [step for step in waiting if _is_ready(step, values)]:
         waiting = [step for step in waiting if step not in wave]
-        texts = {step: REFERENCE.sub(lambda match: values[match[1]].value or "", step.input) for step in wave}
-        calls = {step: _call(inquiry, step, text, alone=len(plan) == 1) for step, text in texts.items() if step.tool != READ}
+        texts = {step: _filled(step, values) for step in wave}
+        calls = {
+            step: _call(inquiry, step, text, alone=len(plan) == 1)
+            for step, text in texts.items()
+            if step.tool != READ
+        }
         observations = dict(zip(calls, inquiry.look_up(list(calls.values())), strict=True))
         for step, text in texts.items():
             seen = observations.get(step)
@@ -76,7 +91,9 @@ def _call(inquiry: Inquiry, step: PlanStep, text: str, *, alone: bool) -> Call:
     tool = inquiry.toolbox.tools[step.tool]
     traits = traits_of(tool)
     if alone and not traits.searches and (not traits.calculates or find_numbers(inquiry.question)):
-        text = inquiry.question  # a lone step stands for the whole request, and a paraphrase only loses detail
+        text = (
+            inquiry.question
+        )  # a lone step stands for the whole request, and a paraphrase only loses detail
     elif traits.calculates:
         text = with_numbers(text, inquiry.question)
     return call_for(inquiry, tool, text, step.label)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from question_answering.asking import Lines, Role, literal
 from question_answering.events import PlanStep
+from question_answering.evidence.questions import unnamed_person
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.routing import tool_list, usable
 from question_answering.traits import traits_of
@@ -12,23 +13,22 @@ from question_answering.traits import traits_of
 READ = "read"  # the step that asks the model for one short value from earlier evidence
 REFERENCE = re.compile(r"#(E\d+)")
 _MOST_STEPS = 4
+_TEXT = r"[^\n\]#]"
 
 _EXAMPLES = (
-    ("Where was the author of The Glass Orchard born?", ("Who is the author of The Glass Orchard?", "Where was #E1 born?")),
-    ("How deep is Lake Orin?", ("How deep is Lake Orin?",)),
-    ("When did Tomas Berg's teacher retire?", ("Who is the teacher of Tomas Berg?", "When did #E1 retire?")),
     (
-        "Which bridge has the architect who was born later, Pont Lune or Sky Arch?\nPlan only for: Pont Lune",
-        ("Who is the architect of Pont Lune?", "When was #E1 born?"),
+        "Where was the author of The Glass Orchard born?",
+        ("Who is the author of The Glass Orchard?", "Where was #E1 born?"),
     ),
+    ("How deep is Lake Orin?", ("How deep is Lake Orin?",)),
     ("Who is Lena Ruiz's maternal uncle?", ("Who is the mother of Lena Ruiz?", "Who is the brother of #E1?")),
     (
-        "What river flows through the city where the maker of the Zeta camera is based?",
-        ("Which company makes the Zeta camera?", "In which city is #E1 based?", "What river flows through #E2?"),
+        "What river flows through the city where the maker of Zeta is based?",
+        ("Who is the maker of Zeta?", "In which city is #E1 based?", "What river flows through #E2?"),
     ),
     (
-        "Do the founders of Norvik Air and Café Sol have the same profession?\nPlan only for: Norvik Air",
-        ("Who is the founder of Norvik Air?", "What is the profession of #E1?"),
+        "Ivy Chen starred in a sitcom that aired on which network?",
+        ("Which sitcom did Ivy Chen star in?", "On which network did #E1 air?"),
     ),
 )
 
@@ -40,30 +40,46 @@ def planner_for(inquiry: Inquiry) -> Role:
     if calculator := next((tool.name for tool in tools if traits_of(tool).calculates), None):
         examples.insert(1, ("What is 7 times 12?", [(calculator, "7 * 12")]))
         if search:
-            examples.insert(3, ("What is half the height of Mount Arl?", [(search, "How high is Mount Arl?"), (calculator, "#E1 / 2")]))
+            examples.insert(
+                3,
+                (
+                    "What is half the height of Mount Arl?",
+                    [(search, "How high is Mount Arl?"), (calculator, "#E1 / 2")],
+                ),
+            )
     return Role(
         "planner",
         "Write a short plan. Each step asks one tool one thing, and may use an earlier result, such as #E1.\n"
         f"{tool_list(tools)}\n{READ}: Get a value from what earlier steps found.",
-        tuple((asked, "\n".join(f"#E{n} = {tool}[{text}]" for n, (tool, text) in enumerate(steps, 1))) for asked, steps in examples),
+        tuple(
+            (asked, "\n".join(f"#E{n} = {tool}[{text}]" for n, (tool, text) in enumerate(steps, 1)))
+            for asked, steps in examples
+        ),
     )
 
 
-def make_plan(inquiry: Inquiry, first_tool: str, *, subject: str = "", setback: str = "") -> list[PlanStep]:
-    """`subject` narrows a comparison to one of its sides. `setback` says what went wrong with the last plan."""
-    role, question = planner_for(inquiry), inquiry.question
-    prompt = "\n".join(filter(None, [question, subject and f"Plan only for: {subject}", setback]))
+def make_plan(inquiry: Inquiry, question: str, first_tool: str, setback: str = "") -> list[PlanStep]:
+    """`setback` says what went wrong with the last plan."""
+    role, prompt = planner_for(inquiry), f"{question}\n{setback}".strip()
     names = [tool.name for tool in usable(inquiry.toolbox.tools.values(), f"{question} 0")]
-    opening = [first_tool] if traits_of(inquiry.toolbox.tools[first_tool]).searches and not setback else names
+    searches = traits_of(inquiry.toolbox.tools[first_tool]).searches and not setback
+    tools = [[first_tool] if searches else names, *[[*names, READ]] * (_MOST_STEPS - 1)]
+    inputs = [_input_pattern(n) for n in range(1, _MOST_STEPS + 1)]
+    # Small models ask for two things at once. Someone who is only described must be named first.
+    if person := searches and unnamed_person(question):
+        inputs[:2] = f"Who is {literal(person)}\\?", rf"{_TEXT}{{2,100}}#E1{_TEXT}{{0,60}}"
     patterns = [
-        rf"#E{n} = ({'|'.join(map(literal, opening if n == 1 else [*names, READ]))})\[{_input_pattern(n)}\]"
-        for n in range(1, _MOST_STEPS + 1)
+        rf"#E{n} = ({'|'.join(map(literal, offered))})\[{text}\]"
+        for n, (offered, text) in enumerate(zip(tools, inputs, strict=True), 1)
     ]
+    shape = Lines(tuple(patterns), required=2 if person else 1)
     steps: list[PlanStep] = []
-    for line in inquiry.model.ask(role, prompt, Lines(tuple(patterns)), max_tokens=500).text.split("\n"):
+    for line in inquiry.model.ask(role, prompt, shape, max_tokens=500).text.split("\n"):
         label, _, rest = line[1:-1].partition(" = ")
         tool, _, text = rest.partition("[")
-        if not text.strip() or (any(f"[{text}]" in plan for _, plan in role.examples) and not REFERENCE.search(text)):
+        if not text.strip() or (
+            any(f"[{text}]" in plan for _, plan in role.examples) and not REFERENCE.search(text)
+        ):
             text = question
         steps.append(PlanStep(label, tool, text, tuple(dict.fromkeys(REFERENCE.findall(text)))))
     return steps
@@ -71,8 +87,11 @@ def make_plan(inquiry: Inquiry, first_tool: str, *, subject: str = "", setback: 
 
 def _input_pattern(number: int) -> str:
     """A step can refer only to steps before it."""
-    text = r"[^\n\]#]"
-    return rf"{text}{{0,160}}" if number == 1 else rf"{text}{{0,100}}(#E[1-{number - 1}]{text}{{0,60}}){{0,3}}"
+    return (
+        rf"{_TEXT}{{0,200}}"
+        if number == 1
+        else rf"{_TEXT}{{0,100}}(#E[1-{number - 1}]{_TEXT}{{0,60}}){{0,3}}"
+    )
 
 
 def mirrored(steps: Sequence[PlanStep], subject: str, other: str) -> list[PlanStep]:

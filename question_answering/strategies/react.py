@@ -35,7 +35,10 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         if isinstance(action, str):
             reading = _look_inside(inquiry, action, reading)
             continue
-        if inquiry.research(action).outcome == "ok" and known == (len(inquiry.evidence.sources), len(inquiry.computed)):
+        if inquiry.research(action).outcome == "ok" and known == (
+            len(inquiry.evidence.sources),
+            len(inquiry.computed),
+        ):
             break  # nothing new came of it
         if not (reading and reading.value):
             reading = _observe(inquiry, reading)
@@ -47,15 +50,14 @@ def _observe(inquiry: Inquiry, before: Reading | None) -> Reading | None:
     if not inquiry.evidence.sources or parse(question).form == "prose":
         return None
     comparison = comparison_in(parse(question))
-    if not before and comparison and comparison.is_direct:
+    if not before and comparison and not comparison.through:
         parts = [part for subject in comparison.subjects if (part := comparison.question_about(subject))]
         chains = [[read(inquiry, part, select(inquiry, part, inquiry.budget // 2))] for part in parts]
         if chains and (decided := comparison.decide(inquiry, question, chains)):
             return decided
-    # What was read stays in front, so that the model reads only what is new.
     shown = before.shown if before else ()
     new = [passage for passage in select(inquiry, question, inquiry.budget) if passage not in shown]
-    return read(inquiry, question, [*shown, *new]) if new else before
+    return read(inquiry, question, new, before) if new else before
 
 
 def _settled(inquiry: Inquiry, reading: Reading | None) -> bool:
@@ -69,7 +71,9 @@ def _settled(inquiry: Inquiry, reading: Reading | None) -> bool:
 
 def decider_for(inquiry: Inquiry) -> Role:
     search = next(iter(inquiry.searchers), None)
-    examples = [("Request: Who wrote Emma?\nFound: Jane Austen", f"Thought: I have the answer.\nAction: {FINISH}")]
+    examples = [
+        ("Request: Who wrote Emma?\nFound: Jane Austen", f"Thought: I have the answer.\nAction: {FINISH}")
+    ]
     if search:
         examples.append(
             (
@@ -77,27 +81,41 @@ def decider_for(inquiry: Inquiry) -> Role:
                 f"Thought: I need Ana Roig's birthplace.\nAction: {search.name}[Where was Ana Roig born?]",
             )
         )
-    if calculator := next((tool for tool in inquiry.toolbox.tools.values() if traits_of(tool).calculates), None):
+    if calculator := next(
+        (tool for tool in inquiry.toolbox.tools.values() if traits_of(tool).calculates), None
+    ):
         examples.append(
             (
                 "Request: What is a third of the height of Mount Arl?\nFound: 2,400 metres",
                 f"Thought: I need a third of 2400.\nAction: {calculator.name}[2400 / 3]",
             )
         )
-    actions = f"{tool_list(inquiry.toolbox.tools.values())}\n{LOOKUP}: Find a phrase in the pages already open."
-    return Role("next", f"Think briefly, then take the next action.\n{actions}\n{FINISH}: Nothing is left to do.", tuple(examples))
+    actions = (
+        f"{tool_list(inquiry.toolbox.tools.values())}\n{LOOKUP}: Find a phrase in the pages already open."
+    )
+    return Role(
+        "next",
+        f"Think briefly, then take the next action.\n{actions}\n{FINISH}: Nothing is left to do.",
+        tuple(examples),
+    )
 
 
 def _decide(inquiry: Inquiry, reading: Reading | None) -> Call | str | None:
     """The next call, a phrase to look up in the open pages, or None to finish."""
     toolbox = inquiry.toolbox
     lines = [f"Request: {inquiry.question}"]
-    lines += [f"Seen: {passage.text}" for passage in (reading.shown[:1] if reading and not reading.value else ())]
-    lines += [f"Failed: {seen.call.tool.name}" for seen in toolbox.observations.values() if seen.outcome != "ok"][-2:]
+    lines += [
+        f"Seen: {passage.text}" for passage in (reading.shown[:1] if reading and not reading.value else ())
+    ]
+    lines += [
+        f"Failed: {seen.call.tool.name}" for seen in toolbox.observations.values() if seen.outcome != "ok"
+    ][-2:]
     found = [reading.value if reading else None, *(done.value or done.report for done in inquiry.computed)]
     lines += [f"Found: {text[:200]}" for text in found if text]
     actions = [literal(tool.name) for tool in usable(toolbox.tools.values(), "\n".join(lines))] + [LOOKUP]
-    shape = Lines((r"Thought: [^\n]{1,120}", rf"Action: ({FINISH}|({'|'.join(actions)})\[[^\n\]]{{0,160}}\])"), 2)
+    shape = Lines(
+        (r"Thought: [^\n]{1,120}", rf"Action: ({FINISH}|({'|'.join(actions)})\[[^\n\]]{{0,160}}\])"), 2
+    )
     role = decider_for(inquiry)
     thought, action = inquiry.model.ask(role, "\n".join(lines), shape, max_tokens=320).text.split("\n")
     inquiry.run.emit(Thought(thought.removeprefix("Thought: ")))
@@ -105,16 +123,24 @@ def _decide(inquiry: Inquiry, reading: Reading | None) -> Call | str | None:
     if not text.strip() or any(f"[{text}]" in reply for _, reply in role.examples):
         text = inquiry.question
     if name == LOOKUP:
-        return None if any((step["tool"], step["input"]) == (LOOKUP, text) for step in toolbox.steps) else text
+        return (
+            None if any((step["tool"], step["input"]) == (LOOKUP, text) for step in toolbox.steps) else text
+        )
     call = call_for(inquiry, toolbox.tools[name], text) if name != FINISH else None
     return call if call and call.key not in toolbox.observations else None
 
 
 def _look_inside(inquiry: Inquiry, phrase: str, before: Reading | None) -> Reading | None:
     shown = before.shown if before else ()
-    ranked = [entry for entry in inquiry.rank(phrase) if entry.passage not in shown and entry.passage.terms.intersection(terms(phrase))]
+    ranked = [
+        entry
+        for entry in inquiry.rank(phrase)
+        if entry.passage not in shown and entry.passage.terms.intersection(terms(phrase))
+    ]
     ranked.sort(key=lambda entry: not mentions(entry.passage.text, phrase))
     passages = choose(ranked, inquiry.budget // 2)
     step = inquiry.toolbox.start(LOOKUP, phrase)
-    inquiry.toolbox.finish(step, " ".join(p.text for p in passages) or "Nothing found.", "ok" if passages else "empty")
-    return read(inquiry, inquiry.question, [*shown, *passages]) if passages else before
+    inquiry.toolbox.finish(
+        step, " ".join(p.text for p in passages) or "Nothing found.", "ok" if passages else "empty"
+    )
+    return read(inquiry, inquiry.question, passages, before) if passages else before

@@ -22,29 +22,29 @@ READER = Role(
             "The Glass Orchard is a 1987 novel by Nora Quill.\n"
             "Nora Quill (born 3 May 1941) is a Canadian writer. She grew up in Halifax and lives in Lyon.\n"
             "Question: In which city did the author of The Glass Orchard grow up?",
-            "Halifax",
+            "City: Halifax",
         ),
         (
             "Lake Orin lies in Finland.\nLake Sabe is a reservoir in Chile.\n"
             "Question: Are Lake Orin and Lake Sabe in the same country?",
-            "no",
+            "Answer: no",
         ),
         (
             "Harbor Lights is a sitcom starring Dale Munro and Ivy Chen.\n"
             "Ivy Chen is an actress and former figure skater who won a bronze medal in 1998.\n"
             "Question: Which star of Harbor Lights was once a figure skater?",
-            "Ivy Chen",
+            "Star: Ivy Chen",
         ),
         (
             "Tomas Berg is a Swedish painter and poet.\nLena Ruiz was a Mexican poet.\n"
             "Question: Are Tomas Berg and Lena Ruiz both poets?",
-            "yes",
+            "Answer: yes",
         ),
         (
             "Redfield Rovers play their home games at Mill Park.\n"
             "Mill Park is a football stadium that opened in 1962 and holds 8,400 people.\n"
             "Question: What kind of venue is the home of Redfield Rovers?",
-            "football stadium",
+            "Kind of venue: football stadium",
         ),
     ),
 )
@@ -57,7 +57,7 @@ class Reading:
     support: tuple[Passage, ...] = ()  # what the value rests on, in the order of the argument
     shown: tuple[Passage, ...] = ()
     confidence: float | None = None
-    prompt: str = ""
+    text: str = ""  # `shown`, as the model read it
 
 
 def select(inquiry: Inquiry, question: str, tokens: int) -> list[Passage]:
@@ -65,22 +65,32 @@ def select(inquiry: Inquiry, question: str, tokens: int) -> list[Passage]:
     subjects = parse(question).subjects
     if not subjects:
         return choose(inquiry.rank(question), tokens, margin=_MARGIN)
-    halves = [choose(inquiry.rank(question.replace(other, "")), tokens // 2, margin=_MARGIN / 2) for other in subjects[::-1]]
+    halves = [
+        choose(inquiry.rank(question.replace(other, "")), tokens // 2, margin=_MARGIN / 2)
+        for other in subjects[::-1]
+    ]
     return list(dict.fromkeys(halves[0] + halves[1]))
 
 
-def read(inquiry: Inquiry, question: str, passages: Sequence[Passage]) -> Reading:
+def read(
+    inquiry: Inquiry, question: str, passages: Sequence[Passage], after: Reading | None = None
+) -> Reading:
+    """What was read for `after` stays in front of the new passages, so the model reads only those."""
     if not passages:
         return Reading(question, None)
     inquiry.seen(passages)
+    text = "\n".join(filter(None, [after.text if after else "", as_text(passages)]))
+    passages = [*passages, *(after.shown if after else ())]
     parsed = parse(question)
     phrases = _phrases(parsed, passages)
-    prompt = f"{as_text(passages)}\nQuestion: {question}"
-    reply = inquiry.model.ask(READER, prompt, OneOf((*phrases, UNKNOWN)), max_tokens=120)
+    prompt = f"{text}\nQuestion: {question}"
+    # Naming the kind of answer first keeps a small model from giving a person when asked for a place.
+    lead = f"{parsed.focus[0].upper()}{parsed.focus[1:]}: "
+    reply = inquiry.model.ask(READER, prompt, OneOf((*phrases, UNKNOWN)), max_tokens=120, lead=lead)
     if reply.text == UNKNOWN:
-        return Reading(question, None, (), tuple(passages), reply.confidence, prompt)
+        return Reading(question, None, (), tuple(passages), reply.confidence, text)
     support = _support(parsed, reply.text, passages)
-    return Reading(question, reply.text, support, tuple(passages), reply.confidence, prompt)
+    return Reading(question, reply.text, support, tuple(passages), reply.confidence, text)
 
 
 def _phrases(question: Question, passages: Sequence[Passage]) -> tuple[str, ...]:
@@ -88,7 +98,7 @@ def _phrases(question: Question, passages: Sequence[Passage]) -> tuple[str, ...]
         return "yes", "no"
     if question.form == "choice":
         return question.subjects
-    return tuple(candidates(question, passages) or candidates(Question(question.text, "phrase"), passages))
+    return tuple(candidates(question, passages))
 
 
 def _support(question: Question, value: str, passages: Sequence[Passage]) -> tuple[Passage, ...]:

@@ -13,7 +13,9 @@ class Entry:
 
 STRATEGIES = {
     "zero-shot-react": Entry("react", "Looks something up, then decides what to do next. The quickest."),
-    "plan-and-solve": Entry("plan_and_solve", "Plans its steps first. Best for comparisons and chains of facts."),
+    "plan-and-solve": Entry(
+        "plan_and_solve", "Plans its steps first. Best for comparisons and chains of facts."
+    ),
     "self-ask": Entry("self_ask", "Asks itself one follow-up question at a time."),
     "report": Entry("report", "Outlines a topic and writes a cited brief. Takes the longest."),
 }

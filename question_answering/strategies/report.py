@@ -16,7 +16,10 @@ _OUTLINER = Role(
     "outliner",
     "Outline a short brief on the request: name its topic, then three or four sections.",
     (
-        ("Write a report on wind power", "Topic: wind power\n- How turbines work\n- History\n- Cost\n- Environmental impact"),
+        (
+            "Write a report on wind power",
+            "Topic: wind power\n- How turbines work\n- History\n- Cost\n- Environmental impact",
+        ),
         ("Who was Ada Lovelace?", "Topic: Ada Lovelace\n- Early life\n- Work\n- Legacy"),
     ),
 )
@@ -29,7 +32,10 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         return conclude(inquiry)
     topic, *lines = inquiry.model.ask(_OUTLINER, inquiry.question, _OUTLINE, max_tokens=340).text.split("\n")
     topic, headings = topic.removeprefix("Topic: "), list(dict.fromkeys(line[2:] for line in lines))
-    steps = [PlanStep(f"E{n}", tool.name, text) for n, text in enumerate([topic, *(f"{topic}: {h}" for h in headings)], 1)]
+    steps = [
+        PlanStep(f"E{n}", tool.name, text)
+        for n, text in enumerate([topic, *(f"{topic}: {h}" for h in headings)], 1)
+    ]
     inquiry.run.emit(Planned(tuple(steps)))
     used: set[Passage] = set()
     for step, heading in zip(steps, ["", *headings], strict=True):
@@ -37,7 +43,11 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         inquiry.look_up([Call.of(tool, step.input, step.label)])
         if inquiry.computed:
             break
-        if notes := notes_for(inquiry, step.input, 2 * inquiry.budget if heading else inquiry.budget, used, heading):
+        notes = notes_for(
+            inquiry, step.input, 2 * inquiry.budget if heading else inquiry.budget // 2, used, heading
+        )
+        # The introduction leaves what stands under a heading to the sections.
+        if notes := [passage for passage in notes if heading or not passage.heading]:
             inquiry.answer.paragraph(f"### {heading}" if heading else f"## {topic}")
             write(inquiry, step.input, notes)
             used.update(notes)

@@ -16,8 +16,14 @@ from question_answering.traits import traits_of
 
 NO_TOOL = "none"
 _CHAT_EXAMPLES = ("Good morning, how are you?", "Write a two-line poem about rain")
-_QUESTION = re.compile(r"\?|^(?:wh|how|explain|compare|describe|list|find|search|look)|누구|무엇|언제|어디|얼마|알려|설명|찾아", re.IGNORECASE)
-_PERSONAL = re.compile(r"\b(?:are|do|can|about) you\b(?! (?:please )?(?:tell|know|find|explain|give|list))|\byour\b|what's up|how's it", re.IGNORECASE)
+_QUESTION = re.compile(
+    r"\?|^(?:wh|how|explain|compare|describe|list|find|search|look)|누구|무엇|언제|어디|얼마|알려|설명|찾아",
+    re.IGNORECASE,
+)
+_PERSONAL = re.compile(
+    r"\b(?:are|do|can|about) you\b(?! (?:please )?(?:tell|know|find|explain|give|list))|\byour\b|what's up|how's it",
+    re.IGNORECASE,
+)
 
 ARGUMENTS = Role(
     "arguments",
@@ -41,7 +47,9 @@ def tool_list(tools: Iterable[BaseTool]) -> str:
 
 def router_for(tools: Iterable[BaseTool]) -> Role:
     tools = list(tools)
-    columns = [[(text, tool.name) for text in traits_of(tool).examples[:2] or [summary(tool)]] for tool in tools]
+    columns = [
+        [(text, tool.name) for text in traits_of(tool).examples[:2] or [summary(tool)]] for tool in tools
+    ]
     columns.append([(text, NO_TOOL) for text in _CHAT_EXAMPLES])
     return Role(
         "router",
@@ -63,7 +71,9 @@ def is_factual(request: str) -> bool:
 def choose_tool(inquiry: Inquiry) -> BaseTool | None:
     tools, request = inquiry.toolbox.tools, inquiry.question
     offered = usable(tools.values(), request)
-    cued = [tool for tool in offered if (cue := traits_of(tool).cue) and re.search(cue, request, re.IGNORECASE)]
+    cued = [
+        tool for tool in offered if (cue := traits_of(tool).cue) and re.search(cue, request, re.IGNORECASE)
+    ]
     options = [tool.name for tool in cued or offered]
     if not cued and not (is_factual(request) and inquiry.searchers):
         options.append(NO_TOOL)
@@ -79,12 +89,16 @@ def call_for(inquiry: Inquiry, tool: BaseTool, request: str, label: str = "") ->
     if not tool.args:
         return Call(tool, {}, label)
     schema = {**convert_to_openai_function(tool)["parameters"], "additionalProperties": False}
-    heading = f"Tool: {tool.name}({', '.join(tool.args)}): {' '.join(tool.description.split())[:400]}\nRequest: "
+    heading = (
+        f"Tool: {tool.name}({', '.join(tool.args)}): {' '.join(tool.description.split())[:400]}\nRequest: "
+    )
     examples = tuple((heading + asked, written) for asked, written in traits.argument_examples)
     role = Role(ARGUMENTS.name, ARGUMENTS.instruction, examples or ARGUMENTS.examples)
     arguments = json.loads(inquiry.model.ask(role, heading + request, Json(schema), max_tokens=600).text)
     copied = any(arguments == json.loads(written) and asked != request for asked, written in role.examples)
     call = Call(tool, arguments, label)
-    if len(tool.args) == 1 and (not call.text.strip() or (copied and call.text.lower() not in request.lower())):
+    if len(tool.args) == 1 and (
+        not call.text.strip() or (copied and call.text.lower() not in request.lower())
+    ):
         return Call.of(tool, request, label)
     return call

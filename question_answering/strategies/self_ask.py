@@ -2,9 +2,9 @@
 
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Lines, Role
+from question_answering.asking import Lines, Role, literal
 from question_answering.events import Thought
-from question_answering.evidence.questions import parse
+from question_answering.evidence.questions import parse, unnamed_person
 from question_answering.evidence.words import plain
 from question_answering.strategies.comparing import comparison_in
 from question_answering.strategies.concluding import conclude
@@ -20,7 +20,10 @@ _ASKER = Role(
     "asker",
     f"Answer a question by asking simpler ones, one at a time. Reply {_DONE} when the answers settle it.",
     (
-        ("Question: Where was the author of The Glass Orchard born?", "Who is the author of The Glass Orchard?"),
+        (
+            "Question: Where was the author of The Glass Orchard born?",
+            "Who is the author of The Glass Orchard?",
+        ),
         ("Answer: Nora Quill", "Where was Nora Quill born?"),
         ("Answer: Halifax", _DONE),
         ("Question: Which opened first, Mill Park or Sky Arch?", "When did Mill Park open?"),
@@ -39,17 +42,20 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
     question = inquiry.question
     chain = _ask_follow_ups(inquiry, tool) if traits_of(tool).searches else []
     if comparison := comparison_in(parse(question)):
-        sides = [[reading for reading in chain if subject in reading.question] for subject in comparison.subjects]
-        if comparison.is_direct and all(sides) and (decided := comparison.decide(inquiry, question, sides)):
+        sides = [
+            [reading for reading in chain if subject in reading.question] for subject in comparison.subjects
+        ]
+        if not comparison.through and all(sides) and (decided := comparison.decide(inquiry, question, sides)):
             return conclude(inquiry, decided)
     inquiry.research(call_for(inquiry, tool, question))
-    return conclude(inquiry, solve(inquiry, chain))
+    return conclude(inquiry, solve(inquiry, chain, chain[-1].question if len(chain) > 1 else ""))
 
 
 def _ask_follow_ups(inquiry: Inquiry, tool: BaseTool) -> list[Reading]:
     turns, chain = [f"Question: {inquiry.question}"], list[Reading]()
     while len(chain) < _MOST and (not chain or chain[-1].value):
-        shape = Lines((f"{_DONE}|{_FOLLOW_UP}" if chain else _FOLLOW_UP,))
+        first = rf"Who is {literal(person)}\?" if (person := unnamed_person(inquiry.question)) else _FOLLOW_UP
+        shape = Lines((f"{_DONE}|{_FOLLOW_UP}" if chain else first,))
         follow_up = inquiry.model.ask(_ASKER, turns, shape).text
         asked = [*(reading.question for reading in chain), *(reply for _, reply in _ASKER.examples)]
         if plain(follow_up) in map(plain, asked):

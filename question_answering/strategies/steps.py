@@ -1,5 +1,7 @@
 """Answering one small question, as plan-and-solve and self-ask both do."""
 
+from dataclasses import replace
+
 from question_answering.events import Outcome
 from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.questions import parse
@@ -20,16 +22,33 @@ def find_value(inquiry: Inquiry, question: str, label: str = "") -> Reading:
     return reading
 
 
-def solve(inquiry: Inquiry, chain: list[Reading]) -> Reading | None:
-    """The answer to the question as it was asked, from what the steps found and from its own best evidence."""
+def solve(inquiry: Inquiry, chain: list[Reading], last_question: str) -> Reading | None:
+    """The short answer, from what the steps found and from the best evidence for the question as asked.
+
+    `last_question` is the final step's, with the earlier results filled in.
+    """
     question = inquiry.question
     if parse(question).form == "prose" or not inquiry.evidence.sources:
         return None
     found = [passage for reading in chain for passage in reading.support[-1:]]
     if inquiry.computed:
         return Reading(question, chain[-1].value, tuple(found)) if found and chain[-1].value else None
-    passages = list(dict.fromkeys([*found, *select(inquiry, question, inquiry.budget)]))
-    return read(inquiry, question, passages)
+    if last_question and _restates(last_question, question, chain):
+        known = (reading for reading in chain if reading.question == last_question)
+        reading = next(known, None) or read(
+            inquiry, last_question, select(inquiry, last_question, inquiry.budget // 2)
+        )
+        if reading.value:
+            return replace(reading, support=tuple(dict.fromkeys([*found, *reading.support[-1:]])))
+    return read(inquiry, question, list(dict.fromkeys([*select(inquiry, question, inquiry.budget), *found])))
+
+
+def _restates(last_question: str, question: str, chain: list[Reading]) -> bool:
+    """The last step is the question itself with its riddles solved, and easier to answer in that form."""
+    forms = parse(last_question).form, parse(question).form
+    return not parse(question).subjects and (
+        forms[0] == forms[1] or {*forms} <= {"name", "phrase", "prose"} or {*forms} == {"date", "year"}
+    )
 
 
 def with_numbers(text: str, question: str) -> str:

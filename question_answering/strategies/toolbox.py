@@ -34,7 +34,11 @@ class Call:
     @property
     def text(self) -> str:
         values = list(self.arguments.values())
-        return values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(self.arguments, ensure_ascii=False)
+        return (
+            values[0]
+            if len(values) == 1 and isinstance(values[0], str)
+            else json.dumps(self.arguments, ensure_ascii=False)
+        )
 
     @property
     def key(self) -> tuple[str, str]:
@@ -44,7 +48,7 @@ class Call:
 @dataclass(frozen=True, slots=True)
 class Observation:
     call: Call
-    findings: Findings = Findings()
+    findings: Findings = field(default_factory=Findings)
     error: str = ""
 
     @property
@@ -96,7 +100,9 @@ class Toolbox:
             done, _ = wait(started, _GRACE if over else 0.05, "ALL_COMPLETED" if over else "FIRST_COMPLETED")
             for future in list(started) if over else done:
                 call, step = started.pop(future)
-                observation = future.result() if future.done() else Observation(call, error=self._unfinished(call))
+                observation = (
+                    future.result() if future.done() else Observation(call, error=self._unfinished(call))
+                )
                 self.observations[call.key] = observation
                 self.finish(step, observation.error or str(observation.findings), observation.outcome)
         return [self.observations[call.key] for call in calls]
@@ -108,12 +114,16 @@ class Toolbox:
         # A daemon thread, not a pool: a tool that never returns must not keep the process alive.
         future: Future[Observation] = Future()
         context = copy_context()
-        threading.Thread(target=lambda: future.set_result(context.run(self._observe, call)), daemon=True).start()
+        threading.Thread(
+            target=lambda: future.set_result(context.run(self._observe, call)), daemon=True
+        ).start()
         return future
 
     def _observe(self, call: Call) -> Observation:
         if self._would_leak(call):
-            return Observation(call, error="Not sent: it holds text from your files, which stays on this computer.")
+            return Observation(
+                call, error="Not sent: it holds text from your files, which stays on this computer."
+            )
         try:
             returned = call.tool.invoke(dict(call.arguments))
         except (Stopped, OutOfBudget):

@@ -3,10 +3,22 @@
 _SENTENCES = {
     "not_found": ("I could not find this in the sources.", "출처에서 답을 찾지 못했습니다."),
     "searched": ("Searched: {0}.", "검색한 내용: {0}."),
-    "unverified": ("No source backs this: it comes from the model's memory.", "출처 없이 모델의 기억만으로 쓴 답입니다."),
-    "out_of_time": ("Time ran out, so this may be incomplete.", "시간이 다 되어 답이 완전하지 않을 수 있습니다."),
-    "out_of_steps": ("The step limit was reached, so this may be incomplete.", "단계 한도에 이르러 답이 완전하지 않을 수 있습니다."),
-    "malformed": ("The model did not keep to the format, so this may be incomplete.", "모델이 형식을 지키지 않아 답이 완전하지 않을 수 있습니다."),
+    "unverified": (
+        "No source backs this: it comes from the model's memory.",
+        "출처 없이 모델의 기억만으로 쓴 답입니다.",
+    ),
+    "out_of_time": (
+        "Time ran out, so this may be incomplete.",
+        "시간이 다 되어 답이 완전하지 않을 수 있습니다.",
+    ),
+    "out_of_steps": (
+        "The step limit was reached, so this may be incomplete.",
+        "단계 한도에 이르러 답이 완전하지 않을 수 있습니다.",
+    ),
+    "malformed": (
+        "The model did not keep to the format, so this may be incomplete.",
+        "모델이 형식을 지키지 않아 답이 완전하지 않을 수 있습니다.",
+    ),
     "reading_question": ("Reading the question", "질문을 읽는 중"),
     "stopped": ("Stopped.", "중지했습니다."),
     "as_of": ("As of {0}.", "{0} 기준입니다."),
@@ -20,7 +32,10 @@ _SENTENCES = {
     "yes": ("Yes", "예"),
     "no": ("No", "아니요"),
     "quoted": ("The sources say:", "출처의 내용은 다음과 같습니다:"),
-    "nothing_to_cite": ("No source has been cited in this conversation yet.", "이 대화에는 아직 인용한 출처가 없습니다."),
+    "nothing_to_cite": (
+        "No source has been cited in this conversation yet.",
+        "이 대화에는 아직 인용한 출처가 없습니다.",
+    ),
     "hello": ("Hello! What would you like to research?", "안녕하세요! 무엇을 조사해 드릴까요?"),
     "cannot_write": (
         "This model cannot write that language. Choose a multilingual one, such as Qwen3.",

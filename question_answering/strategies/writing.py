@@ -43,7 +43,8 @@ def notes_for(
     ranked = [
         entry
         for entry in inquiry.rank(request)
-        if entry.passage not in used and (not wanted or wanted & {*entry.passage.terms, *terms(entry.passage.heading)})
+        if entry.passage not in used
+        and (not wanted or wanted & {*entry.passage.terms, *terms(entry.passage.heading)})
     ]
     passages = choose(ranked, tokens, margin=_MARGIN)
     order = list(dict.fromkeys(passage.source for passage in passages))
@@ -69,7 +70,10 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
         inquiry.answer.paragraph(inquiry.sentence("quoted"))
     # Where the model's own words did not pass, the sources speak for themselves.
     for passage in notes:
-        if len(draft.kept) < (draft.items or (1 if draft.kept and not draft.dropped else 3)) and passage not in draft.used:
+        if (
+            len(draft.kept) < (draft.items or (1 if draft.kept and not draft.dropped else 3))
+            and passage not in draft.used
+        ):
             draft.keep(passage.text, [passage])
     return True
 
@@ -113,7 +117,9 @@ class _Draft:
         if len(words) < 2 or sentence.endswith(":"):
             return
         cited = [int(n) for marks in MARK.findall(written) for n in marks.split(",")]
-        support = find_support(sentence, self.notes, [self.notes[n - 1] for n in cited if 0 < n <= len(self.notes)])
+        support = find_support(
+            sentence, self.notes, [self.notes[n - 1] for n in cited if 0 < n <= len(self.notes)]
+        )
         repeats = any(len(words & earlier) >= 0.8 * len(words) for earlier in self.kept)
         orphaned = self._dropped_last and re.match(r"(?:This|These|That|It|They|He|She)\b", sentence)
         self._dropped_last = bool(not support or repeats or orphaned)

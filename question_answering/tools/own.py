@@ -15,7 +15,9 @@ def adopt(extra: object) -> BaseTool:
     if isinstance(extra, BaseTool):
         return extra
     if not isinstance(extra, BaseRetriever):
-        raise InputError(f"extra_tools takes LangChain tools and retrievers, not {extra!r}. Put @tool on a function.")
+        raise InputError(
+            f"extra_tools takes LangChain tools and retrievers, not {extra!r}. Put @tool on a function."
+        )
 
     def search(query: str) -> Findings:
         """Search the user's collection for facts."""

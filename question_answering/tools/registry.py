@@ -83,13 +83,21 @@ _ENTRIES = (
         how="a ZIM file from library.kiwix.org",
         extra=("offline", "libzim"),
     ),
-    Entry("workspace", "workspace", "Writes and runs small programs; you approve each command.", personal=True),
+    Entry(
+        "workspace", "workspace", "Writes and runs small programs; you approve each command.", personal=True
+    ),
 )
 
 
 def entries(settings: Settings) -> list[Entry]:
     servers = [
-        Entry(MCP_PREFIX + name, "mcp_client", f"The tools of the MCP server {name}.", name, extra=("mcp", "mcp"))
+        Entry(
+            MCP_PREFIX + name,
+            "mcp_client",
+            f"The tools of the MCP server {name}.",
+            name,
+            extra=("mcp", "mcp"),
+        )
         for name in settings.mcp_servers
     ]
     return [*_ENTRIES, *servers]

@@ -1,0 +1,183 @@
+import re
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from langchain_core.messages import AIMessage, HumanMessage
+
+from question_answering.asking import Json, OneOf
+from question_answering.errors import MalformedReply
+from question_answering.evidence.source import Findings, Source
+from question_answering.strategies.registry import STRATEGIES
+from tests.scripted import ScriptedModel
+from tests.strategies.library import Library, ask
+from tests.strategies.test_react import WHO, searcher
+
+EXPLAIN = "Explain the history of the Lantern Bridge"
+EARLIER = [HumanMessage("Who was Mira Kovac?"), AIMessage("An engineer.")]
+
+
+@pytest.mark.parametrize(
+    "request_text",
+    [
+        "Hi",
+        "안녕",
+        "thanks!",
+        "tell me a joke",
+        "make that shorter",
+        "what did I ask first?",
+        '이 문장 논문체 영어로 바꿔줘: "정확도를 3.2%p 높였다"',
+    ],
+)
+def test_small_talk_and_rewording_get_a_reply_and_no_search(request_text):
+    result = ask(request_text, {"chat": "Here you are."}, history=EARLIER)
+    assert (result["output"], result["status"], result["steps"]) == ("Here you are.", "answered", [])
+    assert result["llm"].requests[0].turns == ("Who was Mira Kovac?", "An engineer.", request_text)
+
+
+@pytest.mark.parametrize("rewritten", ["Where was Mira Kovac born?", "What do zebras eat?"])
+def test_a_follow_up_is_searched_as_it_is_meant_even_if_the_rewrite_fails(rewritten):
+    result = ask("Where was she born?", {"rewriter": rewritten, "reader": "Porto"}, history=EARLIER)
+    assert "Mira Kovac" in result["inputs"][0] and "born" in result["inputs"][0]
+
+
+def test_a_change_of_subject_drags_nothing_along():
+    assert ask(WHO, {"reader": "Mira Kovac"}, history=EARLIER)["inputs"][0] == WHO
+
+
+def test_unsupported_sentences_and_invented_citations_are_dropped():
+    prose = "The Lantern Bridge crosses the Velda [7]. The Lantern Bridge opened in 1932 [2]. Mira Kovac designed the bridge. [2]"
+    result = ask(EXPLAIN, {"writer": prose})
+    assert result["output"] == "The Lantern Bridge crosses the Velda. [1] Mira Kovac designed the bridge. [2]"
+    assert result["answer"] is None and "designed by Mira Kovac" in result["sources"][1]["quote"]
+
+
+def test_a_korean_question_is_also_searched_in_english_and_answered_in_korean():
+    library = Library(articles={"Velda": "The Velda basin is home to 350 million people."})
+    script = {
+        "translator": "Explain the Velda basin",
+        "writer": "벨다 유역에는 3억 5천만 명이 삽니다 [1]. 벨다 유역에는 9억 명이 삽니다 [1].",
+    }
+    result = ask("벨다 유역에 대해 설명해줘", script, tools=[library])
+    assert result["output"] == "벨다 유역에는 3억 5천만 명이 삽니다. [1]"
+    assert library.queries[:2] in (
+        ["벨다 유역에 대해 설명해줘", "Explain the Velda basin"],
+        ["Explain the Velda basin", "벨다 유역에 대해 설명해줘"],
+    )
+
+
+def test_a_model_that_cannot_write_korean_quotes_the_sources():
+    library = Library(articles={"한강": "한강은 서울을 지나 서해로 흐른다."})
+    result = ask("한강에 대해 설명해줘", ScriptedModel(languages=("en",)), tools=[library])
+    assert "한강은 서울을 지나 서해로 흐른다. [1]" in result["output"]
+
+
+def test_sources_that_disagree_are_each_shown_with_their_date():
+    sources = (
+        Source(
+            "Agency",
+            "a",
+            "Global kite sales reached 17.1 million in 2020.",
+            published="2021-05-01",
+            changing=True,
+        ),
+        Source(
+            "Analyst",
+            "b",
+            "Global kite sales reached 17.8 million in 2020.",
+            published="2021-01-09",
+            changing=True,
+        ),
+    )
+    tools = [searcher("search", lambda query: Findings(sources))]
+    output = ask("How many were global kite sales in 2020?", {"reader": "17.1 million"}, tools=tools)[
+        "output"
+    ]
+    assert (
+        "Analyst, 2021-01-09: Global kite sales reached 17.8 million" in output
+        and "As of 2021-05-01" in output
+    )
+
+
+def test_last_year_is_resolved_in_code_and_said():
+    result = ask(
+        "How many boats passed the Iron Gate last year?",
+        {"reader": "unknown", "next": "Thought: No.\nAction: finish"},
+    )
+    year = re.search(r"in (20\d\d)\?", result["inputs"][0])[1]
+    assert f'"last year" to mean {year}' in result["output"]
+
+
+def test_bibtex_comes_from_what_was_cited_without_the_excluded_work():
+    blank = {"url": "", "published": "2020-01-01", "authors": ["Ana Bell"], "doi": ""}
+    cited = AIMessage(
+        "Papers.", additional_kwargs={"sources": [blank | {"title": t} for t in ("R&D one", "Two", "Three")]}
+    )
+    result = ask(
+        "방금 그 논문들 BibTeX로 뽑아줘. 두 번째 거는 빼고", {}, history=[HumanMessage("papers"), cited]
+    )
+    assert re.findall(r"title = \{(.*)\}", result["output"]) == [r"R\&D one", "Three"]
+    assert result["status"] == "answered" and not result["steps"]
+
+
+WORDS = [
+    "Lantern",
+    "Bridge",
+    "Mira Kovac",
+    "1931",
+    "was",
+    "not",
+    "designed",
+    "[7]",
+    "[1]",
+    "<|im_end|>",
+    "한강은",
+    "$5",
+    "#E1",
+]
+TEXT = st.lists(
+    st.sampled_from([*WORDS, ".", "\n", "## ", "| ", "(", '"']) | st.text(max_size=4), max_size=30
+).map(" ".join)
+
+
+@settings(max_examples=120, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.sampled_from(
+        [WHO, EXPLAIN, "Which is older, Lantern Bridge or Mira Kovac?", "Are Mira and Lantern the same age?"]
+    ),
+    st.sampled_from(list(STRATEGIES)),
+    st.lists(st.tuples(TEXT, TEXT), max_size=3),
+    TEXT,
+    st.randoms(use_true_random=False),
+)
+def test_whatever_tools_and_model_return_the_result_is_valid(question, strategy, pages, prose, random):
+    def reply(request):
+        if isinstance(request.shape, OneOf):
+            return random.choice(request.shape.options)
+        if request.shape is None or isinstance(request.shape, Json):
+            return prose
+        word = random.choice(WORDS[:7])
+        replies = [
+            f"Thought: hm\nAction: search[{word}]",
+            f"Thought: hm\nAction: lookup[{word}]",
+            f"About {word}?",
+        ]
+        replies += [f"#E1 = search[{word}]\n#E2 = read[When #E1?]", f"Topic: {word}\n- {word}\n- Bridge"]
+        return random.choice([text for text in replies if request.shape.accepts(text)] or [prose])
+
+    sources = tuple(Source(title, "", text) for title, text in pages)
+    roles = ["router", "reader", "next", "planner", "asker", "outliner", "writer", "chat"]
+    try:
+        result = ask(
+            question,
+            dict.fromkeys(roles, reply),
+            strategy,
+            tools=[searcher("search", lambda query: Findings(sources))],
+        )
+    except MalformedReply:
+        return  # the model never managed a first step, which is said in so many words
+    assert result["output"] and result["status"] in ("answered", "unverified", "not_found", "cut_short")
+    assert {int(n) for n in re.findall(r"\[(\d+)\]", result["output"])} == {
+        source["n"] for source in result["sources"]
+    }
+    assert all(any(cited["quote"] in source.text for source in sources) for cited in result["sources"])
