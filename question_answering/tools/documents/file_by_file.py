@@ -39,7 +39,7 @@ EXTRACTOR = Role(
     f"Answer the question with a phrase from the text. If there is none, reply {UNKNOWN}.",
     (
         (
-            "Samples were dried overnight.\nWe grew the plants in peat, sand and loam.\nQuestion: Which soil?",
+            "Samples were dried overnight.\nWe grew them in peat, sand and loam.\nQuestion: Which soil?",
             "peat, sand and loam",
         ),
         ("The budget is discussed in a later section.\nQuestion: Which budget?", UNKNOWN),
