@@ -101,6 +101,7 @@ def cores_while_waiting(tab: Tab, services: Services, server: psutil.Process) ->
     before = used()
     time.sleep(5)
     after = used()
+    assert tab.live.count(), "the step ended before it was measured"
     released.set()
     return (after[0] - before[0]) / 5, (after[1] - before[1]) / 5
 

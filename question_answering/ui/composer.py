@@ -47,7 +47,7 @@ def _submit(visit: Visit) -> None:
 
 def _model_state(visit: Visit, transcript: Transcript | None) -> None:
     service = visit.service
-    if service.loading:
+    if service.loading or service.fetching:
         _show_loading(service)
     elif service.problem:
         if not (transcript and transcript.last and transcript.last.error == service.problem):
@@ -67,7 +67,7 @@ def _model_state(visit: Visit, transcript: Transcript | None) -> None:
 
 @st.fragment(run_every=0.5)
 def _show_loading(service: Service) -> None:
-    if not service.loading:
+    if not (service.loading or service.fetching):
         st.rerun()
     doing, fraction = service.progress or (say("Loading the model. You can ask already."), None)
     st.html(f'<div class="qa qa-loading">{working_html(relay(doing), fraction)}</div>', width="content")

@@ -14,9 +14,9 @@ from question_answering.ui.elements import action, note, text
 from question_answering.ui.steps import steps_html
 from question_answering.ui.trail import Trail
 from question_answering.ui.visit import Visit
-from question_answering.ui.words import duration, relay, say
+from question_answering.ui.words import asset, duration, relay, say
 
-TURNS_A_BLOCK = 10  # a new turn makes the browser parse only its own block
+TURNS_A_BLOCK = 25  # a new turn makes the browser parse only its own block
 REREAD = 3  # the last few turns, which a run or a retry may have changed
 FASTEST_REDRAW, SLOWEST_REDRAW = 0.25, 1.0  # seconds
 
@@ -54,10 +54,20 @@ def read_transcript(visit: Visit, conversation_id: str) -> Transcript:
 
 
 def draw_transcript(visit: Visit, transcript: Transcript) -> None:
-    blocks = list(transcript.settled.values())
+    turns = list(transcript.settled.values())
+    blocks = ["".join(turns[start : start + TURNS_A_BLOCK]) for start in range(0, len(turns), TURNS_A_BLOCK)]
     with st.container(gap=None):
-        for start in range(0, len(blocks), TURNS_A_BLOCK):
-            st.html("".join(blocks[start : start + TURNS_A_BLOCK]))
+        if len(blocks) > 1:
+            draw_block = st.components.v2.component(
+                "question_answering_block",
+                html='<div class="qa-block"></div>',
+                js=asset("block.js"),
+                isolate_styles=False,
+            )
+            for number, block in enumerate(blocks[:-1]):
+                draw_block(key=f"block-{number}", data={"html": block})
+        if blocks:
+            st.html(blocks[-1])
         if transcript.running:
             st.session_state.events_drawn = None
             _follow(visit, transcript)

@@ -6,6 +6,7 @@ from question_answering.llm.catalog import CATALOG, readable_size
 from question_answering.llm.choosing import better_model, context_size, fit, local_models
 from question_answering.llm.loading import is_served
 from question_answering.ui import preferences
+from question_answering.ui.elements import note
 from question_answering.ui.service import Service, Wanted, short_name
 from question_answering.ui.visit import Visit
 from question_answering.ui.words import plain, relay, say
@@ -14,22 +15,24 @@ CONTEXT_SIZES = (2048, 4096, 8192, 16384, 32768)
 
 
 def start_model(service: Service) -> None:
-    personal = service.settings.personal
+    settings = service.settings
+    chosen = preferences.current() if settings.personal else preferences.defaults(settings)
     if service.wanted is None:
-        service.want(_wanted(service) if personal else Wanted(None, None))
-    chosen = preferences.current() if personal else preferences.defaults(service.settings)
-    service.warm(preferences.usable_tools(chosen.tools, service.settings), chosen.strategy)
+        changed = chosen.context_tokens != settings.context_tokens
+        service.want(Wanted(chosen.model, chosen.context_tokens if changed else None))
+    elif settings.personal and service.name and not service.loading:
+        # Only a model that loaded is remembered, or a bad choice would spoil every later start.
+        st.session_state.model = service.wanted.name
+        st.session_state.context_tokens = service.wanted.context_tokens or settings.context_tokens
+    service.warm(preferences.usable_tools(chosen.tools, settings), chosen.strategy)
 
 
-def _wanted(service: Service) -> Wanted:
-    chosen = preferences.current()
-    changed = chosen.context_tokens != service.settings.context_tokens
-    return Wanted(chosen.model, chosen.context_tokens if changed else None)
-
-
-def _choose(service: Service, **changes: object) -> None:
-    st.session_state.update(changes)
-    service.want(_wanted(service))
+def _choose(service: Service, name: str) -> None:
+    context_tokens = service.wanted.context_tokens if service.wanted else None
+    if name in CATALOG:
+        service.fetch(name, context_tokens)
+    else:
+        service.want(Wanted(name, context_tokens))
 
 
 def draw_model_picker(visit: Visit) -> None:
@@ -61,12 +64,14 @@ def draw_model_picker(visit: Visit) -> None:
             if entry and fetch
             else say("Use this model")
         )
-        st.button(words, type="primary", on_click=_choose, args=(service,), kwargs={"model": names[label]})
+        st.button(words, type="primary", on_click=_choose, args=(service, names[label]))
     elif better := better_model(settings):
         words = say(
             "Get the better {name} ({size})", name=better.name, size=readable_size(better.download_size)
         )
-        st.button(words, on_click=_choose, args=(service,), kwargs={"model": better.name})
+        st.button(words, on_click=_choose, args=(service, better.name))
+    if service.notice:
+        st.html(note("warning", relay(service.notice)))
     st.caption(say("Any .gguf file in {folder} appears here.", folder=plain(str(settings.models_dir))))
 
 
@@ -75,6 +80,11 @@ def draw_context_size(visit: Visit) -> None:
     size = (service.wanted and service.wanted.context_tokens) or context_size(settings)
     sizes = sorted({*CONTEXT_SIZES, size})
     key = f"context-{size}"
+
+    def resize() -> None:
+        if settings.personal and service.wanted:
+            service.want(service.wanted._replace(context_tokens=st.session_state[key]))
+
     st.selectbox(
         say("Context size, in tokens"),
         sizes,
@@ -82,5 +92,5 @@ def draw_context_size(visit: Visit) -> None:
         key=key,
         help=say("A change loads the model again."),
         disabled=not settings.personal or is_served(service.name),
-        on_change=lambda: settings.personal and _choose(service, context_tokens=st.session_state[key]),
+        on_change=resize,
     )

@@ -1,5 +1,7 @@
 """The whole page, top to bottom."""
 
+import logging
+
 import streamlit as st
 
 from question_answering.errors import QAError
@@ -16,6 +18,11 @@ from question_answering.ui.sidebar import draw_sidebar
 from question_answering.ui.visit import Visit
 from question_answering.ui.welcome import draw_welcome
 from question_answering.ui.words import asset, language, relay, say
+
+# A live turn's last tick often arrives after the turn has ended, which is not worth a line in the log.
+logging.getLogger("streamlit.runtime.app_session").addFilter(
+    lambda record: "does not exist anymore" not in str(record.msg)
+)
 
 
 def draw_page() -> None:
@@ -40,14 +47,16 @@ def _draw(settings: Settings) -> None:
         _draw_visit(visit)
     with bridge:
         _mount_bridge(settings, visit)
+    start_model(service)  # after the drawing, which its imports would hold up
     if settings.personal:
         preferences.save_own(settings)
-    start_model(service)  # last, so that its imports do not hold up the first draw
 
 
 def _draw_visit(visit: Visit) -> None:
     conversation = visit.conversation()
-    transcript = st.session_state.transcript = conversation and read_transcript(visit, conversation.id)
+    transcript = st.session_state.transcript = (
+        read_transcript(visit, conversation.id) if conversation else None
+    )
     with st.container(key=f"main-{'conversation' if transcript else 'welcome'}"):
         if transcript:
             draw_transcript(visit, transcript)

@@ -23,9 +23,9 @@ class Preferences(BaseModel):
     max_steps: int = Field(ge=1)
     max_seconds: int = Field(ge=1)
     memory: Kind = "summary-and-recent"
-    recent_turns: int = Field(4, ge=1, le=50)
-    temperature: float = Field(0.0, ge=0, le=1.5)
-    top_p: float = Field(1.0, ge=0.05, le=1)
+    recent_turns: int = Field(default=4, ge=1, le=50)
+    temperature: float = Field(default=0.0, ge=0, le=1.5)
+    top_p: float = Field(default=1.0, ge=0.05, le=1)
     instructions: str = ""
     folder: str = ""
     model: str | None = None

@@ -11,6 +11,7 @@ import streamlit as st
 from question_answering.errors import ModelError, QAError
 from question_answering.llm import loading
 from question_answering.llm.choosing import default_model, download_first_model
+from question_answering.llm.download import pull
 from question_answering.runner import Runner
 from question_answering.runner.line import Job
 from question_answering.settings import Settings
@@ -32,10 +33,12 @@ class Service(Runner):
         self.wanted: Wanted | None = None
         self.name = ""  # of the loaded model
         self.progress: tuple[str, float] | None = None
-        self.problem = ""
-        self.notice = ""  # names a downgrade
+        self.fetching = False
+        self.problem = ""  # why there is no model
+        self.notice = ""  # why it is not a better one
         self._tried: Wanted | None = None
         self._warmed: object = None
+        self._outdated = threading.Event()
         self._switching = threading.Lock()
 
     @property
@@ -51,26 +54,41 @@ class Service(Runner):
         self.wanted, self._tried, self.problem = wanted, None, ""
         self.line.join(Job("", self._load, key="load"))
 
+    def fetch(self, name: str, context_tokens: int | None) -> None:
+        """Download a catalog model, then switch to it. The one in use answers meanwhile, and stays if that fails."""
+
+        def work() -> None:
+            try:
+                self.want(Wanted(str(pull(name, self.settings, self._report)), context_tokens))
+            except QAError as error:
+                self.notice = str(error)
+            finally:
+                self.fetching, self.progress = False, None
+
+        if not self.fetching:
+            self.fetching, self.notice = True, ""
+            threading.Thread(target=work, name="download", daemon=True).start()
+
     def warm(self, tools: Sequence[str], strategy: str) -> None:
         """Have the model read its fixed prompts while nobody waits for it."""
-
-        request, asked = (self.wanted, tuple(tools), strategy), threading.Event()
+        request, asked, outdated = (self.wanted, tuple(tools), strategy), threading.Event(), threading.Event()
 
         def work() -> None:
             # Toggles come in bursts, and only the last set is worth reading.
-            if asked.wait(_SETTLING_SECONDS) or request != self._warmed or self.problem:
+            if asked.wait(_SETTLING_SECONDS) or outdated.is_set() or self.problem:
                 return
             try:
                 from question_answering.agent import warm_up
 
-                warm_up(self.model(), list(tools), strategy)
+                warm_up(self.model(), list(tools), strategy, stop=outdated)
             except QAError as error:  # the first question will show it
                 _log.warning("%s", error)
             except Exception:  # noqa: BLE001 - the line's worker must live on
                 _log.exception("The model was not warmed up")
 
         if request != self._warmed:
-            self._warmed = request
+            self._outdated.set()
+            self._warmed, self._outdated = request, outdated
             self.line.join(Job("", work, stop=asked, key="warm"))
 
     def model(self, on_progress: object = None) -> Any:
@@ -114,6 +132,6 @@ def short_name(model: str) -> str:
     return Path(model).name.removesuffix(".gguf")
 
 
-@st.cache_resource(show_spinner=False, on_release=Service.close, hash_funcs={Settings: repr})
+@st.cache_resource(show_spinner=False, max_entries=1, on_release=Service.close, hash_funcs={Settings: repr})
 def shared_service(settings: Settings) -> Service:
     return Service(settings)

@@ -51,7 +51,9 @@ class Visit:
         if added or not uploads:
             with telling():
                 conversation, choices = self.conversation(), preferences.choices(self.settings)
-                run = self.service.ask(self.owner, question, conversation and conversation.id, choices)
+                run = self.service.ask(
+                    self.owner, question, conversation.id if conversation else None, choices
+                )
                 self._point_at(run.conversation_id)
                 return
         st.session_state.question = question

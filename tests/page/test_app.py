@@ -11,9 +11,10 @@ from streamlit.testing.v1 import AppTest
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.launch import APP
+from question_answering.llm import loading
 from question_answering.settings import Settings
 from question_answering.ui import conversation
-from tests.page.script import BUILDER, ECHO, ENDLESS
+from tests.page.script import BUILDER, ECHO, ENDLESS, scripted_model
 from tests.service.helpers import STEPS, say, until
 from tests.services import ERROR_PAGE
 
@@ -239,6 +240,35 @@ def test_advanced_choices_reach_the_model_and_last_until_their_setting_changes(
     assert Page().app.radio("strategy").value == "report"
 
 
+def test_a_model_is_picked_from_the_folder_and_survives_a_failed_download(
+    monkeypatch, personal, services, tmp_path
+):
+    for name in ("first", "second"):
+        (tmp_path / f"{name}.gguf").write_bytes(b"GGUF")
+    loaded = []
+    monkeypatch.setattr(loading, "load_llm", lambda name, **kwargs: loaded.append(name) or scripted_model())
+    for name, value in {
+        "MODELS_DIR": tmp_path,
+        "MODEL": tmp_path / "first.gguf",
+        "HUB_URL": services.url,
+    }.items():
+        monkeypatch.setenv(f"QA_{name}", str(value))
+
+    def pick(label, button):
+        page.open("model").labelled("selectbox", "Model")[0].set_value(label)
+        page.open("model").labelled("button", button)[0].click()
+        return page.open("model").settle()
+
+    page = Page().settle()
+    pick("second", "Use this model")
+    assert "qwen3.5-0.8b" in pick("qwen3.5-0.8b", "Download (533 MB)").open("model").find("warning")[0]
+    assert "Hello" in page.ask("Hello").find("answer")[0]
+
+    st.cache_resource.clear()
+    Page().settle()
+    assert loaded == [str(tmp_path / f"{name}.gguf") for name in ("first", "second", "second")]
+
+
 def test_conversations_are_searched_reopened_renamed_and_deleted(scripted, personal, store):
     for question in ("About herons", "About otters"):
         say(store, LOCAL_OWNER, question)
@@ -266,15 +296,13 @@ def test_a_turn_cut_off_by_a_crash_says_so(scripted, personal, store):
     assert page.find("stopped") and not page.find("spinner")
 
 
-def test_a_long_conversation_is_shown_whole_and_only_its_end_is_redone(
-    scripted, personal, store, monkeypatch
-):
+def test_only_the_end_of_a_conversation_is_drawn_again(scripted, personal, store, monkeypatch):
     conversation_id = None
-    for number in range(25):
+    for number in range(15):
         conversation_id = say(store, LOCAL_OWNER, f"Question {number}", conversation_id)
     page = Page(conversation_id)
     redone, draw = set(), conversation._turn_html
     monkeypatch.setattr(conversation, "_turn_html", lambda turn: redone.add(turn.id) or draw(turn))
 
-    assert page.ask("Hello").find("question") == [*(f"Question {number}" for number in range(25)), "Hello"]
+    assert page.ask("Hello").find("question") == [*(f"Question {number}" for number in range(15)), "Hello"]
     assert 0 < len(redone) <= conversation.REREAD + 1

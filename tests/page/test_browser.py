@@ -3,13 +3,18 @@
 import sys
 import tomllib
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 
+from question_answering.events import Planned, PlanStep, StepFinished, StepStarted, Thought
+from question_answering.history.export import to_json
+from question_answering.history.records import Conversation, Turn
 from question_answering.tools.sandbox import probe
 from tests.page.browser import CHROMIUM, ROOT, SCRIPTED_APP, Tab, chromium, free_port, serving_page
 from tests.page.script import BUILDER, CURIE, ECHO, ENDLESS, hold, put_article
+from tests.service.helpers import citation, result
 from tests.services import FACT, serving
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="install Chromium to test the page in a browser")
@@ -225,6 +230,36 @@ def test_text_from_users_models_and_pages_stays_text(visitor, services):
     ).to_have_count(0)
     assert tab.page.evaluate("window.ran") is None
     assert {seen.path for seen in services.seen} == {"/wikipedia"}
+
+
+def test_a_long_conversation_opens_whole_at_its_end_and_old_turns_stay_text(visitor, services, tmp_path):
+    hostile = f'"><img src={services.url}/a onerror="window.ran=1">'
+    source = citation(
+        **dict.fromkeys(("title", "quote", "locator", "doi", "published"), hostile), url=f"http://{hostile}"
+    )
+    events = (
+        Thought(hostile),
+        Planned((PlanStep(hostile, hostile, hostile),)),
+        StepStarted(1, hostile, hostile, hostile),
+        StepFinished(1, hostile, "ok", 1),
+    )
+    now = datetime.now(UTC)
+    turns = [
+        Turn(n, f"{n} {hostile}", now, "finished", events, result(f"{hostile} [1]", sources=[source]))
+        for n in range(60)
+    ]
+    (tmp_path / "long.json").write_text(to_json(Conversation("1", "Long", now, now), turns), encoding="utf-8")
+    tab = visitor()
+    tab.button("Import a conversation").click()
+    tab.page.get_by_role("dialog").locator("input[type=file]").set_input_files(tmp_path / "long.json")
+
+    expect(tab.turns.locator(".qa-question")).to_have_text([turn.question for turn in turns])
+    expect(tab.turns.last).to_be_in_viewport()
+    tab.turns.first.locator(".qa-card").click()
+    expect(tab.page.locator(":popover-open blockquote")).to_have_text(hostile)
+    expect(tab.turns.locator("img, [onerror]")).to_have_count(0)
+    tab.page.keyboard.press("Escape")
+    expect(tab.ask("Hello")).to_be_in_viewport()
 
 
 def test_a_korean_phone_gets_korean_words_that_fit(visitor):

@@ -1,3 +1,5 @@
+import re
+
 import lxml.html
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from question_answering.markup import answer_html
 from tests.service.helpers import citation
 
 SOURCES = [citation(), citation(n=2, url="javascript:alert(1)")]
-ALLOWED = set("div p br hr ul ol li table thead tbody tr th td h3 h4 h5 h6 pre code strong em a sup".split())
+ALLOWED = re.compile("div|p|[bh]r|[uo]l|li|table|thead|tbody|t[rhd]|h[3-6]|pre|code|strong|em|a|sup")
 
 
 def rendered(markdown):
@@ -58,6 +60,6 @@ PIECES = [*'*_`[]()<>!|#-\\"\n 1a', "**", "```", "[1]", "<img src=x>", "(https:/
 @given(some.lists(some.sampled_from(PIECES), max_size=40).map("".join))
 def test_no_text_makes_an_element_that_loads_or_runs(markdown):
     for node in rendered(markdown).iter():
-        assert node.tag in ALLOWED
+        assert ALLOWED.fullmatch(node.tag)
         assert set(node.attrib) <= {"href", "target", "rel", "class", "start", "style"}
         assert node.get("href") in (None, "https://example.com/d")
