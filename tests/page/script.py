@@ -44,7 +44,7 @@ def _route(request):
 
 
 def _read(request):
-    answers = ["Warsaw"] * ("born?" in _last_line(request)) + ["Maren Voss", "Tilda Brandt"]
+    answers = ["Warsaw"] * ("born?" in _last_line(request)) + ["Tilda Brandt", "Maren Holt", "Maren Voss"]
     return next((answer for answer in answers if answer in request.shape.options), "unknown")
 
 

@@ -130,10 +130,10 @@ def test_a_plan_carries_on_through_a_reload_and_can_be_asked_again(visitor, serv
     expect(tab.turns.locator(".qa-node.qa-ok")).to_have_count(2)
     expect(tab.page.locator(".qa-spinner")).to_have_count(0)
 
-    put_article(services, "Alder lighthouse", FACT.replace("Maren Voss", "Tilda Brandt"))
+    put_article(services, "Alder lighthouse", FACT.replace("Voss", "Holt"))
     services.empty = True
     tab.button("Ask again").click()
-    expect(tab.turns.last).to_contain_text("Tilda Brandt")
+    expect(tab.turns.last).to_contain_text("Maren Holt")
     expect(tab.turns).to_have_count(1)
 
 
@@ -215,11 +215,12 @@ def test_text_from_users_models_and_pages_stays_text(visitor, services):
     )
     tab = visitor()
 
-    for text in (written, hostile):
+    for text in (written, hostile.replace("http:", "")):
         turn = tab.ask(ECHO + text)
         expect(turn.locator(".qa-question")).to_have_text(ECHO + text)
         expect(turn.locator(".qa-answer")).to_have_text(text)
     turn = tab.ask("Who built the Tarn lighthouse?")
+    expect(turn.locator(".qa-answer")).to_contain_text(hostile)
     turn.locator(".qa-card").first.click()
     expect(tab.page.locator(":popover-open blockquote")).to_contain_text("<script>window.ran=1</script>")
 
