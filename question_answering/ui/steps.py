@@ -105,7 +105,8 @@ def _graph(trail: Trail, plan: Planned) -> str:
             parts.append(_edges([(across[start], across[end]) for start, end in edges]))
         nodes = "".join(_node(step, states.get(step.label, "pending")) for step in row)
         parts.append(f'<div class="qa-nodes">{nodes}</div>')
-    return f'<div class="qa-graph">{"".join(parts)}</div>'
+    columns = max(map(len, rows.values()), default=1)
+    return f'<div class="qa-graph" style="--columns: {columns}">{"".join(parts)}</div>'
 
 
 def _node(step: PlanStep, state: str) -> str:
