@@ -1,19 +1,31 @@
-"""How often the first tool is the right one, with every tool switched on. No tool is run."""
+"""How often the first tool is the right one, with every tool switched on."""
 
 import argparse
 import os
 from pathlib import Path
 
+from langchain_core.runnables import Runnable
 from langchain_core.tools import tool
 
 from benchmarks.data import read_rows
 from question_answering import Options, load_agent, load_llm
 from question_answering.callbacks import EventHandler
-from question_answering.errors import Stopped
 from question_answering.events import Event, StepStarted
 from question_answering.settings import load_settings
 from question_answering.tools.registry import entries
 
+SERVICES = (
+    "WIKIPEDIA",
+    "DDG",
+    "NEWS",
+    "YOUTUBE",
+    "GOOGLE",
+    "SEARXNG",
+    "ARXIV",
+    "WOLFRAM",
+    "WEATHER",
+    "GEOCODING",
+)
 WORKSPACE = {"terminal", "read_file", "save_file"}
 
 
@@ -29,6 +41,21 @@ def convert_currency(amount: float, source: str, target: str) -> str:
     raise NotImplementedError
 
 
+def first_tool(agent: Runnable, request: str) -> str:
+    options, started = Options(), []
+
+    def stop_early(event: Event) -> None:
+        if isinstance(event, StepStarted):
+            started.append(event.tool)
+        if event.kind in ("step_started", "answer_text"):
+            options.stop.set()
+
+    agent.invoke(
+        {"input": request}, {"callbacks": [EventHandler(stop_early)], "configurable": {"options": options}}
+    )
+    return started[0] if started else "none"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("requests", type=Path)
@@ -38,29 +65,20 @@ def main() -> None:
     )
     parser.add_argument("--show-misses", action="store_true")
     arguments = parser.parse_args()
-    unused = dict.fromkeys(["QA_GOOGLE_API_KEY", "QA_SEARXNG_URL", "QA_WOLFRAM_APP_ID"], "http://127.0.0.1:9")
+    unused = dict.fromkeys(
+        [*(f"QA_{name}_URL" for name in SERVICES), "QA_GOOGLE_API_KEY", "QA_WOLFRAM_APP_ID"],
+        "http://127.0.0.1:9",
+    )
     os.environ.update(unused, QA_ZIM_PATH=str(arguments.zim), QA_PERSONAL="1", QA_MAX_SECONDS="600")
     names = [entry.name for entry in entries(load_settings())]
     agent = load_agent(load_llm(arguments.model), names, extra_tools=[lookup_order, convert_currency])
     rows, right = read_rows(arguments.requests), 0
     for row in rows:
-        picked = ["none"]
-
-        def stop_at_first_step(
-            event: Event, picked: list[str] = picked, options: Options = (options := Options())
-        ) -> None:
-            if isinstance(event, StepStarted):
-                picked[0] = event.tool
-                raise Stopped
-            if event.kind == "answer_text":
-                options.stop.set()
-
-        config = {"callbacks": [EventHandler(stop_at_first_step)], "configurable": {"options": options}}
-        agent.invoke({"input": row["request"]}, config)
-        good = picked[0] in row["tools"] or (picked[0] in WORKSPACE and "workspace" in row["tools"])
+        picked = first_tool(agent, row["request"])
+        good = picked in row["tools"] or (picked in WORKSPACE and "workspace" in row["tools"])
         right += good
         if arguments.show_misses and not good:
-            print(f"{picked[0]}, not {row['tools']}: {row['request']}")
+            print(f"{picked}, not {row['tools']}: {row['request']}")
     print(f"{right} of {len(rows)} right")
 
 

@@ -17,6 +17,8 @@ class Traits:
     outside: bool = True  # its input leaves this computer
     examples: tuple[str, ...] = ()  # two or three short requests that call for it
     argument_examples: tuple[tuple[str, str], ...] = ()  # (request, JSON arguments)
+    family: str = ""  # tools that do the same job; the first that is switched on stands for them all
+    topic: str | None = None  # a broad pattern for requests that may be for this specialist; others skip it
     cue: str | None = None  # a pattern that only requests for this tool hold, such as an arXiv id
     needs: str | None = None  # a pattern without which a request cannot be for this tool
 

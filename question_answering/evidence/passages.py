@@ -1,13 +1,13 @@
 """Sources cut into sentences and table rows, each word for word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import terms
+from question_answering.evidence.words import KIN, terms
 
 _LONGEST = 520  # characters; a longer sentence or row is cut at a natural break
 _ABBREVIATION = re.compile(
@@ -33,6 +33,12 @@ class Passage:
     def leans_back(self) -> bool:
         """Its subject is named in an earlier sentence."""
         return bool(_LEANS_BACK.match(self.text))
+
+
+def coverage(words: set[str], passages: Iterable[Passage]) -> float:
+    """The share of these terms that the passages hold, with their titles and headings."""
+    held = {word for p in passages for word in (*p.terms, *terms(f"{p.source.title} {p.heading}"))}
+    return sum(not held.isdisjoint(KIN.get(word, [word])) for word in words) / len(words) if words else 1.0
 
 
 def subject_of(source: Source) -> str:

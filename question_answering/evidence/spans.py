@@ -10,7 +10,7 @@ from question_answering.evidence.words import STOP_WORDS, names, terms, without_
 
 _LONGEST = 8  # words
 _WORD = re.compile(
-    r"[$€£₩]?(?:[A-Z]\.(?:[A-Z]\.)*|(?:St|Jr|Inc|Dr)\.|\w+(?:(?:[-–'’&](?!s\b)|(?<=\d)[.,:/](?=\d))\w+)*[%!+]?)"
+    r"[$€£₩]?(?:[A-Z]\.(?:[A-Z]\.)*|(?:St|Jr|Inc|Dr)\.|\w+(?:(?:[-–'’&](?!s\b)|\.(?=[a-z])|(?<=\d)[.,:/](?=\d))\w+)*[%!+]?)"
 )
 _JOINS = re.compile(r" |[-–:,] | [-–&] |['’]s? |['’]|/| \"|\" ")
 _CLAUSE = frozenset("is was are were which who whose where has had also that".split())  # noqa: SIM905
@@ -79,5 +79,5 @@ def _fits(phrase: str, question: Question) -> bool:
     if phrase.split()[0].lower() in MONTHS and not phrase.partition(" ")[2][:1].isupper():
         is_date = True
     if question.form == "name":
-        return not is_date and not phrase[0].islower() and not phrase.split()[-1][0].islower()
+        return not dates and not is_date and not phrase[0].islower() and not phrase.split()[-1][0].islower()
     return not is_date or bool(_ABOUT_TIME.search(question.text))

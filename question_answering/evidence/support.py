@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import combinations
 
 from question_answering.evidence.numbers import MONTHS, find_numbers
-from question_answering.evidence.passages import Passage
-from question_answering.evidence.words import KIN, language_of, names, terms
+from question_answering.evidence.passages import Passage, coverage
+from question_answering.evidence.words import language_of, names, terms
 
 _WORDING = 0.7  # this share of a sentence's words must be in its quotes
 _NEGATION = re.compile(
@@ -98,15 +98,9 @@ def find_support(sentence: str, passages: Sequence[Passage], hinted: Sequence[Pa
     )
 
 
-def _vocabulary(passages: Sequence[Passage]) -> set[str]:
-    return {word for p in passages for word in (*p.terms, *terms(f"{p.source.title} {p.heading}"))}
-
-
 def _coverage(sentence: str, passages: Sequence[Passage]) -> float:
     """Figures and their units are left out: they have a stricter check of their own."""
-    words = set(terms(_FIGURE.sub(" ", sentence))) - _LINKING
-    known = _vocabulary(passages)
-    return sum(not known.isdisjoint(KIN.get(word, [word])) for word in words) / max(len(words), 1)
+    return coverage(set(terms(_FIGURE.sub(" ", sentence))) - _LINKING, passages)
 
 
 def agrees(sentence: str, passages: Sequence[Passage]) -> bool:
@@ -122,10 +116,9 @@ def agrees(sentence: str, passages: Sequence[Passage]) -> bool:
             value == other and (unit == other_unit or "" in (unit, other_unit)) for other, other_unit in given
         ):
             return False
-    known = _vocabulary(passages)
     for name in names(sentence):
         opens_sentence = sentence.startswith(name) and " " not in name
-        if not known.issuperset(terms(name)) and not (opens_sentence and _is_common(name)):
+        if coverage(set(terms(name)), passages) < 1 and not (opens_sentence and _is_common(name)):
             return False
     if any(
         a.search(sentence) and b.search(quote) and not a.search(quote)

@@ -3,6 +3,7 @@
 import codecs
 import threading
 import time
+import warnings
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -33,7 +34,8 @@ class Engine:
         self._weights = weights = Weights(path, gpu_layers=settings.gpu_layers)
         self._template = ChatTemplate(weights, weights.chat_template)
         self._sequence = Sequence(weights, context_tokens, settings.threads or usable_cores())
-        self._tokenizer = lltokenizer_from_vocab(weights.vocab, eos_token=weights.endings)
+        with warnings.catch_warnings(action="ignore"):  # it calls a renamed function once for every token
+            self._tokenizer = lltokenizer_from_vocab(weights.vocab, eos_token=weights.endings)
         self._banned = [token for token in weights.special if token not in weights.endings]
         self._cache = PromptCache(
             self._sequence, settings.data_dir / "prompts", _identity(path), settings.prompt_cache_mb * 2**20

@@ -37,9 +37,9 @@ class PromptCache:
         saved = self._usable(best[0], wanted) if best else 0
         if sequence.can_trim and live < self._fixed and len(sequence.tokens) - self._fixed >= _WORTH_SAVING:
             self.keep()  # another role takes over, and this one may come back
-        if (best and saved > max(live, prompt.fixed) + (8 if sequence.can_trim else 0)) or (
-            live < prompt.fixed and not self._load(prompt.tokens[: prompt.fixed]) and best and saved > live
-        ):
+        if max(live, saved) < prompt.fixed:
+            self._load(prompt.tokens[: prompt.fixed])
+        elif best and saved > live + (8 if sequence.can_trim else 0):  # a restore costs a few tokens' time
             sequence.restore(*best)
         sequence.trim(self._usable(sequence.tokens, wanted))
         self._fixed = prompt.fixed
@@ -53,9 +53,10 @@ class PromptCache:
         room = self._memory_bytes - self._sequence.state_size
         if room < 0:
             return
+        spare = None
         while sum(state.size for _, state in self._recent) > room:
-            del self._recent[0]
-        self._recent.append((list(self._sequence.tokens), self._sequence.save()))
+            spare = self._recent.pop(0)[1]
+        self._recent.append((list(self._sequence.tokens), self._sequence.save(spare)))
 
     def keep_fixed(self) -> None:
         """Write the live state, which is exactly a fixed prompt, to disk."""
@@ -73,17 +74,15 @@ class PromptCache:
                 partial.unlink()
             self.keep()
 
-    def _load(self, tokens: list[int]) -> bool:
+    def _load(self, tokens: list[int]) -> None:
         for path in self._folder.glob(f"{self._key(tokens)}-*.state"):
             with suppress(OSError, ValueError):
                 state = np.memmap(path, np.uint8, "r")
                 if path in self._verified or path.stem.endswith(f"-{zlib.crc32(state.data):08x}"):
                     self._verified.add(path)
                     self._sequence.restore(tokens, state)
-                    with suppress(OSError):
-                        path.touch()
-                    return bool(self._sequence.tokens)
-        return False
+                    path.touch()
+                    return
 
     def _prune(self) -> None:
         files = sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime, reverse=True)

@@ -78,8 +78,12 @@ class Sequence:
     def state_size(self) -> int:
         return native.llama_state_seq_get_size(self._context, 0)
 
-    def save(self) -> State:
-        state = np.empty(self.state_size, np.uint8)
+    def save(self, spare: State | None = None) -> State:
+        """`spare` is a state that is no longer needed. Filling used memory is ten times quicker than fresh."""
+        size, room = self.state_size, spare.base if spare is not None else None
+        if room is None or room.size < size:
+            room = np.empty(size + size // 4, np.uint8)
+        state = room[:size]
         native.llama_state_seq_get_data(self._context, state.ctypes.data_as(_BYTES), state.size, 0)
         return state
 

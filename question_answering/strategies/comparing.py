@@ -8,7 +8,7 @@ from decimal import Decimal
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.questions import ROLE, Question
 from question_answering.evidence.support import quantities
-from question_answering.evidence.words import terms
+from question_answering.evidence.words import keywords, terms
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading
 
@@ -20,6 +20,7 @@ _SIZES = {
 }  # fmt: skip
 _MORE = rf"\b(?:more|most|greater|{'|'.join(_SIZES)})\b"
 _LESS = r"\b(?:fewer|fewest|less|least|smaller|smallest|shorter|shortest|lower|lowest)\b"
+_SINGULAR = {"Are": "Is", "Were": "Was", "Do": "Does", "Have": "Has"}
 _THROUGH = re.compile(rf"\b(?:whose|(?:has|have|had) (?:the|an?)) (?:\w+ )?({ROLE})s?\b|\b({ROLE})s? of\b")
 
 
@@ -27,7 +28,7 @@ _THROUGH = re.compile(rf"\b(?:whose|(?:has|have|had) (?:the|an?)) (?:\w+ )?({ROL
 class Comparison:
     subjects: tuple[str, ...]
     rest: str  # the question without its subjects
-    by: str  # "date", "number" or "sameness"
+    by: str  # "date", "number", "sameness", or "both": something must be true of each
     lowest: bool = False  # or, for sameness: the question asks whether they differ
 
     @property
@@ -38,6 +39,9 @@ class Comparison:
 
     def question_about(self, subject: str) -> str | None:
         """The one fact that is needed about each, where the wording gives it away."""
+        if self.by == "both":
+            verb, _, claim = self.rest.partition(" ")
+            return f"{_SINGULAR.get(verb, verb)} {subject} {claim}"
         subject = f"the {self.through} of {subject}" if self.through else subject
         if self.by == "sameness":
             shared = re.search(r"\b(?:same|different) (\w+(?: of \w+| \w+(?=\W*$))?)", self.rest)
@@ -66,15 +70,19 @@ class Comparison:
         self, inquiry: Inquiry, question: str, readings: Sequence[Sequence[Reading]]
     ) -> Reading | None:
         """`readings` has a chain for each subject, which ends in the value to compare."""
-        first, second = (chain[-1].value for chain in readings)
+        first, second = (
+            chain[-1].value if chain[-1].is_credible or self.by != "number" else None for chain in readings
+        )
         verdict = self._verdict(first, second) if first and second else None
         if verdict is None:
             return None
         inquiry.toolbox.note("compare", f"{self.subjects[0]}: {first}; {self.subjects[1]}: {second}", verdict)
         support = dict.fromkeys(p for chain in readings for reading in chain for p in reading.support[-1:])
-        return Reading(question, verdict, tuple(support))
+        return Reading(question, verdict, tuple(support), trust=1.0)
 
     def _verdict(self, first: str, second: str) -> str | None:
+        if self.by == "both":
+            return "yes" if first == second == "yes" else "no"
         if self.by == "sameness":
             return "yes" if _alike(first, second) != self.lowest else "no"
         one, other = _size(first, self.by), _size(second, self.by)
@@ -95,9 +103,14 @@ def comparison_in(question: Question) -> Comparison | None:
         .lower()
     )
     if question.form == "yes_no":
-        relation = re.search(r"\b(same|different)\b", rest)
+        if relation := re.search(r"\b(same|different)\b", rest):
+            return Comparison(question.subjects, rest, "sameness", relation[1] == "different")
+        claim = re.sub(r"^\W*(?:both )?", "", question.text.rpartition(question.subjects[1])[2])
+        each = "both" in rest and keywords(claim) and not _THROUGH.search(rest)
         return (
-            Comparison(question.subjects, rest, "sameness", relation[1] == "different") if relation else None
+            Comparison(question.subjects, f"{question.text.split()[0].title()} {claim}", "both")
+            if each
+            else None
         )
     for pattern, by, lowest in (
         (_LATER, "date", False),

@@ -22,7 +22,7 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
             write(inquiry, question, notes_for(inquiry, question, 3 * inquiry.budget))
         else:
             reading = read(inquiry, question, select(inquiry, question, inquiry.budget))
-    if reading and reading.value is not None:
+    if reading and reading.is_credible:
         _state(inquiry, reading, headline=not inquiry.computed)
     for findings in inquiry.computed:
         show_computed(inquiry, findings)

@@ -10,7 +10,7 @@ from question_answering.asking import Model
 from question_answering.evidence.leads import leads
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.ranking import Evidence, Ranked
-from question_answering.evidence.source import Findings
+from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import language_of, terms
 from question_answering.run import Run
 from question_answering.strategies.answer import Answer
@@ -19,7 +19,7 @@ from question_answering.strategies.wording import sentence
 from question_answering.traits import traits_of
 
 _READING_SECONDS = 2.0
-_LEAST_TOKENS = 130
+_LEAST_TOKENS = 160
 
 
 @dataclass(slots=True)
@@ -49,6 +49,14 @@ class Inquiry:
     @property
     def searchers(self) -> list[BaseTool]:
         return [tool for tool in self.toolbox.tools.values() if traits_of(tool).searches]
+
+    @property
+    def addressed(self) -> set[Source]:
+        """What came from tools that are no searches."""
+        asked = (
+            seen for seen in self.toolbox.observations.values() if not traits_of(seen.call.tool).searches
+        )
+        return {source for seen in asked for source in seen.findings.sources}
 
     @property
     def budget(self) -> int:

@@ -14,7 +14,7 @@ from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.plans import READ, REFERENCE, make_plan, mirrored, planner_for
 from question_answering.strategies.reading import Reading
 from question_answering.strategies.routing import call_for
-from question_answering.strategies.steps import find_value, solve, with_numbers
+from question_answering.strategies.steps import find_value, solve
 from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
 
@@ -69,31 +69,27 @@ def _work(inquiry: Inquiry, plan: Sequence[PlanStep], *, read_all: bool) -> tupl
     while wave := [step for step in waiting if _is_ready(step, values)]:
         waiting = [step for step in waiting if step not in wave]
         texts = {step: _filled(step, values) for step in wave}
-        calls = {
-            step: _call(inquiry, step, text, alone=len(plan) == 1)
-            for step, text in texts.items()
-            if step.tool != READ
-        }
+        calls = {step: _call(inquiry, step, text) for step, text in texts.items() if step.tool != READ}
         observations = dict(zip(calls, inquiry.look_up(list(calls.values())), strict=True))
         for step, text in texts.items():
             seen = observations.get(step)
             if seen and seen.outcome != "ok":
                 setback = f"This gave nothing, so try another way: {step.tool}[{text}]"
             elif seen and (seen.findings.value or seen.findings.report):
-                values[step.label] = Reading(text, seen.findings.value or seen.findings.report)
+                values[step.label] = Reading(text, seen.findings.value or seen.findings.report, trust=1.0)
             elif not seen or read_all or any(step.label in later.needs for later in waiting):
                 values[step.label] = find_value(inquiry, text, step.label)
     return values, setback
 
 
-def _call(inquiry: Inquiry, step: PlanStep, text: str, *, alone: bool) -> Call:
+def _call(inquiry: Inquiry, step: PlanStep, text: str) -> Call:
     inquiry.toolbox.spend_step()
     tool = inquiry.toolbox.tools[step.tool]
-    traits = traits_of(tool)
-    if alone and not traits.searches and (not traits.calculates or find_numbers(inquiry.question)):
-        text = (
-            inquiry.question
-        )  # a lone step stands for the whole request, and a paraphrase only loses detail
-    elif traits.calculates:
-        text = with_numbers(text, inquiry.question)
+    if (
+        traits_of(tool).calculates
+        and len(find_numbers(text)) < 2
+        and not step.needs
+        and text != inquiry.question
+    ):
+        text = f"{inquiry.question}\n{text}"  # "double the given number": the question has that number
     return call_for(inquiry, tool, text, step.label)

@@ -1,7 +1,5 @@
 """Zero-shot ReAct: act, observe, and let the model decide again."""
 
-import re
-
 from langchain_core.tools import BaseTool
 
 from question_answering.asking import Lines, Role, literal
@@ -13,36 +11,29 @@ from question_answering.strategies.comparing import comparison_in
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading, read, select
-from question_answering.strategies.routing import call_for, tool_list, usable
+from question_answering.strategies.routing import call_for, has_several_parts, tool_list, usable
 from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
 
 FINISH, LOOKUP = "finish", "lookup"
-_MORE_TO_DO = re.compile(
-    r"\?.*\w.*\?|\b(?:and|also) (?:then|also|what|how|when|who|tell|find|calculate|convert|show|give)\b|, then\b|그리고"
-    r"|\d ?(?:%|percent) of|\b(?:half|double|twice|squared|square root) of|\b(?:divided|multiplied) by|\btimes \d",
-    re.IGNORECASE,
-)
 
 
 def research(inquiry: Inquiry, tool: BaseTool) -> None:
     inquiry.toolbox.spend_step()
     inquiry.research(call_for(inquiry, tool, inquiry.question))
-    reading = _observe(inquiry, None)
-    while not _settled(inquiry, reading) and (action := _decide(inquiry, reading)):
+    latest = best = _observe(inquiry, None)
+    while not _settled(inquiry, best) and (action := _decide(inquiry, best)):
         inquiry.toolbox.spend_step()
-        known = len(inquiry.evidence.sources), len(inquiry.computed)
+        known, guessed = len(inquiry.evidence.sources) + len(inquiry.computed), best and best.value
         if isinstance(action, str):
-            reading = _look_inside(inquiry, action, reading)
-            continue
-        if inquiry.research(action).outcome == "ok" and known == (
-            len(inquiry.evidence.sources),
-            len(inquiry.computed),
-        ):
-            break  # nothing new came of it
-        if not (reading and reading.value):
-            reading = _observe(inquiry, reading)
-    conclude(inquiry, reading)
+            latest = _look_inside(inquiry, action, latest)
+        else:
+            inquiry.research(action)
+            latest = latest if best and best.is_sure else _observe(inquiry, latest)
+        best = latest if not best or (latest and latest.trust >= best.trust) else best
+        if guessed or known == len(inquiry.evidence.sources) + len(inquiry.computed):
+            break  # it has had its second try, or nothing new came of this one
+    conclude(inquiry, best)
 
 
 def _observe(inquiry: Inquiry, before: Reading | None) -> Reading | None:
@@ -56,17 +47,19 @@ def _observe(inquiry: Inquiry, before: Reading | None) -> Reading | None:
         if chains and (decided := comparison.decide(inquiry, question, chains)):
             return decided
     shown = before.shown if before else ()
-    new = [passage for passage in select(inquiry, question, inquiry.budget) if passage not in shown]
+    new = select(inquiry, question, inquiry.budget * 2 // 3 if shown else inquiry.budget, shown)
     return read(inquiry, question, new, before) if new else before
 
 
 def _settled(inquiry: Inquiry, reading: Reading | None) -> bool:
-    has_answer = bool(inquiry.computed or (reading.value if reading else inquiry.evidence.sources))
-    done = sum(observation.outcome == "ok" for observation in inquiry.toolbox.observations.values())
-    used = {observation.call.tool.name for observation in inquiry.toolbox.observations.values()}
-    several = _MORE_TO_DO.search(inquiry.question) and len(used) < min(len(inquiry.toolbox.tools), 3)
-    only_sums = all(traits_of(inquiry.toolbox.tools[name]).calculates for name in used)
-    return (has_answer and (not several or only_sums)) or (not done and set(inquiry.toolbox.tools) <= used)
+    observations, tools = inquiry.toolbox.observations.values(), inquiry.toolbox.tools
+    used = {observation.call.tool.name for observation in observations}
+    if not any(observation.outcome == "ok" for observation in observations):
+        return all(name in used or traits_of(tool).calculates for name, tool in tools.items())
+    has_answer = bool(inquiry.computed or not reading or reading.is_sure or inquiry.addressed)
+    only_sums = all(traits_of(tools[name]).calculates for name in used)
+    more_to_do = has_several_parts(inquiry.question) and len(used) < min(len(tools), 3) and not only_sums
+    return has_answer and not more_to_do
 
 
 def decider_for(inquiry: Inquiry) -> Role:
@@ -105,12 +98,15 @@ def _decide(inquiry: Inquiry, reading: Reading | None) -> Call | str | None:
     toolbox = inquiry.toolbox
     lines = [f"Request: {inquiry.question}"]
     lines += [
-        f"Seen: {passage.text}" for passage in (reading.shown[:1] if reading and not reading.value else ())
+        f"Seen: {passage.text}" for passage in (reading.shown[:1] if reading and not reading.is_sure else ())
     ]
     lines += [
         f"Failed: {seen.call.tool.name}" for seen in toolbox.observations.values() if seen.outcome != "ok"
     ][-2:]
-    found = [reading.value if reading else None, *(done.value or done.report for done in inquiry.computed)]
+    found = [
+        reading.value if reading and reading.is_sure else None,
+        *(done.value or done.report for done in inquiry.computed),
+    ]
     lines += [f"Found: {text[:200]}" for text in found if text]
     actions = [literal(tool.name) for tool in usable(toolbox.tools.values(), "\n".join(lines))] + [LOOKUP]
     shape = Lines(

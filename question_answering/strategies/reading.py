@@ -1,18 +1,21 @@
 """Reading a short answer out of the evidence. The model can only pick a phrase that stands there."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from question_answering.asking import OneOf, Role
-from question_answering.evidence.passages import Passage
+from question_answering.evidence.grounding import lacks_subject, on_topic
+from question_answering.evidence.passages import Passage, coverage
 from question_answering.evidence.questions import Question, parse
 from question_answering.evidence.ranking import as_text, choose
 from question_answering.evidence.spans import candidates
-from question_answering.evidence.words import mentions, terms
+from question_answering.evidence.words import keywords, mentions, terms
 from question_answering.strategies.inquiry import Inquiry
 
 UNKNOWN = "unknown"
 _MARGIN = 5.0
+_SURE, _CREDIBLE = 0.25, 0.13
+_REWORDED = 0.38  # a source may use other words than the question: then a very confident model is believed
 
 READER = Role(
     "reader",
@@ -55,42 +58,54 @@ class Reading:
     question: str
     value: str | None  # None: the evidence does not say
     support: tuple[Passage, ...] = ()  # what the value rests on, in the order of the argument
+    trust: float = 0.0  # from the model's confidence, and from how much of the question the support covers
     shown: tuple[Passage, ...] = ()
-    confidence: float | None = None
     text: str = ""  # `shown`, as the model read it
 
+    @property
+    def is_sure(self) -> bool:
+        """No more time need be spent on it."""
+        return self.trust >= _SURE
 
-def select(inquiry: Inquiry, question: str, tokens: int) -> list[Passage]:
-    """Where two things are set side by side, each gets half of the room."""
+    @property
+    def is_credible(self) -> bool:
+        """It may be given as the answer."""
+        return self.trust >= _CREDIBLE
+
+
+def select(inquiry: Inquiry, question: str, tokens: int, seen: Collection[Passage] = ()) -> list[Passage]:
+    """The passages to read. Where two things are set side by side, each gets half of the room."""
     subjects = parse(question).subjects
-    if not subjects:
-        return choose(inquiry.rank(question), tokens, margin=_MARGIN)
-    halves = [
-        choose(inquiry.rank(question.replace(other, "")), tokens // 2, margin=_MARGIN / 2)
-        for other in subjects[::-1]
-    ]
-    return list(dict.fromkeys(halves[0] + halves[1]))
+    chosen: list[Passage] = []
+    for side in [question.replace(other, "") for other in subjects[::-1]] or [question]:
+        ranked = [entry for entry in on_topic(side, inquiry.rank(side)) if entry.passage not in seen]
+        chosen += choose(ranked, tokens // (len(subjects) or 1), margin=_MARGIN / (len(subjects) or 1))
+    return list(dict.fromkeys(chosen))
 
 
 def read(
     inquiry: Inquiry, question: str, passages: Sequence[Passage], after: Reading | None = None
 ) -> Reading:
     """What was read for `after` stays in front of the new passages, so the model reads only those."""
-    if not passages:
+    # A tool that is no search was asked about this very request, in whatever words it replies.
+    searched = inquiry.addressed.isdisjoint(passage.source for passage in passages)
+    if not passages or (searched and lacks_subject(question, inquiry.evidence.sources)):
         return Reading(question, None)
     inquiry.seen(passages)
     text = "\n".join(filter(None, [after.text if after else "", as_text(passages)]))
-    passages = [*passages, *(after.shown if after else ())]
+    shown = (*(after.shown if after else ()), *passages)
     parsed = parse(question)
-    phrases = _phrases(parsed, passages)
-    prompt = f"{text}\nQuestion: {question}"
+    shape = OneOf((*_phrases(parsed, shown), UNKNOWN))
     # Naming the kind of answer first keeps a small model from giving a person when asked for a place.
     lead = f"{parsed.focus[0].upper()}{parsed.focus[1:]}: "
-    reply = inquiry.model.ask(READER, prompt, OneOf((*phrases, UNKNOWN)), max_tokens=120, lead=lead)
+    reply = inquiry.model.ask(READER, f"{text}\nQuestion: {question}", shape, max_tokens=120, lead=lead)
     if reply.text == UNKNOWN:
-        return Reading(question, None, (), tuple(passages), reply.confidence, text)
-    support = _support(parsed, reply.text, passages)
-    return Reading(question, reply.text, support, tuple(passages), reply.confidence, text)
+        return Reading(question, None, shown=shown, text=text)
+    support = _support(parsed, reply.text, shown)
+    wordings = [question, inquiry.translation or question]
+    covered = max(coverage(set(terms(" ".join(keywords(words)))), support) for words in wordings)
+    trust = max(covered, _REWORDED) ** 2 * (reply.confidence or 1.0) if searched else 1.0
+    return Reading(question, reply.text, support, trust, shown, text)
 
 
 def _phrases(question: Question, passages: Sequence[Passage]) -> tuple[str, ...]:
@@ -110,6 +125,8 @@ def _support(question: Question, value: str, passages: Sequence[Passage]) -> tup
         return tuple(dict.fromkeys(about or passages[:2]))
     holders = [p for p in passages if value in p.text] or [p for p in passages if value in p.source.title]
     # Another passage is quoted too if it holds parts of the question that this one lacks.
-    missing = set(terms(question.text)) - holders[0].terms - set(terms(holders[0].source.title))
-    link = max(passages, key=lambda p: len(missing & p.terms))
-    return (link, holders[0]) if len(missing & link.terms) >= 2 else (holders[0],)
+    holder = holders[0]
+    missing = set(terms(question.text)) - holder.terms - set(terms(holder.source.title))
+    gains = {p: len(missing.intersection([*p.terms, *terms(p.source.title)])) for p in passages}
+    link = max(gains, key=gains.__getitem__)
+    return (link, holder) if gains[link] >= 2 else (holder,)

@@ -9,7 +9,8 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
 from question_answering.asking import Json, OneOf, Role
-from question_answering.evidence.words import STOP_WORDS, names
+from question_answering.evidence.numbers import find_dates, find_numbers
+from question_answering.evidence.words import STOP_WORDS, names, terms
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
@@ -24,6 +25,13 @@ _PERSONAL = re.compile(
     r"\b(?:are|do|can|about) you\b(?! (?:please )?(?:tell|know|find|explain|give|list))|\byour\b|what's up|how's it",
     re.IGNORECASE,
 )
+_MORE_TO_DO = re.compile(
+    r"\?.*\w.*\?|\b(?:and|also) (?:then|also|what|how|when|who|tell|find|calculate|convert|show|give)\b|, then\b|그리고"
+    r"|\d ?(?:%|percent) of [^\d$]|\b(?:half|double|twice|squared|square root) of|\b(?:divided|multiplied) by|\btimes \d",
+    re.IGNORECASE,
+)
+_SUMS = r"[%=+*/×÷^]|\b(?:how (?:many|much)|percent\w*|total|sum|average|mean|rate|cagr|split|interest|calculate)\b|얼마|계산"
+_BARE_SUM = r"(?:what(?:'s| is) |calculate )?[($]*\d[\d ,.()$]*(?:(?:[-+*/×÷^x]|% of|percent of)[ ($]*\d[\d ,.()]*)+[?= ]*"
 
 ARGUMENTS = Role(
     "arguments",
@@ -47,8 +55,9 @@ def tool_list(tools: Iterable[BaseTool]) -> str:
 
 def router_for(tools: Iterable[BaseTool]) -> Role:
     tools = list(tools)
+    each = 3 if len(tools) <= 5 else 2
     columns = [
-        [(text, tool.name) for text in traits_of(tool).examples[:2] or [summary(tool)]] for tool in tools
+        [(text, tool.name) for text in traits_of(tool).examples[:each] or [summary(tool)]] for tool in tools
     ]
     columns.append([(text, NO_TOOL) for text in _CHAT_EXAMPLES])
     return Role(
@@ -68,17 +77,57 @@ def is_factual(request: str) -> bool:
     return bool(_QUESTION.search(request)) and (about_something or not _PERSONAL.search(request))
 
 
+def has_several_parts(request: str) -> bool:
+    """It may need a second tool: it asks two things, or a sum on something that must be looked up."""
+    return bool(_MORE_TO_DO.search(request))
+
+
+def _has_its_numbers(request: str) -> bool:
+    """Otherwise a calculator would have to guess: "15% of the population of Porto"."""
+    return len(find_numbers(request)) >= (2 if names(request) else 1)
+
+
+def _matches(pattern: str | None, request: str) -> bool:
+    return bool(pattern and re.search(pattern, request, re.IGNORECASE))
+
+
+def _is_about(tool: BaseTool, request: str) -> bool:
+    traits = traits_of(tool)
+    if traits.calculates:
+        return len(find_numbers(request)) - len(find_dates(request)) >= 2 and _matches(_SUMS, request)
+    if traits.examples:
+        return _matches(traits.topic, request)
+    # Of a user's own tool, only its name and description are known.
+    return not traits.searches and not set(terms(f"{tool.name} {summary(tool)}")).isdisjoint(terms(request))
+
+
+def shortlist(inquiry: Inquiry) -> list[str]:
+    """The tools worth choosing among. A small model picks well from three, and badly from twenty."""
+    request = f"{inquiry.question} {inquiry.translation}".strip()
+    tools = usable(inquiry.toolbox.tools.values(), request)
+    if cued := [tool.name for tool in tools if _matches(traits_of(tool).cue, request)]:
+        return cued
+    families: dict[str, BaseTool] = {}
+    for tool in tools:
+        if not traits_of(tool).calculates or _has_its_numbers(request) or not inquiry.searchers:
+            families.setdefault(traits_of(tool).family or tool.name, tool)
+    tools = list(families.values())
+    if re.fullmatch(_BARE_SUM, inquiry.question, re.IGNORECASE):
+        tools = [tool for tool in tools if traits_of(tool).calculates] or tools
+    general = [tool for tool in tools if not traits_of(tool).topic] or tools
+    if specialists := [tool for tool in tools if _is_about(tool, request)]:
+        # "Who invented paper?" is not about papers, so a source of facts stays on the list.
+        fallback = [tool for tool in general if traits_of(tool).searches][:1]
+        return [tool.name for tool in specialists + (fallback if inquiry.can_write else [])]
+    chatty = not (inquiry.searchers and (is_factual(request) or not inquiry.can_write))
+    return [tool.name for tool in general] + [NO_TOOL] * chatty
+
+
 def choose_tool(inquiry: Inquiry) -> BaseTool | None:
-    tools, request = inquiry.toolbox.tools, inquiry.question
-    offered = usable(tools.values(), request)
-    cued = [
-        tool for tool in offered if (cue := traits_of(tool).cue) and re.search(cue, request, re.IGNORECASE)
-    ]
-    options = [tool.name for tool in cued or offered]
-    if not cued and not (is_factual(request) and inquiry.searchers):
-        options.append(NO_TOOL)
-    prompt = (inquiry.translation or request)[:600]
-    return tools.get(inquiry.model.ask(router_for(tools.values()), prompt, OneOf(tuple(options))).text)
+    tools, prompt = inquiry.toolbox.tools, (inquiry.translation or inquiry.question)[:600]
+    return tools.get(
+        inquiry.model.ask(router_for(tools.values()), prompt, OneOf(tuple(shortlist(inquiry)))).text
+    )
 
 
 def call_for(inquiry: Inquiry, tool: BaseTool, request: str, label: str = "") -> Call:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from question_answering.events import Outcome
-from question_answering.evidence.numbers import find_numbers
-from question_answering.evidence.questions import parse
+from question_answering.evidence.questions import parse, unnamed_person
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading, read, select
 
@@ -32,25 +31,28 @@ def solve(inquiry: Inquiry, chain: list[Reading], last_question: str) -> Reading
         return None
     found = [passage for reading in chain for passage in reading.support[-1:]]
     if inquiry.computed:
-        return Reading(question, chain[-1].value, tuple(found)) if found and chain[-1].value else None
-    if last_question and _restates(last_question, question, chain):
+        return replace(chain[-1], support=tuple(found)) if found else None
+    readings = []
+    if last_question and _restates(last_question, question):
         known = (reading for reading in chain if reading.question == last_question)
-        reading = next(known, None) or read(
+        last = next(known, None) or read(
             inquiry, last_question, select(inquiry, last_question, inquiry.budget // 2)
         )
-        if reading.value:
-            return replace(reading, support=tuple(dict.fromkeys([*found, *reading.support[-1:]])))
-    return read(inquiry, question, list(dict.fromkeys([*select(inquiry, question, inquiry.budget), *found])))
+        weakest = min(reading.trust for reading in [*chain, last])
+        readings.append(
+            replace(last, support=tuple(dict.fromkeys([*found, *last.support[-1:]])), trust=weakest)
+        )
+        if readings[0].is_credible and unnamed_person(question):
+            return readings[0]
+    readings.append(
+        read(inquiry, question, list(dict.fromkeys([*select(inquiry, question, inquiry.budget), *found])))
+    )
+    return max(readings, key=lambda reading: reading.trust)
 
 
-def _restates(last_question: str, question: str, chain: list[Reading]) -> bool:
+def _restates(last_question: str, question: str) -> bool:
     """The last step is the question itself with its riddles solved, and easier to answer in that form."""
     forms = parse(last_question).form, parse(question).form
     return not parse(question).subjects and (
         forms[0] == forms[1] or {*forms} <= {"name", "phrase", "prose"} or {*forms} == {"date", "year"}
     )
-
-
-def with_numbers(text: str, question: str) -> str:
-    """A sum that says "the given number" is given the question, which has the number."""
-    return text if find_numbers(text) else f"{question}\n{text}"

@@ -46,6 +46,8 @@ PAPER_LINE = Role(
 TRAITS = Traits(
     takes_request=True,
     examples=("Find papers on protein folding", "Any recent preprints about dark matter?"),
+    topic=r"\b(?:arxiv|papers?|preprints?|publications?|literature|related work|research|studies|survey|"
+    rf"state of the art)\b|논문|선행 ?연구|{_NEW_ID}",
     cue=rf"(?i)\barxiv\.org/|\barxiv:|\b(?:on|from|search) arxiv\b|arxiv ?(?:papers?|논문|에서)"
     rf"|{_NEW_ID}v\d|{_OLD_ID}",
 )

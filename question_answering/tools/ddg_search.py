@@ -12,6 +12,7 @@ from question_answering.traits import Traits, make_tool
 TRAITS = Traits(
     searches=True,
     takes_request=True,
+    family="web",
     examples=("How much is a rail pass in Japan now?", "best budget laptops", "How do I reset a git branch?"),
 )
 

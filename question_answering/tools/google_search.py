@@ -16,6 +16,7 @@ SERPER = Service("Serper", keep=300, refusal="Check QA_GOOGLE_API_KEY and the cr
 TRAITS = Traits(
     searches=True,
     takes_request=True,
+    family="web",
     examples=("Google the opening hours of the Prado", "Who sells spare parts for this kettle?"),
     cue=r"(?i)^(?:please )?google (?:the|for|how|what|who|it)\b|\bsearch (?:on |with )?google\b"
     r"|구글링|구글에서",

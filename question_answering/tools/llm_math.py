@@ -115,7 +115,7 @@ def build(settings: Settings) -> list[BaseTool]:
         make_tool(
             "llm-math",
             llm_math,
-            Traits(calculates=True, takes_request=True, outside=False, examples=examples),
+            Traits(calculates=True, takes_request=True, outside=False, family="sums", examples=examples),
         )
     ]
 

@@ -22,6 +22,8 @@ TRAITS = Traits(
     searches=True,
     takes_request=True,
     examples=("Latest on the port strike", "What happened in parliament this week?"),
+    topic=r"\b(?:news|headlines?|latest|breaking|coverage|announce\w*|updates?|developments?|going on|happen\w*|"
+    r"yesterday|today|last night|this (?:week|morning|month)|lately|recently)\b|뉴스|소식|속보|기사|최근|요즘",
     cue=r"(?i)\b(?:latest|recent|any|breaking|today's) (?:news|headlines)\b|\bin the news\b"
     r"|(?:최신|최근|오늘) ?뉴스",
 )

@@ -4,6 +4,7 @@ import math
 import re
 import threading
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -20,7 +21,7 @@ from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.wikipedia import ARTICLES, TRAITS
 from question_answering.tools.wikipedia_search import _possible_titles, _search_words, _spellings, base_title
-from question_answering.traits import Traits, make_tool
+from question_answering.traits import make_tool
 
 HITS = 20
 SCANNED_ARTICLES = 500  # a file with no index of its own is read whole, up to this size
@@ -39,7 +40,7 @@ def build(settings: Settings) -> list[BaseTool]:
         except (RuntimeError, OSError) as error:
             raise ToolError(f"{path.name} is damaged, or is not a ZIM file. Download it again.") from error
 
-    traits = Traits(searches=True, takes_request=True, outside=False, examples=TRAITS.examples[::-1])
+    traits = replace(TRAITS, outside=False, examples=TRAITS.examples[::-1])
     return [make_tool("offline-wikipedia", offline_wikipedia, traits)]
 
 

@@ -57,7 +57,7 @@ def build(settings: Settings) -> list[BaseTool]:
         make_tool(
             "pal-math",
             pal_math,
-            Traits(calculates=True, takes_request=True, outside=False, examples=examples),
+            Traits(calculates=True, takes_request=True, outside=False, family="sums", examples=examples),
         )
     ]
 

@@ -30,6 +30,7 @@ def build(settings: Settings) -> list[BaseTool]:
 
     traits = Traits(
         outside=False,
+        topic=r"\b(?:python|code|script|program|snippet|regex|execute|simulate|sort|reverse)\b|\bprint\(|파이썬|코드",
         examples=("Run this Python: print(sorted('banana'))", "Use code to list the primes below 60"),
         argument_examples=(
             ("Reverse the word 'garden' in Python", """{"code": "print('garden'[::-1])"}"""),

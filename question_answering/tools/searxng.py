@@ -16,6 +16,7 @@ SEARXNG = Service("SearXNG", keep=300, refusal="Add json to search.formats in it
 TRAITS = Traits(
     searches=True,
     takes_request=True,
+    family="web",
     examples=("Search for reviews of standing desks", "Where can I download the tax form?"),
     cue=r"(?i)\bsearx(?:ng)?\b",
 )

@@ -45,7 +45,14 @@ def build(settings: Settings) -> list[BaseTool]:
         return describe(request, _in_named_city(request, current_run().now()))
 
     examples = ("What is the date today?", "How many days until 9 June?", "3주 뒤는 무슨 요일이야?")
-    return [make_tool("today", today, Traits(takes_request=True, outside=False, examples=examples))]
+    topic = (
+        r"\b(?:today's date|the date|what (?:day|date|time|year is)|weekday|day of the week|how long (?:has|ago|until|till|since)|"
+        r"(?:days?|weeks?|months?) (?:are |is )?(?:there |left |have passed )?(?:from|until|till|since|ago|before|after|between))\b"
+        r"|며칠|몇 ?[일시]|무슨 요일|날짜"
+    )
+    return [
+        make_tool("today", today, Traits(takes_request=True, outside=False, examples=examples, topic=topic))
+    ]
 
 
 def _in_named_city(request: str, now: datetime) -> datetime:

@@ -59,6 +59,8 @@ TRAITS = Traits(
         ("Do I need an umbrella in Salem, Oregon on Friday?", '{"place": "Salem, Oregon"}'),
         ("내일 부산 날씨 어때?", '{"place": "Busan"}'),
     ),
+    topic=r"\b(?:weather|forecast|rain\w*|snow\w*|sunny|wind\w?|humid\w*|storm\w?|umbrella|jacket|coat|temperatures?|"
+    r"hot|cold|warm|chilly|freez\w+|frost)\b|날씨|기온|우산|[비눈]가? ?[와오올]|[춥덥]|추[워울]|더[워울]",
     cue=r"(?i)\bweather (?:forecast|today|tomorrow|now)\b|\bwhat(?:'s| is) the weather\b"
     r"|(?:오늘|내일|지금|주말).{0,12}날씨",
 )

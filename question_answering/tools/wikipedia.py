@@ -26,7 +26,12 @@ _LISTS_MEANINGS = re.compile(r"\b(may|can|might) (also )?refer to:|다음(을|�
 TRAITS = Traits(
     searches=True,
     takes_request=True,
-    examples=("Who designed the Sydney Opera House?", "Explain how vaccines work", "Why did Rome fall?"),
+    family="encyclopedia",
+    examples=(
+        "Who designed the Sydney Opera House?",
+        "Explain how vaccines work",
+        "What is the longest river in the country that borders Chile and Brazil?",
+    ),
 )
 
 

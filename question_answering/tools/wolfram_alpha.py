@@ -27,6 +27,9 @@ _NAMES_IT = (
 TRAITS = Traits(
     takes_request=True,
     examples=("Convert 12 knots to km/h", "density of copper", "Integrate x^2 sin x"),
+    topic=r"\b(?:convert|integra\w+|derivative|differentiate|solve|limit of|matrix|eigen\w+|factori[sz]e|series|constant|"
+    r"density|(?:boiling|melting) point|mass of|half-life|wavelength|speed of|distance|calories)\b"
+    r"|\d ?[a-z°/ ]{1,20} (?:in|to|into) [a-z°/ ]{1,20}\W*$|how many \w+ (?:are |is )?in \w|적분|미분|환산|밀도|방정식",
     cue=r"(?i)\bwolfram[ |]?alpha\b|\b(?:ask|use) wolfram\b",
 )
 

@@ -30,7 +30,9 @@ def build(settings: Settings) -> list[BaseTool]:
     return tools if sandbox.probe() else [make_tool("terminal", terminal, _TERMINAL), *tools]
 
 
+_FILE_NAME = r"\w\.(?:py|txt|html?|js|json|sh|md|css|csv|log)\b"
 _TERMINAL = Traits(
+    topic=r"\b(?:terminal|shell|bash|command|workspace|run|execute|ls)\b|터미널|실행",
     outside=False,
     examples=("Run count.py in the terminal", "List the files in the workspace"),
     argument_examples=(
@@ -39,6 +41,7 @@ _TERMINAL = Traits(
     ),
 )
 _SAVE_FILE = Traits(
+    topic=r"\bsave\b|\b(?:write|create|make|build|put)\b.{0,60}\b(?:file|script|web ?page|html)\b|저장",
     outside=False,
     examples=("Write a script that prints squares and save it", "Make a web page with a greeting"),
     argument_examples=(
@@ -49,6 +52,7 @@ _SAVE_FILE = Traits(
     ),
 )
 _READ_FILE = Traits(
+    topic=rf"{_FILE_NAME}|\byou (?:just )?(?:saved|wrote|made|created)\b",
     outside=False,
     examples=("Show me the file you saved", "What is in squares.py?"),
     argument_examples=(("What is in squares.py?", '{"path": "squares.py"}'),),

@@ -22,6 +22,7 @@ _ASKING = re.compile(
 TRAITS = Traits(
     takes_request=True,
     examples=("Find a video on folding dumplings", "I'd like to watch a lecture about black holes"),
+    topic=r"\b(?:youtube|videos?|clips?|trailers?|watch|footage|lectures?|tutorials?|highlights|vlogs?)\b|유튜브|영상|예고편",
     cue=r"(?i)\b(?:find|show|recommend)\b.{0,30}\b(?:videos? (?:about|on|of)|youtube videos?)\b"
     r"|(?:유튜브|영상).{0,20}(?:찾아|추천)",
 )

@@ -46,7 +46,8 @@ def test_a_change_of_subject_drags_nothing_along():
 
 
 def test_unsupported_sentences_and_invented_citations_are_dropped():
-    prose = "The Lantern Bridge crosses the Velda [7]. The Lantern Bridge opened in 1932 [2]. Mira Kovac designed the bridge. [2]"
+    prose = "The Lantern Bridge crosses the Velda [7]. The Lantern Bridge opened in 1932 [2]. "
+    prose += "Mira Kovac designed the bridge. [2]"
     result = ask(EXPLAIN, {"writer": prose})
     assert result["output"] == "The Lantern Bridge crosses the Velda. [1] Mira Kovac designed the bridge. [2]"
     assert result["answer"] is None and "designed by Mira Kovac" in result["sources"][1]["quote"]

@@ -1,7 +1,7 @@
 import threading
 
 from question_answering.evidence.source import Findings, Source
-from tests.strategies.library import ask
+from tests.strategies.library import Library, ask
 from tests.strategies.test_react import WHO, searcher
 
 BORN = "Where was the designer of the Lantern Bridge born?"
@@ -56,9 +56,22 @@ def test_a_read_step_feeds_the_calculator():
     assert plan("What is half the length of the Iron Gate?", script, names=["llm-math"])["answer"] == "240"
 
 
-def test_the_given_number_comes_from_the_question():
-    script = {"router": "llm-math", "planner": "#E1 = llm-math[take that share of the given number]"}
-    assert plan("What is 12.5% of 640?", script, names=["llm-math"])["answer"] == "80"
+def test_a_step_that_says_the_given_number_gets_it_from_the_question():
+    given = []
+    calculator = searcher(
+        "calc", lambda text: given.append(text) or Findings(value="7"), searches=False, calculates=True
+    )
+    script = {"planner": "#E1 = search[Iron Gate]\n#E2 = calc[double the given number]"}
+    plan(
+        "Find the Iron Gate, and then double 640",
+        script | {"router": "search"},
+        tools=[Library(), calculator],
+    )
+    assert "640" in given[0]
+
+
+def test_a_sum_is_one_step_with_the_request_as_asked():
+    assert plan("What is 12.5% of 640?", {"router": "llm-math"}, names=["llm-math"])["answer"] == "80"
 
 
 def test_one_side_of_a_comparison_is_planned_and_code_decides():

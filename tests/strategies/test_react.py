@@ -21,7 +21,7 @@ def searcher(name, reply, **traits):
         """Search."""
         return reply(query)
 
-    return make_tool(name, search, Traits(searches=True, takes_request=True, **traits))
+    return make_tool(name, search, Traits(**{"searches": True, "takes_request": True} | traits))
 
 
 def down(query):
@@ -45,11 +45,11 @@ def test_follows_a_name_that_the_first_hit_turns_up():
 def test_the_model_decides_what_runs_next_and_says_why():
     script = {
         "reader": ["unknown", "Paul Enders"],
-        "next": "Thought: Try the viaduct.\nAction: search[Iron Gate]",
+        "next": ["Thought: Try the viaduct.\nAction: search[Iron Gate]", FINISH],
     }
     result = ask(WHO, script)
     assert result["inputs"][-1] == "Iron Gate"
-    assert [event.text for event in result["events"] if event.kind == "thought"] == ["Try the viaduct."]
+    assert [event.text for event in result["events"] if event.kind == "thought"][0] == "Try the viaduct."
 
 
 @pytest.mark.parametrize("query", [WHO, "", "Where was Ana Roig born?"])

@@ -31,8 +31,10 @@ TRAITS = Traits(
     outside=False,
     examples=("What does my contract say about overtime?", "Average price by region in the spreadsheet"),
     cue=rf"\b(?:my|this|these|attached|uploaded|each) {FILE_WORD}\b"
-    r"|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx|csv|md|txt)\b"
-    r"|(?:올린|첨부한?|업로드한) ?(?:파일|문서|논문|자료)",
+    r"|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx)\b"
+    r"|\bI(?:'ve| have)? (?:just )?(?:uploaded|attached|gave you|sent you|shared)\b|(?:올린|첨부한?|업로드한) ",
+    topic=rf"\b(?:my|our|{FILE_WORD}|notes|slides?|sheet|table|columns?|rows?)\b|\.(?:csv|md|txt)\b"
+    r"|파일|문서|자료|보고서|계약서|엑셀|(?:^|\s)내 ",
 )
 
 

@@ -1,0 +1,44 @@
+"""Are the sources about what was asked? A small model answers from a namesake as readily as from the subject."""
+
+from collections.abc import Iterable, Sequence
+
+from question_answering.evidence.passages import passages_of
+from question_answering.evidence.ranking import Ranked
+from question_answering.evidence.source import Source
+from question_answering.evidence.words import keywords, names, terms
+
+_SHORT = 6  # keywords; a question with no more asks one thing about one subject
+
+
+def _key_names(question: str) -> list[set[str]]:
+    """The terms of each name that is specific enough to say what the question is about."""
+    found = [
+        {word for word in terms(name) if len(word) > 2 or word.isdigit()}
+        for name in names(question)
+        if " " in name or not question.startswith(name)
+    ]
+    return [name for name in found if len(name) > 1] or [name for name in found if name]
+
+
+def _knows(source: Source, name: set[str]) -> bool:
+    rest = name.difference(terms(" ".join([source.title, *source.links])))
+    spare = len(name) // 3  # a long name may be written a little differently
+    return any(len(rest - passage.terms) <= spare for passage in passages_of(source))
+
+
+def on_topic(question: str, ranked: Sequence[Ranked]) -> Sequence[Ranked]:
+    """For a short question about something named, only the sources that name it."""
+    wanted = _key_names(question)
+    if len(wanted) != 1 or len(keywords(question)) > _SHORT:
+        return ranked
+    near = {source for source in {entry.passage.source for entry in ranked} if _knows(source, wanted[0])}
+    return [
+        entry for entry in ranked if entry.passage.source in near or entry.features["named_by_best"] > 0.5
+    ] or ranked
+
+
+def lacks_subject(question: str, sources: Iterable[Source]) -> bool:
+    """Something that the question names, or a short question's number, is in none of the sources."""
+    sources = list(sources)
+    figures = [{word} for word in terms(question) if word.isdigit() and len(keywords(question)) <= _SHORT]
+    return not all(any(_knows(source, name) for source in sources) for name in _key_names(question) + figures)
