@@ -25,7 +25,13 @@ def rival_figures(value: str, quoted: Passage, ranked: Sequence[Ranked]) -> list
     return [
         passage
         for passage in best.values()
-        if (given := quantities(passage.text))
+        if (given := quantities(passage.text if find_dates(value) else _undated(passage.text)))
         and all(other != figure for other, _ in given)
         and any(other_unit == unit and 0.5 < other / (figure or 1) < 2 for other, other_unit in given)
     ][:3]
+
+
+def _undated(text: str) -> str:
+    for date in reversed(find_dates(text)):
+        text = text[: date.start] + text[date.end :]
+    return text

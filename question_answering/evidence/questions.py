@@ -16,12 +16,14 @@ _POLITE = re.compile(
 )
 _PROSE = re.compile(
     r"^(?:why|explain|describe|compare|summari[sz]e|outline|discuss|list|give|write|tell me|(?:more )?about|tl;?dr|"
-    r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|"
-    r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?:[\w.'-]+ ?){1,3}\??$(?<!\bof\?))"
+    r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|what causes|"
+    r"(?:can|should) (?:i|we) |what (?:are|were) (?:the |some )?(?:main |key )?(?:side effects|symptoms|benefits|risks|"
+    r"effects|steps|features|ways|uses)|"
+    r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?P<subject>[\w.'-]++ ?){1,3}\??$(?<!\bof\?))"
     r"|\b(?:explain|differences? between|pros and cons|advantages|"
     r"overview of|summary of|(?:\d|two|three|some|main) reasons|like to (?:know|hear)|"
     r"and why|causes of|tl;dr)\b|\b(?:vs\.?|versus)\s(?!.*\?)|\btable pls"
-    r"|왜|설명|비교|차이|요약|정리|어떻게|에 대해|장단점|이유|원리",
+    r"|\b(?:왜\b|설명|비교|차이|요약|정리|어떻게|장단점|이유|원리)|에 대해|^\S+ (?:뭐|무엇|누구)\S*$",
     re.IGNORECASE,
 )
 _ONE_FACT = re.compile(r"^\w+(?:'s| \w+) (?:.*['’]s? \w|.* (?:of|in|for) |the \w+est |.*\b(?:called|named))")
@@ -58,7 +60,7 @@ _TITLE = rf"{_PART}(?:(?:, | (?:{_SMALL} ){{0,2}}){_PART}| \([^()]*\))*"
 # Nouns for someone known by their tie to something else: a maker, a holder of office, a relative.
 ROLE = (
     r"(?!number|order|matter|power|water|border|colou?r|chapter|cent[er]{2}|diameter|weather|answer|river|summer|winter)"
-    r"(?!older|elder|younger|former|other|later|major|minor|senior|junior|list)"
+    r"(?!older|elder|higher|larger|bigger|longer|lower|better|greater|smaller|younger|former|other|later|major|minor|senior|junior|list)"
     r"(?:[a-z]{2,}(?:er|or|ist)|wife|husband|spouse|son|child|architect|president|coach|captain|head|star|king|queen)"
 )
 
@@ -89,7 +91,7 @@ class Question:
 def parse(text: str) -> Question:
     core = _POLITE.sub("", " ".join(text.split()))
     prose = _PROSE.search(core)
-    if prose and not (prose[0].lower().startswith(("what", "who")) and _ONE_FACT.match(core)):
+    if prose and not (prose["subject"] and _ONE_FACT.match(core)):
         return Question(text, "prose")
     closed = re.match(rf"{_AUXILIARY}\b", core, re.IGNORECASE)
     if (closed or _ASKING.search(core) or "," in core) and (options := _options(core, bool(closed))):

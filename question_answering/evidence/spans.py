@@ -10,7 +10,9 @@ from question_answering.evidence.words import STOP_WORDS, names, terms, without_
 
 _LONGEST = 8  # words
 _WORD = re.compile(
-    r"[$€£₩]?(?:[A-Z]\.(?:[A-Z]\.)*|(?:St|Jr|Inc|Dr)\.|\w+(?:(?:[-–'’&](?!s\b)|\.(?=[a-z])|(?<=\d)[.,:/](?=\d))\w+)*[%!+]?)"
+    r"(?:(?<![\w)])[-−.](?=\d)|[A-Z]{0,2}[$€£₩])?"
+    r"(?:[A-Z]\.(?:[A-Z]\.)*|(?:St|Jr|Inc|Dr)\.|\w+(?:(?:[-–'’&](?!s\b)|\.(?=[a-z])|(?<=\d)[.,:/](?=\d))\w+)*"
+    r"(?:[%!+]|(?<=\d) ?°[CF]|(?<=\d)\s(?:thousand|[mb]illion|trillion)\b)?)"
 )
 _JOINS = re.compile(r" |[-–:,] | [-–&] |['’]s? |['’]|/| \"|\" ")
 _CLAUSE = frozenset("is was are were which who whose where has had also that".split())  # noqa: SIM905
@@ -74,7 +76,7 @@ def _fits(phrase: str, question: Question) -> bool:
             " "
         ) < 6
     if question.form == "number":
-        bare = re.sub(rf"^(?:[$€£₩]|(?:{'|'.join(_ROUGHLY)}) (?:than )?)", "", phrase)
+        bare = re.sub(rf"^(?:[-−.]|[A-Z]{{0,2}}[$€£₩]|(?:{'|'.join(_ROUGHLY)}) (?:than )?)", "", phrase)
         return bare.count(" ") < 4 and any(number.start == 0 for number in find_numbers(bare))
     if phrase.split()[0].lower() in MONTHS and not phrase.partition(" ")[2][:1].isupper():
         is_date = True

@@ -3,17 +3,23 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from question_answering.evidence.numbers import MONTHS, find_numbers
 from question_answering.evidence.passages import Passage, coverage
-from question_answering.evidence.words import language_of, names, terms
+from question_answering.evidence.words import names, terms
 
 _WORDING = 0.7  # this share of a sentence's words must be in its quotes
 _NEGATION = re.compile(
     r"\b(?:not(?! only)|no|never|neither|nor|none|cannot|unable|failed to)\b|n['’]t\b|않|아니|없|못[했하한 ]",
     re.IGNORECASE,
 )
+_HEDGE = re.compile(
+    r"\b(?:claim\w+ that|alleg\w+|falsely|myth|rumou?r\w*|supposed\w*|purported\w*)\b|주장|소문",
+    re.IGNORECASE,
+)
+_CLAUSE = re.compile(r"[;.] | (?:and|but|while|whereas) ")
+_SYMMETRIC = re.compile(r",| (?:and|or|is|was|married|met|borders) ")
 _OPPOSITES = [
     tuple(re.compile(side, re.IGNORECASE) for side in pair)
     for pair in (
@@ -30,6 +36,12 @@ _OPPOSITES = [
         (r"\b(?:won|wins?)\b|승리|우승", r"\b(?:lost|loses?)\b|패배"),
         (r"\b(?:born|birth)\b|태어|출생", r"\b(?:died|death)\b|사망"),
         (r"\b(?:opened|began|started)\b|시작", r"\b(?:closed|ended|stopped)\b|종료"),
+        (r"\b(?:safe|harmless)\b|안전", r"\b(?:unsafe|dangerous|harmful)\b|위험"),
+        (
+            r"\b(?:legal|allow\w*|approv\w+|accept\w*)\b|허용|승인",
+            r"\b(?:illegal|ban(?:s|ned)?|reject\w*)\b|금지|거부",
+        ),
+        (r"\b(?:better|improv\w+|effective)\b|개선", r"\b(?:worse\w*|ineffective)\b|악화"),
         (r"\bnorth(?:ern)?\b|북쪽", r"\bsouth(?:ern)?\b|남쪽"),
         (r"\beast(?:ern)?\b|동쪽", r"\bwest(?:ern)?\b|서쪽"),
     )
@@ -81,21 +93,15 @@ def quantities(text: str) -> list[tuple[Decimal, str]]:
     return found
 
 
-def find_support(sentence: str, passages: Sequence[Passage], hinted: Sequence[Passage] = ()) -> list[Passage]:
-    """The one or two passages that back the sentence, or none. `hinted` are those its writer cited."""
-    foreign = [p for p in hinted if language_of(p.text) != language_of(sentence)]
-    if not foreign and quantities(sentence):
-        foreign = [p for p in passages if language_of(p.text) != language_of(sentence)]
+def find_support(sentence: str, passages: Sequence[Passage]) -> list[Passage]:
+    """The one or two passages that back the sentence, or none."""
     best = sorted(passages, key=lambda passage: -_coverage(sentence, [passage]))[:4]
     groups = [[passage] for passage in best] + [list(pair) for pair in combinations(best, 2)]
     # A second quote has to earn its place.
     for group in sorted(groups, key=lambda group: 0.15 * len(group) - _coverage(sentence, group)):
-        if _coverage(sentence, group) >= _WORDING and agrees(sentence, group):
+        if _coverage(sentence, group) >= _WORDING and _agrees(sentence, group):
             return group
-    # Across languages the wording cannot be compared, but numbers, Latin names, negation and direction can.
-    return next(
-        (group for group in [*([p] for p in foreign), foreign[:3]] if group and agrees(sentence, group)), []
-    )
+    return []
 
 
 def _coverage(sentence: str, passages: Sequence[Passage]) -> float:
@@ -103,30 +109,64 @@ def _coverage(sentence: str, passages: Sequence[Passage]) -> float:
     return coverage(set(terms(_FIGURE.sub(" ", sentence))) - _LINKING, passages)
 
 
-def agrees(sentence: str, passages: Sequence[Passage]) -> bool:
-    quote = " ".join(passage.text for passage in passages)
-    given = quantities(" ".join([quote, *(passage.source.title for passage in passages)]))
-    given += [
-        (Decimal(number), "")
-        for month, number in MONTHS.items()
-        if month.title() in quote and "월" in sentence
-    ]
-    for value, unit in quantities(sentence):
-        if not any(
+def figures_agree(sentence: str, passages: Sequence[Passage]) -> bool:
+    """Every number of the sentence stands in the quotes, with the same unit, in whatever language."""
+    quote = " ".join(text for passage in passages for text in (passage.text, passage.source.title))
+    given = quantities(quote)
+    given += [(Decimal(n), "") for month, n in MONTHS.items() if month.title() in quote and "월" in sentence]
+    return all(
+        any(
             value == other and (unit == other_unit or "" in (unit, other_unit)) for other, other_unit in given
-        ):
-            return False
-    for name in names(sentence):
-        opens_sentence = sentence.startswith(name) and " " not in name
-        if coverage(set(terms(name)), passages) < 1 and not (opens_sentence and _is_common(name)):
-            return False
-    if any(
-        a.search(sentence) and b.search(quote) and not a.search(quote)
-        for pair in _OPPOSITES
-        for a, b in (pair, pair[::-1])
+        )
+        for value, unit in quantities(sentence)
+    )
+
+
+def _agrees(sentence: str, passages: Sequence[Passage]) -> bool:
+    quote = " ".join(passage.text for passage in passages)
+    subjects = names(sentence) + re.findall(r"^[가-힣]{2,}?(?=[은는이가] )", sentence)
+    return (
+        figures_agree(sentence, passages)
+        and all(
+            coverage(set(terms(name)), passages) == 1
+            or (sentence.startswith(f"{name} ") and _is_common(name))
+            for name in subjects
+        )
+        and all(_clause_agrees(clause, quote) for clause in _CLAUSE.split(sentence))
+        and _same_polarity(sentence, quote)
+        and not _swaps_roles(sentence, quote)
+        and bool(_HEDGE.search(sentence) or not _HEDGE.search(quote))
+    )
+
+
+def _clause_agrees(clause: str, quote: str) -> bool:
+    """A quote with parallel clauses ("rose in Asia and fell in Europe") backs only what one of them says."""
+    parts = _CLAUSE.split(quote)
+    figures = [{value for value, _ in quantities(text)} for text in (clause, *parts)]
+    if sum(len(found) > 1 for found in figures[1:]) > 1 and not any(
+        figures[0] <= found for found in figures[1:]
     ):
         return False
-    return _same_polarity(sentence, quote)
+    for one, other in (order for pair in _OPPOSITES for order in (pair, pair[::-1])):
+        if one.search(clause) and (
+            against := [part for part in parts if other.search(part) and not one.search(part)]
+        ):
+            words = set(terms(one.sub("", clause)))
+            overlap = {part: len(words.intersection(terms(part))) for part in parts}
+            if max(overlap[part] for part in against) > max(
+                (overlap[p] for p in parts if one.search(p)), default=-1
+            ):
+                return False
+    return True
+
+
+def _swaps_roles(sentence: str, quote: str) -> bool:
+    """ "A bought B" for "B bought A"."""
+    return any(
+        f"{second}{between}{first}" in quote and not _SYMMETRIC.search(between)
+        for first, second in pairwise(names(sentence))
+        if (between := sentence.partition(first)[2].partition(second)[0])
+    )
 
 
 def _is_common(word: str) -> bool:
@@ -135,8 +175,6 @@ def _is_common(word: str) -> bool:
 
 
 def _same_polarity(sentence: str, quote: str) -> bool:
-    if language_of(sentence) != language_of(quote):
-        return bool(_NEGATION.search(sentence)) == bool(_NEGATION.search(quote))
     return all(
         _denied(one) & set(terms(other)) <= _denied(other, 4)
         for one, other in ((sentence, quote), (quote, sentence))

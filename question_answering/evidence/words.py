@@ -13,8 +13,10 @@ STOP_WORDS = frozenset(
     he her here hers him his how i if in into is it its itself just many me more most much my no nor not now
     of off on once only or other our out over own please pls s same she should so some such t tell than that
     the their them then there these they this those through to too under until up us very was we were what
-    when where whether which while who whom whose why will with would you your""".split()  # noqa: SIM905
+    when where whether which while who whom whose why will with would you your explain describe
+    summarise summarize ll ve""".split()  # noqa: SIM905
 )
+_COMMANDS = frozenset("give list find show compare write search name using".split())  # noqa: SIM905
 _KOREAN_ASKING = re.compile(
     r"(무엇|뭐|뭔|무슨|누구|누가|어디|언제|얼마|어느|어떤|어떻|알려|설명해|말해|찾아|정리해).*|몇|왜|좀|그|이|것"
 )
@@ -85,10 +87,15 @@ def names(text: str) -> list[str]:
     for match in _NAME.finditer(text):
         words = re.sub(r"['’]s?$", "", match[0]).split()
         if not text[: match.start()].strip() or text[: match.start()].rstrip()[-1] in ".?!:":
-            while words and words[0].lower() in STOP_WORDS:
+            while words and words[0].lower() in STOP_WORDS | _COMMANDS:
                 words.pop(0)
         name = " ".join(words)
-        if len(name) > 1 and name.lower() not in STOP_WORDS and not any(name in other for other in found):
+        if (
+            len(name) > 1
+            and not name.isdigit()
+            and name.lower() not in STOP_WORDS
+            and not any(name in other for other in found)
+        ):
             found.append(name)
     return found
 

@@ -13,7 +13,7 @@ import llama_cpp
 from llguidance.llamacpp import lltokenizer_from_vocab
 
 from question_answering.asking import OneOf
-from question_answering.errors import MalformedReply
+from question_answering.errors import MalformedReply, ModelError
 from question_answering.llm.backend import Request, Tally
 from question_answering.llm.fitting import fit
 from question_answering.llm.machine import usable_cores
@@ -41,6 +41,7 @@ class Engine:
             self._sequence, settings.data_dir / "prompts", _identity(path), settings.prompt_cache_mb * 2**20
         )
         self._lock = threading.Lock()
+        self._holder: int | None = None
 
     @property
     def context_tokens(self) -> int:
@@ -59,12 +60,17 @@ class Engine:
         request = fit(request, self.context_tokens, self._count)
         prompt = self._template.prompt(request)
         tally.prompt = prompt.text
+        if self._holder == threading.get_ident():
+            raise ModelError(
+                "This thread has not finished reading the model's last reply. Close that stream first."
+            )
         waiting_since = time.monotonic()
         while not self._lock.acquire(timeout=0.1):
             tally.seconds_waited = time.monotonic() - waiting_since
             if request.interrupted():
                 return
         try:
+            self._holder = threading.get_ident()
             if self._read(prompt, request, tally):
                 # A character may span tokens.
                 decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
@@ -72,6 +78,7 @@ class Engine:
                     if text := decoder.decode(self._weights.bytes_of(token)):
                         yield text
         finally:
+            self._holder = None
             self._lock.release()
 
     def _count(self, request: Request) -> int:

@@ -12,8 +12,8 @@ MARK = re.compile(r" ?\[(\d+(?:, ?\d+)*)\]")
 
 
 def without_marks(text: str) -> str:
-    """A page's own footnote marks, or a model's invented ones, would read as our citations."""
-    return MARK.sub("", text)
+    """A page's own footnote marks, or a model's invented ones, would read as our citations. `a[0]` is neither."""
+    return re.sub(r"(?:(?<!\w)| )(?:\[\d{1,4}\])+", "", text)
 
 
 @dataclass(slots=True)

@@ -8,18 +8,26 @@ from decimal import Decimal
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.questions import ROLE, Question
 from question_answering.evidence.support import quantities
-from question_answering.evidence.words import keywords, terms
+from question_answering.evidence.words import keywords, plain
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading
 
-_EARLIER = r"\b(?:first|earlier|earliest|older|oldest|sooner)\b(?! (?:album|novel|single|film|book|name))"
-_LATER = r"\b(?:later|latest|last|younger|youngest|newer|newest|recent(?:ly)?)\b"
+# Only as the point of the question: not "last longer", "the last census" or "first-class".
+_AT_END = r"(?=\W*(?:or\b|between\b|in (?:our|history|time)|$|,))"
+_EARLIER = rf"\b(?:earlier|earliest|older|oldest|sooner|first{_AT_END})\b"
+_LATER = rf"\b(?:later|younger|youngest|newer|newest|more recent(?:ly)?|most recent(?:ly)?|(?:last|latest){_AT_END})\b"
 _SIZES = {
     "taller": "tall", "tallest": "tall", "higher": "high", "highest": "high", "longer": "long", "longest": "long",
     "larger": "large", "largest": "large", "bigger": "big", "biggest": "big", "deeper": "deep", "deepest": "deep",
 }  # fmt: skip
 _MORE = rf"\b(?:more|most|greater|{'|'.join(_SIZES)})\b"
 _LESS = r"\b(?:fewer|fewest|less|least|smaller|smallest|shorter|shortest|lower|lowest)\b"
+_SAME_PLACE = (
+    ("america", "united states", "united states of america", "us", "u s", "usa"),
+    ("britain", "british", "united kingdom", "uk", "great britain"),
+    ("france", "french"),
+)
+_ENDINGS = ("ian", "ese", "ish", "an", "n", "a", "e", "i", "y")
 _SINGULAR = {"Are": "Is", "Were": "Was", "Do": "Does", "Have": "Has"}
 _THROUGH = re.compile(rf"\b(?:whose|(?:has|have|had) (?:the|an?)) (?:\w+ )?({ROLE})s?\b|\b({ROLE})s? of\b")
 
@@ -130,6 +138,14 @@ def _size(text: str, by: str) -> tuple[int | Decimal, ...]:
 
 
 def _alike(first: str, second: str) -> bool:
-    """One names what the other does: "Iran" and "Iranian", "Paris" and "Paris, France"."""
-    short, long = sorted(({word[:4] for word in terms(text)} for text in (first, second)), key=len)
-    return short <= long
+    """They name the same thing, or one is a part of an address: "Iran" and "Iranian", "Paris" and "Paris, France"."""
+    fewer, more = sorted(
+        ([_roots(part) for part in re.split(r",|-| and ", text)] for text in (first, second)), key=len
+    )
+    return all(any(part & other for other in more) for part in fewer)
+
+
+def _roots(name: str) -> set[str]:
+    name = plain(name).removeprefix("the ")
+    name = next((group[0] for group in _SAME_PLACE if name in group), name)
+    return {name} | {root for ending in _ENDINGS if len(root := name.removesuffix(ending)) > 3}

@@ -7,7 +7,7 @@ from question_answering.evidence.passages import Passage, subject_of
 from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Findings
 from question_answering.strategies.answer import MARK, without_marks
-from question_answering.strategies.conversation import chat
+from question_answering.strategies.chatting import chat
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading, read, select
 from question_answering.strategies.writing import notes_for, write
@@ -17,6 +17,7 @@ from question_answering.traits import traits_of
 def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
     """`reading` is the strategy's short answer. Without one, the evidence is read now."""
     question = inquiry.question
+    inquiry.release_reserve()
     if reading is None and inquiry.evidence.sources and not inquiry.computed:
         if parse(question).form == "prose":
             write(inquiry, question, notes_for(inquiry, question, 3 * inquiry.budget))

@@ -10,11 +10,13 @@ from question_answering.errors import MalformedReply, OutOfBudget, Stopped
 from question_answering.events import Progress
 from question_answering.evidence.ranking import choose
 from question_answering.evidence.words import terms
-from question_answering.strategies import conversation
+from question_answering.strategies.chatting import chat, citations_in, is_rewording, reply_directly
 from question_answering.strategies.concluding import add_caveats, conclude, quote, show_computed
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import READER
+from question_answering.strategies.rewriting import in_english, stand_alone, with_years
 from question_answering.strategies.routing import choose_tool, is_factual, router_for
+from question_answering.traits import traits_of
 
 Strategy = Callable[[Inquiry, BaseTool], None]
 _URL = re.compile(r"https?://[^\s<>\"]+[^\s<>\".,;:!?\]]")
@@ -24,8 +26,8 @@ def conduct(inquiry: Inquiry, strategy: Strategy) -> None:
     run = inquiry.run
     _take_in_history(inquiry)
     # Research ends early enough to leave time for an answer.
-    reserve = min(run.seconds_left / 4, 20)
-    run.deadline -= reserve
+    inquiry.reserve = min(run.seconds_left / 4, 20)
+    run.deadline -= inquiry.reserve
     ending = ""
     try:
         try:
@@ -34,7 +36,6 @@ def conduct(inquiry: Inquiry, strategy: Strategy) -> None:
             if isinstance(error, MalformedReply) and not inquiry.toolbox.steps:
                 raise
             ending = f"out_of_{error}" if isinstance(error, OutOfBudget) else "malformed"
-            run.deadline += reserve
             if not inquiry.answer.text:
                 conclude(inquiry)
     except Stopped:
@@ -42,7 +43,7 @@ def conduct(inquiry: Inquiry, strategy: Strategy) -> None:
     except (OutOfBudget, MalformedReply):
         if not ending:
             raise
-        for passage in choose(inquiry.rank(inquiry.question), 100):
+        for passage in choose(inquiry.rank(inquiry.question), 100):  # no time is left even to read them
             quote(inquiry, passage)
     if ending and not inquiry.answer.text:
         for findings in inquiry.computed:
@@ -62,29 +63,34 @@ def read_fixed_prompts(inquiry: Inquiry, strategy: ModuleType) -> None:
 
 def _research(inquiry: Inquiry, strategy: Strategy) -> None:
     inquiry.run.emit(Progress(inquiry.sentence("reading_question")))
-    if conversation.reply_directly(inquiry):
+    if reply_directly(inquiry):
         return
-    inquiry.question = conversation.stand_alone(inquiry)
-    inquiry.question = conversation.with_years(inquiry)
-    inquiry.translation = conversation.in_english(inquiry)
+    inquiry.question = stand_alone(inquiry)
+    inquiry.question = with_years(inquiry)
+    if inquiry.language != "en" and inquiry.can_write and len(inquiry.question) <= 300:
+        inquiry.translation = in_english(inquiry, inquiry.question)
     if tool := choose_tool(inquiry):
         strategy(inquiry, tool)
     elif is_factual(inquiry.question):
         conclude(inquiry)
     else:
-        conversation.chat(inquiry, inquiry.run.question)
+        chat(inquiry, inquiry.run.question)
 
 
 def _take_in_history(inquiry: Inquiry) -> None:
     """Note which addresses may be opened, and which words came from the user or from their files."""
     run, toolbox = inquiry.run, inquiry.toolbox
-    for text in [run.question, *(message.text for message in inquiry.history if message.type == "human")]:
-        toolbox.said.update(terms(text))
+    typed = [run.question, *(message.text for message in inquiry.history if message.type == "human")]
+    for text in typed:
+        (toolbox.private if is_rewording(text) else toolbox.said).update(terms(text))
         run.known_urls.update(
             url[:-1] if url.count(")") > url.count("(") else url for url in _URL.findall(text)
         )
+    # A summary or an uncited reply may repeat what a file said.
+    has_files = any(traits_of(tool).alongside for tool in toolbox.tools.values())
     for message in inquiry.history:
-        cited = conversation.citations_in(message)
+        cited = citations_in(message)
         run.known_urls.update(citation["url"] for citation in cited if citation.get("url"))
-        if any(citation.get("private") for citation in cited):
-            toolbox.private.update(terms(message.text))
+        own = [f"{citation['title']} {citation['quote']}" for citation in cited if citation.get("private")]
+        if own or (message.type != "human" and not cited and (has_files or toolbox.private)):
+            toolbox.private.update(terms(" ".join([message.text, *own])))

@@ -33,6 +33,11 @@ class Inquiry:
     evidence: Evidence = field(default_factory=Evidence)
     computed: list[Findings] = field(default_factory=list)  # values and reports
     remarks: list[str] = field(default_factory=list)
+    reserve: float = 0.0  # seconds that are held back from research for the answer
+
+    def release_reserve(self) -> None:
+        self.run.deadline += self.reserve
+        self.reserve = 0.0
 
     @property
     def model(self) -> Model:

@@ -122,8 +122,8 @@ def _decide(inquiry: Inquiry, reading: Reading | None) -> Call | str | None:
         return (
             None if any((step["tool"], step["input"]) == (LOOKUP, text) for step in toolbox.steps) else text
         )
-    call = call_for(inquiry, toolbox.tools[name], text) if name != FINISH else None
-    return call if call and call.key not in toolbox.observations else None
+    # The toolbox does not run a call twice; a repeat only has more of its results read.
+    return call_for(inquiry, toolbox.tools[name], text) if name != FINISH else None
 
 
 def _look_inside(inquiry: Inquiry, phrase: str, before: Reading | None) -> Reading | None:

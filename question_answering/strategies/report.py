@@ -38,6 +38,7 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
     ]
     inquiry.run.emit(Planned(tuple(steps)))
     used: set[Passage] = set()
+    inquiry.release_reserve()  # a report is written as it goes
     for step, heading in zip(steps, ["", *headings], strict=True):
         inquiry.toolbox.spend_step()
         inquiry.look_up([Call.of(tool, step.input, step.label)])

@@ -30,7 +30,10 @@ _MORE_TO_DO = re.compile(
     r"|\d ?(?:%|percent) of [^\d$]|\b(?:half|double|twice|squared|square root) of|\b(?:divided|multiplied) by|\btimes \d",
     re.IGNORECASE,
 )
-_SUMS = r"[%=+*/×÷^]|\b(?:how (?:many|much)|percent\w*|total|sum|average|mean|rate|cagr|split|interest|calculate)\b|얼마|계산"
+_SUMS = (
+    r"[%=+*/×÷^]|"
+    r"\b(?:how (?:many|much)|percent\w*|total|sum|average|mean|rate|cagr|split|interest)\b|calcul|얼마|계산"
+)
 _BARE_SUM = r"(?:what(?:'s| is) |calculate )?[($]*\d[\d ,.()$]*(?:(?:[-+*/×÷^x]|% of|percent of)[ ($]*\d[\d ,.()]*)+[?= ]*"
 
 ARGUMENTS = Role(

@@ -1,6 +1,8 @@
 """Running tools: each call is a step that is reported, bounded, never repeated and kept from leaking files."""
 
+import asyncio
 import json
+import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -125,13 +127,16 @@ class Toolbox:
                 call, error="Not sent: it holds text from your files, which stays on this computer."
             )
         try:
-            returned = call.tool.invoke(dict(call.arguments))
+            tool, arguments = call.tool, dict(call.arguments)
+            only_async = getattr(tool, "coroutine", None) and not getattr(tool, "func", None)
+            returned = asyncio.run(tool.ainvoke(arguments)) if only_async else tool.invoke(arguments)
         except (Stopped, OutOfBudget):
             return Observation(call, error=self._unfinished(call))
         except QAError as error:
             return Observation(call, error=str(error))
-        except Exception as error:  # noqa: BLE001 - a user's own tool may raise anything; callbacks get the traceback
-            return Observation(call, error=f"{call.tool.name} failed: {type(error).__name__}: {error}")
+        except BaseException as error:  # noqa: BLE001 - a user's tool may raise anything; callbacks get the traceback
+            cause = re.sub(r"(?<=\w)\?\S+=\S+", "", str(error))  # an address's query may hold a key
+            return Observation(call, error=f"{call.tool.name} failed: {type(error).__name__}: {cause}")
         return Observation(call, returned if isinstance(returned, Findings) else _as_findings(call, returned))
 
     def _would_leak(self, call: Call) -> bool:
@@ -145,5 +150,14 @@ def _as_findings(call: Call, returned: Any) -> Findings:
     """What any other LangChain tool returns: a number is a value, and text is a source."""
     if isinstance(returned, int | float):
         return Findings(value=str(returned), working=f"{call.tool.name}({call.text}) = {returned}")
-    text = returned if isinstance(returned, str) else json.dumps(returned, ensure_ascii=False, default=str)
-    return Findings((Source(call.tool.name, "", text),) if returned and text.strip() else ())
+    if returned is None:
+        return Findings(report=f"{call.tool.name} ran and returned nothing.")
+    rows = returned if isinstance(returned, list | tuple) else [returned]
+    text = "\n".join(map(_as_line, rows)).strip()
+    return Findings((Source(call.tool.name, "", text),) if text else ())
+
+
+def _as_line(row: Any) -> str:
+    if isinstance(row, Mapping):
+        return "; ".join(f"{key}: {value}" for key, value in row.items())
+    return str(getattr(row, "page_content", row))

@@ -7,10 +7,11 @@ from question_answering.asking import Role
 from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import Passage, sentence_ends, subject_of
 from question_answering.evidence.ranking import choose
-from question_answering.evidence.support import find_support
-from question_answering.evidence.words import terms
+from question_answering.evidence.support import figures_agree, find_support
+from question_answering.evidence.words import language_of, terms
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.rewriting import in_english
 from question_answering.strategies.wording import LANGUAGE_NAMES
 
 _MARGIN = 8.0
@@ -46,6 +47,10 @@ def notes_for(
         if entry.passage not in used
         and (not wanted or wanted & {*entry.passage.terms, *terms(entry.passage.heading)})
     ]
+    if not any(
+        entry.features["words_with_title"] or entry.passage.source in inquiry.addressed for entry in ranked
+    ):
+        return []
     passages = choose(ranked, tokens, margin=_MARGIN)
     order = list(dict.fromkeys(passage.source for passage in passages))
     return sorted(passages, key=lambda passage: (order.index(passage.source), passage.index))
@@ -63,9 +68,9 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
         if inquiry.language != "en":
             lines.append(f"Write in {LANGUAGE_NAMES[inquiry.language]}.")
         prompt = "\n".join([*lines, inquiry.run.options.instructions]).strip()
-        reply = inquiry.model.ask(WRITER, prompt, max_tokens=min(2 * inquiry.budget, 700), on_text=draft.take)
-        if not reply.cut and not draft.done:
-            draft.take("\n")
+        live = None if draft.crosses_languages else draft.take
+        reply = inquiry.model.ask(WRITER, prompt, max_tokens=min(2 * inquiry.budget, 700), on_text=live)
+        draft.take(("" if live else reply.text) + ("" if reply.cut else "\n"))
     else:
         inquiry.answer.paragraph(inquiry.sentence("quoted"))
     # Where the model's own words did not pass, the sources speak for themselves.
@@ -90,6 +95,8 @@ class _Draft:
         self.kept: list[set[str]] = []
         self.used: set[Passage] = set()
         self.dropped = 0
+        # Such sentences are translated to be checked, which must wait until the model has finished writing.
+        self.crosses_languages = inquiry.language != "en" and any(language_of(p.text) == "en" for p in notes)
         self._pending = ""
         self._dropped_last = False
 
@@ -112,14 +119,14 @@ class _Draft:
         return next(ends, len(line) + 1 if newline else 0)
 
     def _check(self, written: str) -> None:
-        sentence = _BULLET.sub("", without_marks(written)).strip()
+        sentence = _BULLET.sub("", MARK.sub("", written)).strip()
         words = set(terms(sentence))
         if len(words) < 2 or sentence.endswith(":"):
             return
-        cited = [int(n) for marks in MARK.findall(written) for n in marks.split(",")]
-        support = find_support(
-            sentence, self.notes, [self.notes[n - 1] for n in cited if 0 < n <= len(self.notes)]
-        )
+        support = find_support(sentence, self.notes)
+        if not support and self.crosses_languages:
+            support = find_support(in_english(self.inquiry, sentence), self.notes)
+            support = support if figures_agree(sentence, support) else []
         repeats = any(len(words & earlier) >= 0.8 * len(words) for earlier in self.kept)
         orphaned = self._dropped_last and re.match(r"(?:This|These|That|It|They|He|She)\b", sentence)
         self._dropped_last = bool(not support or repeats or orphaned)

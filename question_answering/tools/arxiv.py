@@ -49,7 +49,7 @@ TRAITS = Traits(
     topic=r"\b(?:arxiv|papers?|preprints?|publications?|literature|related work|research|studies|survey|"
     rf"state of the art)\b|논문|선행 ?연구|{_NEW_ID}",
     cue=rf"(?i)\barxiv\.org/|\barxiv:|\b(?:on|from|search) arxiv\b|arxiv ?(?:papers?|논문|에서)"
-    rf"|{_NEW_ID}v\d|{_OLD_ID}",
+    rf"|{_NEW_ID}v\d|(?<![\d$.,])[12]\d(?:0[1-9]|1[0-2])\.\d{{5}}(?![\d ]*[-+*/\d])|{_OLD_ID}",
 )
 
 

@@ -24,9 +24,11 @@ def adopt(extra: object) -> BaseTool:
         return Findings(tuple(map(_as_source, extra.invoke(query))))
 
     name = re.sub(r"[^\w-]", "-", extra.name or "search")
-    return make_tool(name, search, Traits(searches=True, alongside=True, takes_request=True))
+    return make_tool(name, search, Traits(searches=True, alongside=True, takes_request=True, outside=False))
 
 
 def _as_source(document: Document) -> Source:
     url = str(document.metadata.get("source") or "")
-    return Source(str(document.metadata.get("title") or url or "Untitled"), url, document.page_content)
+    return Source(
+        str(document.metadata.get("title") or url or "Untitled"), url, document.page_content, private=True
+    )

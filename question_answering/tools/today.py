@@ -46,8 +46,10 @@ def build(settings: Settings) -> list[BaseTool]:
 
     examples = ("What is the date today?", "How many days until 9 June?", "3주 뒤는 무슨 요일이야?")
     topic = (
-        r"\b(?:today's date|the date|what (?:day|date|time|year is)|weekday|day of the week|how long (?:has|ago|until|till|since)|"
-        r"(?:days?|weeks?|months?) (?:are |is )?(?:there |left |have passed )?(?:from|until|till|since|ago|before|after|between))\b"
+        r"\b(?:today's date|the date|what (?:day|date|time|year is)|weekday|day of the week|"
+        r"how long (?:has|ago|until|till|since)|"
+        r"(?:days?|weeks?|months?) (?:are |is )?(?:there |left |have passed )?"
+        r"(?:from|until|till|since|ago|before|after|between))\b"
         r"|며칠|몇 ?[일시]|무슨 요일|날짜"
     )
     return [

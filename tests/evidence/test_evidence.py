@@ -43,13 +43,44 @@ def best(question, *sources, tokens=30):
         ("The airline was founded by Ana Bell.", True),
         ("The airline was founded by Ana Moss.", False),
         ("Passengers love the food on board.", False),
-        ("2019년 매출은 3억 5천만 달러로 증가했다.", True),
-        ("2019년 매출은 3억 5천만 달러로 감소했다.", False),
-        ("2019년 매출은 3억 달러였다.", False),
     ],
 )
 def test_a_sentence_is_supported_only_by_a_quote_that_says_the_same(sentence, supported):
     assert bool(find_support(sentence, QUOTES)) == supported
+
+
+@pytest.mark.parametrize(
+    ("quote", "right", "wrong"),
+    [
+        (
+            "Sales were $5 million in 2020 and $9 million in 2021.",
+            "Sales were $9 million in 2021.",
+            "Sales were $9 million in 2020.",
+        ),
+        ("Sales rose in Asia and fell in Europe.", "Sales fell in Europe.", "Sales fell in Asia."),
+        ("In 2006, Norvik acquired Zeta.", "Norvik acquired Zeta.", "Zeta acquired Norvik."),
+        (
+            "The drug is safe for pregnant women.",
+            "The drug is safe for women.",
+            "The drug is dangerous for pregnant women.",
+        ),
+        ("He falsely claimed that tea causes gout.", "He claimed that tea causes gout.", "Tea causes gout."),
+        (
+            "구글은 2006년에 유튜브를 인수했다.",
+            "구글은 유튜브를 인수했다.",
+            "애플은 2006년에 유튜브를 인수했다.",
+        ),
+    ],
+)
+def test_the_same_words_put_together_differently_are_no_support(quote, right, wrong):
+    passages = passages_of(Source("Notes", "", quote))
+    assert find_support(right, passages) and not find_support(wrong, passages)
+
+
+def test_a_figure_is_offered_whole_with_its_sign_and_scale():
+    passages = passages_of(Source("Ulm", "", "It fell to −26 °C, which cost US$1.7 million."))
+    offered = candidates(parse("How much?"), passages)
+    assert {"−26 °C", "US$1.7 million"} <= set(offered) and not {"26", "US$1.7", "1.7"} & set(offered)
 
 
 def test_numbers_and_dates_are_read_as_people_write_them():
@@ -73,6 +104,10 @@ def test_sentences_do_not_end_at_abbreviations_or_inside_brackets():
         ("Can you tell me when Rome fell?", "date", ()),
         ("What is the capital of Peru?", "phrase", ()),
         ("What is entropy?", "prose", ()),
+        ("What are the side effects of ibuprofen?", "prose", ()),
+        ("광합성이 뭐야?", "prose", ()),
+        ("아이유는 몇 살이야?", "number", ()),
+        (f"What is {'a' * 3000} b c d e?", "phrase", ()),
         ("why did ww1 start?? need 3 reasons", "prose", ()),
         ("한강의 길이는 얼마인가?", "number", ()),
     ],

@@ -25,6 +25,10 @@ EARLIER = [HumanMessage("Who was Mira Kovac?"), AIMessage("An engineer.")]
         "thanks!",
         "tell me a joke",
         "make that shorter",
+        "ㅋ" * 60,
+        "Summarize this: our unpublished drug ZX-9 halves the relapse rate",
+        "Please check my grammar: we has found a cure, see https://example.org/x",
+        "영작해줘: 제안 기법은 정확도를 높였다",
         "what did I ask first?",
         '이 문장 논문체 영어로 바꿔줘: "정확도를 3.2%p 높였다"',
     ],
@@ -39,6 +43,54 @@ def test_small_talk_and_rewording_get_a_reply_and_no_search(request_text):
 def test_a_follow_up_is_searched_as_it_is_meant_even_if_the_rewrite_fails(rewritten):
     result = ask("Where was she born?", {"rewriter": rewritten, "reader": "Porto"}, history=EARLIER)
     assert "Mira Kovac" in result["inputs"][0] and "born" in result["inputs"][0]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Polish population in 2020?",
+        "My laptop is overheating, find out why",
+        "감사원",
+        "ㅋ" * 60 + " 진짜?",
+        "Is there water on Mars?",
+    ],
+)
+def test_a_real_question_is_searched_as_it_stands(question):
+    script = {"router": "search", "rewriter": question, "translator": question}
+    assert ask(question, script, history=EARLIER)["inputs"][0] == question
+
+
+def test_an_earlier_answer_from_a_file_does_not_leak_through_a_follow_up():
+    cited = {"title": "merger-plan.pdf", "url": "", "quote": "Zorblax buys Quux.", "private": True}
+    history = [
+        HumanMessage("what is planned?"),
+        AIMessage("A takeover. [1]", additional_kwargs={"sources": [cited]}),
+    ]
+    sent = []
+    web = searcher("web", lambda query: sent.append(query) or Findings())
+    for rewritten in ("When was the takeover signed?", "When was it signed?"):
+        ask(
+            "When was it signed?",
+            {"rewriter": rewritten, "chat": "I cannot say."},
+            tools=[web],
+            history=history,
+        )
+    assert sent == ["When was it signed? (planned)"]
+
+
+def test_brackets_that_are_no_citation_stay():
+    reply = "The interval is [3, 7], and a[0] is first [7]. See b[1"
+    assert ask("hi", {"chat": reply})["output"] == reply.replace(" [7]", "")
+
+
+def test_an_unrelated_page_is_no_explanation():
+    tools = [searcher("search", lambda query: Findings((Source("Banana", "", "Bananas are yellow fruit."),)))]
+    assert ask("Explain quantum tunnelling", {}, tools=tools)["status"] == "not_found"
+
+
+def test_a_namesake_does_not_answer_for_someone_whom_no_source_names():
+    result = ask("Where was Mira Novak born?", {"reader": "Porto", "next": "Thought: No.\nAction: finish"})
+    assert (result["status"], result["answer"]) == ("not_found", None)
 
 
 def test_a_change_of_subject_drags_nothing_along():
@@ -56,8 +108,13 @@ def test_unsupported_sentences_and_invented_citations_are_dropped():
 def test_a_korean_question_is_also_searched_in_english_and_answered_in_korean():
     library = Library(articles={"Velda": "The Velda basin is home to 350 million people."})
     script = {
-        "translator": "Explain the Velda basin",
-        "writer": "벨다 유역에는 3억 5천만 명이 삽니다 [1]. 벨다 유역에는 9억 명이 삽니다 [1].",
+        "translator": [
+            "Explain the Velda basin",
+            *["The Velda basin is home to 350 million people."] * 2,
+            "Aliens built it.",
+        ],
+        "writer": "벨다 유역에는 3억 5천만 명이 삽니다 [1]. 벨다 유역에는 9억 명이 삽니다 [1]. "
+        "외계인이 이것을 만들었습니다 [1].",
     }
     result = ask("벨다 유역에 대해 설명해줘", script, tools=[library])
     assert result["output"] == "벨다 유역에는 3억 5천만 명이 삽니다. [1]"

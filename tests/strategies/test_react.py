@@ -49,7 +49,7 @@ def test_the_model_decides_what_runs_next_and_says_why():
     }
     result = ask(WHO, script)
     assert result["inputs"][-1] == "Iron Gate"
-    assert [event.text for event in result["events"] if event.kind == "thought"][0] == "Try the viaduct."
+    assert next(event.text for event in result["events"] if event.kind == "thought") == "Try the viaduct."
 
 
 @pytest.mark.parametrize("query", [WHO, "", "Where was Ana Roig born?"])
@@ -95,6 +95,37 @@ def test_a_users_tool_gets_typed_arguments_and_standard_callbacks():
     )
     assert seen == [("ship", {"parcels": 3, "express": True}), 28.5]
     assert result["answer"] == "28.5"
+
+
+def test_an_async_tool_works_and_its_rows_are_readable():
+    @tool
+    async def stock() -> list[dict]:
+        """List what is in stock."""
+        return [{"item": "rope", "left": 3}]
+
+    assert (
+        "item: rope; left: 3" in ask("stock?", {"router": "stock", "reader": "rope"}, tools=[stock])["output"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [("Austria", "Australia", "no"), ("Iran", "Iranian", "yes"), ("USA", "United States", "yes")],
+)
+def test_code_decides_whether_two_values_are_the_same(first, second, same):
+    library = Library(articles={"Alda": f"Alda: {first}.", "Brun": f"Brun: {second}."})
+    result = ask("Are Alda and Brun in the same country?", {"reader": [first, second]}, tools=[library])
+    assert result["answer"] == same
+
+
+def test_lasting_longer_is_not_a_matter_of_dates():
+    library = Library(
+        articles={"Alda": "Alda, from 1924, will last for years.", "Brun": "Brun is a battery from 1980."}
+    )
+    assert (
+        ask("Which battery will last longer, Alda or Brun?", {"reader": "Alda"}, tools=[library])["answer"]
+        == "Alda"
+    )
 
 
 def test_searches_and_then_calculates():

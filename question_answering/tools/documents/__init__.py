@@ -33,7 +33,8 @@ TRAITS = Traits(
     cue=rf"\b(?:my|this|these|attached|uploaded|each) {FILE_WORD}\b"
     r"|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx)\b"
     r"|\bI(?:'ve| have)? (?:just )?(?:uploaded|attached|gave you|sent you|shared)\b|(?:올린|첨부한?|업로드한) ",
-    topic=rf"\b(?:my|our|{FILE_WORD}|notes|slides?|sheet|table|columns?|rows?)\b|\.(?:csv|md|txt)\b"
+    topic=rf"\b(?:(?<!for )(?:my|our)|(?:the|this|that|all) (?:\w+ )?{FILE_WORD}|notes|slides?|sheet|columns?|rows?)\b"
+    r"|\.(?:csv|md|txt)\b"
     r"|파일|문서|자료|보고서|계약서|엑셀|(?:^|\s)내 ",
 )
 

@@ -1,0 +1,109 @@
+"""Requests that need no research: small talk, rewording, and questions about the conversation itself."""
+
+import re
+from collections.abc import Sequence
+
+from langchain_core.messages import BaseMessage
+
+from question_answering.asking import Role
+from question_answering.events import Citation
+from question_answering.evidence.bibtex import bibtex
+from question_answering.strategies.answer import without_marks
+from question_answering.strategies.inquiry import Inquiry
+
+CHAT = Role("chat", "You are a research assistant. Be brief, and do exactly what is asked.")
+
+_SMALL_TALK = re.compile(
+    r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening|night)|thanks?|thank you|thx|ok(?:ay)?|bye|great|cool|nice|"
+    r"there|a lot|so much|tell me a joke|안녕(?:하세요)?|고마워요?|고맙습니다|감사(?:합니다|해요)?|[ㅎㅋ])\W*+)++"
+    r"|(?:thanks|thank you|고마워요?|고맙습니다|감사합니다)[,.!] (?:that |it |you |this |도움|덕분)[^?]{0,30}",
+    re.IGNORECASE,
+)
+_EDIT = (
+    r"(?:translate|rewrite|rephrase|reword|proofread|paraphrase|shorten|polish|simplify|summari[sz]e|edit|"
+    r"(?:fix|check|correct|improve) (?:the |my )?(?:grammar|spelling|wording|english|this))"
+)
+_KOREAN_EDIT = r"(?:번역|영작|교정|요약)(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|[어글체]로 (?:바꿔|옮겨|써)|다듬어"
+_OWN_TEXT = re.compile(r"""(?::\s|\n|["“])\s*(?!https?://\S+\s*$)\S+\s+\S+\s""")
+_REWORDS_LAST = re.compile(
+    r"^(?:please |(?:can|could) you (?:please )?)?(?:translate\b|how do you say|"
+    rf"(?:{_EDIT}|make|put|say) (?:that|it|your|this(?= more| less| \w+er\b|\W*$))\b)|^(?:shorter|simpler)\b"
+    r"|(?:번역|영작)(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|[어글체]로 (?:바꿔|옮겨)|다듬어 ?[줘주봐]|더 (?:짧게|쉽게)",
+    re.IGNORECASE,
+)
+_ABOUT_CHAT = re.compile(
+    r"\b(?:did|have) (?:i|we|you) (?:just )?(?:ask|say|said|tell|told|talk|discuss|mention)"
+    r"|\bmy (?:first|last|previous) (?:question|message)|\bwhat(?:'s| is| was) my (?:name|code)"
+    r"|^remember(?: that| this| my|:)|^my (?:\w+ ){1,2}is \w+\.?$|(?:내가|제가) .{0,20}(?:물어봤|물었|질문했|말했)",
+    re.IGNORECASE,
+)
+_ORDINALS = ("first|첫", "second|두", "third|세", "fourth|네", "fifth|다섯")
+
+
+def citations_in(message: BaseMessage) -> list[Citation]:
+    return message.additional_kwargs.get("sources") or []
+
+
+def is_rewording(request: str) -> bool:
+    """The text to be reworded may be unpublished, so such a request never reaches a tool."""
+    asks_edit = re.search(
+        rf"\b{_EDIT}\b(?! (?:the|a|recent|what)\b[^:]*$)|{_KOREAN_EDIT}", request, re.IGNORECASE
+    )
+    return bool((asks_edit and _OWN_TEXT.search(request)) or _REWORDS_LAST.search(request))
+
+
+def reply_directly(inquiry: Inquiry) -> bool:
+    """Answer here what plainly needs no tool. Returns whether that was so."""
+    request = inquiry.question
+    if re.search("bibtex", request, re.IGNORECASE) and any(map(citations_in, inquiry.history)):
+        inquiry.answer.paragraph(f"```bibtex\n{bibtex(_works_meant(request, inquiry.history))}\n```")
+    elif _SMALL_TALK.fullmatch(request) and not inquiry.can_write:
+        inquiry.answer.paragraph(inquiry.sentence("hello"))
+    elif _SMALL_TALK.fullmatch(request) or _ABOUT_CHAT.search(request) or is_rewording(request):
+        chat(inquiry, request)
+    else:
+        return False
+    return True
+
+
+def _works_meant(request: str, history: Sequence[BaseMessage]) -> list[Citation]:
+    latest = next(citations for message in reversed(history) if (citations := citations_in(message)))
+    works = list({(citation["title"], citation["url"]): citation for citation in latest}.values())
+    named = {
+        at
+        for at, words in enumerate(_ORDINALS)
+        if re.search(rf"\b(?:{words})(?: ?번째|\b(?<=[a-z]))", request.lower())
+    }
+    leaves_out = bool(re.search(r"without|except|skip|drop|leave out|\bnot\b|빼|제외", request.lower()))
+    return [work for at, work in enumerate(works) if not named or (at in named) != leaves_out]
+
+
+def chat(inquiry: Inquiry, request: str, max_tokens: int = 500) -> None:
+    """The model's own words, streamed. Nothing was looked up, so nothing is cited."""
+    answer = inquiry.answer
+    inquiry.release_reserve()
+    if not inquiry.can_write:
+        answer.status = "not_found"
+        answer.paragraph(inquiry.sentence("cannot_write"))
+        return
+    turns = [""]
+    for message in inquiry.history:
+        if (message.type == "ai") == (len(turns) % 2 == 1):
+            turns.append("")
+        turns[-1] = f"{turns[-1]}\n{without_marks(message.text)}".strip()
+    last = "\n".join(
+        [turns.pop() if len(turns) % 2 else "", request, inquiry.run.options.instructions]
+    ).strip()
+    held = ""
+
+    def show(piece: str, *, ended: bool = False) -> None:
+        nonlocal held
+        text = held + piece
+        # A citation mark may arrive in pieces, and only a whole one can be dropped.
+        tail = None if ended else re.search(r"\S? ?(?:\[\d*)?$", text)
+        cut = tail.start() if tail and tail[0][:1] != "]" else len(text)
+        held = text[cut:]
+        answer.add(text[:cut] if answer.text.count("```") % 2 else without_marks(text[:cut]))
+
+    reply = inquiry.model.ask(CHAT, [*turns, last], max_tokens=max_tokens, on_text=show)
+    show(" …" if reply.cut else "", ended=True)
