@@ -3,13 +3,9 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.data import Row, Search, read_rows
+from benchmarks.data import Search, read_rows
 from benchmarks.scoring import with_interval
 from question_answering import load_agent, load_llm
-
-
-def has_gold(row: Row, titles: list[str]) -> float:
-    return float(not set(row["gold_titles"]).isdisjoint(titles))
 
 
 def main() -> None:
@@ -22,18 +18,21 @@ def main() -> None:
     search = Search.over(read_rows(arguments.folder / "corpus.jsonl"))
     agent = load_agent(load_llm(arguments.model), [], extra_tools=[search])
     turns = read_rows(arguments.folder / "questions.jsonl")[arguments.skip :][: arguments.count]
-    rows = [row for row in turns if row["history"] and row["gold_titles"]]
     scores: dict[str, list[float]] = {}
-    for row in rows:
+    for row in (turn for turn in turns if turn["history"] and turn["gold_titles"]):
         history = [(turn["role"], turn["text"]) for turn in row["history"]]
         result = agent.invoke({"input": row["question"], "chat_history": history})
-        query = result["steps"][0]["input"] if result["steps"] else ""
+        queries = [step["input"] for step in result["steps"] if step["tool"] == search.name]
+        bare, *ours = (
+            [hit.metadata["title"] for hit in search.invoke(q)] for q in [row["question"], *queries]
+        )
         for name, titles in {
-            "bare turn, three hits": [hit.metadata["title"] for hit in search.invoke(row["question"])],
-            "our first query, three hits": [hit.metadata["title"] for hit in search.invoke(query)],
-            "cited in our answer": [source["title"] for source in result["sources"]],
+            "the bare turn's first hit": bare[:1],
+            "the bare turn's three hits": bare,
+            "all that the agent fetched": [title for hits in ours for title in hits],
+            "cited by the agent": [source["title"] for source in result["sources"]],
         }.items():
-            scores.setdefault(name, []).append(has_gold(row, titles))
+            scores.setdefault(name, []).append(float(not set(row["gold_titles"]).isdisjoint(titles)))
     for name, values in scores.items():
         print(f"{name}: {with_interval(values, 100)}% of {len(values)}")
 

@@ -105,13 +105,13 @@ def parse(text: str) -> Question:
 def unnamed_person(question: str) -> str | None:
     """Someone whom the question describes but does not name, and asks something about: "the author of Emma"."""
     phrase = re.search(
-        rf"\bthe {ROLE} of (?:the )?(?:[a-z]+ )?{_TITLE}|(?<= ){_TITLE} ?['’]s {ROLE}\b(?!-)", question
+        rf"\b[Tt]he {ROLE} of (?:the )?(?:[a-z]+ )?{_TITLE}|(?<= ){_TITLE} ?['’]s {ROLE}\b(?!-)", question
     )
     if not phrase or re.fullmatch(r"(?i)who (?:is|was) |.* as ", question[: phrase.start()]):
         return None
     text = (
         phrase[0]
-        if phrase[0].endswith(")") or not phrase[0].startswith("the ")
+        if phrase[0].endswith(")") or not phrase[0].lower().startswith("the ")
         else re.sub(r"['’]s$", "", phrase[0])
     )
     return text if set(keywords(question.replace(text, ""))) - {"name"} else None

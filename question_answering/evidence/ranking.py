@@ -154,7 +154,7 @@ class _Scorer:
             return shares + 0.2 * about[passage.source]["title_words"]
 
         best = sorted(self.matches, key=promise, reverse=True)[:_SHORTLIST]
-        return list(dict.fromkeys(best + [p for found in self.by_source.values() for p in found[:2]]))
+        return list(dict.fromkeys(best + [p for found in self.by_source.values() for p in found[:4]]))
 
     def _about(self, source: Source) -> dict[str, float]:
         question = f" {plain(self.question)} "

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import combinations, pairwise
+from itertools import pairwise, permutations
 
 from question_answering.evidence.numbers import MONTHS, find_numbers
 from question_answering.evidence.passages import Passage, coverage
 from question_answering.evidence.words import names, terms
 
-_WORDING = 0.7  # this share of a sentence's words must be in its quotes
+_WORDING = 0.75  # this share of a sentence's words must be in its quotes
 _NEGATION = re.compile(
     r"\b(?:not(?! only)|no|never|neither|nor|none|cannot|unable|failed to)\b|n['’]t\b|않|아니|없|못[했하한 ]",
     re.IGNORECASE,
@@ -94,12 +94,23 @@ def quantities(text: str) -> list[tuple[Decimal, str]]:
 
 
 def find_support(sentence: str, passages: Sequence[Passage]) -> list[Passage]:
-    """The one or two passages that back the sentence, or none."""
-    best = sorted(passages, key=lambda passage: -_coverage(sentence, [passage]))[:4]
-    groups = [[passage] for passage in best] + [list(pair) for pair in combinations(best, 2)]
+    """The passages that back the sentence as a whole, or else each of its clauses. None if any is unbacked."""
+    if whole := _one_place(sentence, passages):
+        return whole
+    clauses = re.split(r"; |, (?:and|but|while|whereas) ", sentence)
+    found = [_one_place(clause, passages) for clause in clauses if len(clauses) > 1]
+    return list(dict.fromkeys(passage for group in found for passage in group)) if all(found) else []
+
+
+def _one_place(claim: str, passages: Sequence[Passage]) -> list[Passage]:
+    """One passage, or two neighbours. Words gathered from far apart can be made to say anything."""
+    groups = [[passage] for passage in passages]
+    groups += [
+        [a, b] for a, b in permutations(passages, 2) if b.index == a.index + 1 and a.source == b.source
+    ]
     # A second quote has to earn its place.
-    for group in sorted(groups, key=lambda group: 0.15 * len(group) - _coverage(sentence, group)):
-        if _coverage(sentence, group) >= _WORDING and _agrees(sentence, group):
+    for group in sorted(groups, key=lambda group: 0.15 * len(group) - _coverage(claim, group))[:3]:
+        if _coverage(claim, group) >= _WORDING and _agrees(claim, group):
             return group
     return []
 

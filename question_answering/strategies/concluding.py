@@ -20,7 +20,7 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
     inquiry.release_reserve()
     if reading is None and inquiry.evidence.sources and not inquiry.computed:
         if parse(question).form == "prose":
-            write(inquiry, question, notes_for(inquiry, question, 3 * inquiry.budget))
+            write(inquiry, question, notes_for(inquiry, question, 2 * inquiry.budget))
         else:
             reading = read(inquiry, question, select(inquiry, question, inquiry.budget))
     if reading and reading.is_credible:

@@ -49,7 +49,12 @@ def _plan_both_sides(inquiry: Inquiry, tool: BaseTool, comparison: Comparison) -
     first, second = comparison.subjects
     if not (question := comparison.question_about(first)):
         return []
-    steps = make_plan(inquiry, question, tool.name)
+    # A fact about the subject itself is one step, which a planner could only reword.
+    steps = (
+        make_plan(inquiry, question, tool.name)
+        if comparison.through
+        else [PlanStep("E1", tool.name, question)]
+    )
     return steps + mirrored(steps, first, second) if first in steps[0].input else []
 
 

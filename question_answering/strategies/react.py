@@ -10,7 +10,7 @@ from question_answering.evidence.words import mentions, terms
 from question_answering.strategies.comparing import comparison_in
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.reading import Reading, read, select
+from question_answering.strategies.reading import Reading, read, read_on, select
 from question_answering.strategies.routing import call_for, has_several_parts, tool_list, usable
 from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
@@ -40,15 +40,14 @@ def _observe(inquiry: Inquiry, before: Reading | None) -> Reading | None:
     question = inquiry.question
     if not inquiry.evidence.sources or parse(question).form == "prose":
         return None
-    comparison = comparison_in(parse(question))
-    if not before and comparison and not comparison.through:
+    if before:
+        return read_on(inquiry, before)
+    if (comparison := comparison_in(parse(question))) and not comparison.through:
         parts = [part for subject in comparison.subjects if (part := comparison.question_about(subject))]
         chains = [[read(inquiry, part, select(inquiry, part, inquiry.budget // 2))] for part in parts]
         if chains and (decided := comparison.decide(inquiry, question, chains)):
             return decided
-    shown = before.shown if before else ()
-    new = select(inquiry, question, inquiry.budget * 2 // 3 if shown else inquiry.budget, shown)
-    return read(inquiry, question, new, before) if new else before
+    return read(inquiry, question, select(inquiry, question, inquiry.budget))
 
 
 def _settled(inquiry: Inquiry, reading: Reading | None) -> bool:

@@ -108,6 +108,14 @@ def read(
     return Reading(question, reply.text, support, trust, shown, text)
 
 
+def read_on(inquiry: Inquiry, before: Reading) -> Reading:
+    """A second look, with the best passages that the first did not have."""
+    new = select(
+        inquiry, before.question, inquiry.budget * 2 // 3 if before.shown else inquiry.budget, before.shown
+    )
+    return read(inquiry, before.question, new, before) if new else before
+
+
 def _phrases(question: Question, passages: Sequence[Passage]) -> tuple[str, ...]:
     if question.form == "yes_no":
         return "yes", "no"

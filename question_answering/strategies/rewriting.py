@@ -12,7 +12,8 @@ from question_answering.strategies.chatting import citations_in, is_rewording
 from question_answering.strategies.inquiry import Inquiry
 
 _POINTS_BACK = re.compile(
-    r"\b(?:he|she|it|they|him|her|them|his|hers|its|their|this|these|those|else)\b|\b(?:that|there)\W*$"
+    r"\b(?:he|she|it(?! (?:possible|true|safe|ok))|they|him|her|them|his|its|their|this|these|those|else)\b(?! own)"
+    r"|\b(?:that|there)\W*$"
     r"|\b(?:is|was|of|about|in|did|does) that\b|^(?:and|what about|how about)\b"
     r"|(?:^|\s)(?:그|그녀|그것|그건|그게|그거|거기|그럼|방금|이것)(?:[은는이가의을를]|에서)?\b",
     re.IGNORECASE,
@@ -85,7 +86,7 @@ def _last_subject(history: Sequence[BaseMessage]) -> str:
         if cited := [citation for citation in citations_in(message) if not citation.get("private")]:
             return cited[-1]["title"]
         asked = message.type == "human" and not is_rewording(message.text)
-        if asked and (found := names(message.text) or keywords(message.text)[:3]):
+        if asked and (found := keywords(message.text)[:6]):
             return " ".join(found)
     return ""
 

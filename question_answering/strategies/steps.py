@@ -5,7 +5,7 @@ from dataclasses import replace
 from question_answering.events import Outcome
 from question_answering.evidence.questions import parse, unnamed_person
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.reading import Reading, read, select
+from question_answering.strategies.reading import Reading, read, read_on, select
 
 
 def find_value(inquiry: Inquiry, question: str, label: str = "") -> Reading:
@@ -47,6 +47,8 @@ def solve(inquiry: Inquiry, chain: list[Reading], last_question: str) -> Reading
     readings.append(
         read(inquiry, question, list(dict.fromkeys([*select(inquiry, question, inquiry.budget), *found])))
     )
+    if not any(reading.is_credible for reading in readings):
+        readings.append(read_on(inquiry, readings[-1]))
     return max(readings, key=lambda reading: reading.trust)
 
 

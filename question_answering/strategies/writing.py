@@ -2,35 +2,42 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from question_answering.asking import Role
 from question_answering.evidence.numbers import find_numbers
-from question_answering.evidence.passages import Passage, sentence_ends, subject_of
-from question_answering.evidence.ranking import choose
-from question_answering.evidence.support import figures_agree, find_support
+from question_answering.evidence.passages import Passage, sentence_ends
+from question_answering.evidence.ranking import as_text, choose
+from question_answering.evidence.support import figures_agree, find_support, quantities
 from question_answering.evidence.words import language_of, terms
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.rewriting import in_english
 from question_answering.strategies.wording import LANGUAGE_NAMES
 
-_MARGIN = 8.0
+_MARGIN = 6.0
 _SENTENCES_A_PARAGRAPH = 3
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*")
-_COUNTED = re.compile(r"\b(\w+) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지")
+_COUNTED = re.compile(
+    r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
+)
+_ASKS_WHY = re.compile(r"\b(?:why|reasons?|causes?)\b|왜|이유|원인", re.IGNORECASE)
+_GIVES_CAUSE = re.compile(
+    r"\b(?:because|due to|caus\w+|in response|led to|result\w*|reasons?|trigger\w*)\b|때문|인해|원인"
+)
 
+# The model is not asked to cite: code finds each sentence's quote, and does not take the model's word for it.
 WRITER = Role(
     "writer",
-    "Answer the request from the numbered notes alone, keeping close to their words. Skip notes that do not help. "
-    "End each sentence with the number of its note.",
+    "Answer the request from the notes alone, keeping close to their words. Skip notes that do not help.",
     (
         (
-            "[1] Tide: Tides are the rise and fall of sea levels caused by the gravity of the Moon and the Sun.\n"
-            "[2] Tide: Tide tables were first printed in China.\n"
-            "[3] Tide: Most coasts see two high tides a day, because the Earth turns through two bulges of water.\n"
+            "Tides are the rise and fall of sea levels caused by the gravity of the Moon and the Sun. "
+            "Tide tables were first printed in China. "
+            "Most coasts see two high tides a day, because the Earth turns through two bulges of water.\n"
             "Request: Explain why there are tides",
-            "Tides are caused by the gravity of the Moon and the Sun [1]. "
-            "The Earth turns through two bulges of water, so most coasts see two high tides a day [3].",
+            "Tides are caused by the gravity of the Moon and the Sun. "
+            "The Earth turns through two bulges of water, so most coasts see two high tides a day.",
         ),
     ),
 )
@@ -39,7 +46,7 @@ WRITER = Role(
 def notes_for(
     inquiry: Inquiry, request: str, tokens: int, used: Collection[Passage] = (), aspect: str = ""
 ) -> list[Passage]:
-    """The passages to write from, in their sources' own order. With an `aspect`, only those that touch it."""
+    """The passages to write from, best first. With an `aspect`, only those that touch it."""
     wanted = set(terms(aspect)) - set(terms(request.removesuffix(aspect)))
     ranked = [
         entry
@@ -51,9 +58,24 @@ def notes_for(
         entry.features["words_with_title"] or entry.passage.source in inquiry.addressed for entry in ranked
     ):
         return []
-    passages = choose(ranked, tokens, margin=_MARGIN)
-    order = list(dict.fromkeys(passage.source for passage in passages))
-    return sorted(passages, key=lambda passage: (order.index(passage.source), passage.index))
+    fullest = max(entry.features["source_words"] for entry in ranked)
+    ranked = [
+        e for e in ranked if e.features["source_words"] >= 0.6 * fullest or e.features["title_is_asked"]
+    ]
+    ranked = [
+        replace(entry, score=entry.score + _explains(entry.passage, request, aspect)) for entry in ranked
+    ]
+    return choose(sorted(ranked, key=lambda entry: -entry.score), tokens, margin=_MARGIN)
+
+
+def _explains(passage: Passage, request: str, aspect: str) -> float:
+    """Unlike a fact, an explanation tends to stand near the top of its page, or under a heading that names it."""
+    near_top = 0 if aspect else 3 / (1 + passage.index / 5)
+    under_heading = 2 * bool(
+        set(terms(passage.heading)) & set(terms(request)) - set(terms(passage.source.title))
+    )
+    gives_cause = 2 * bool(_ASKS_WHY.search(request) and _GIVES_CAUSE.search(passage.text))
+    return near_top + under_heading + gives_cause
 
 
 def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
@@ -63,8 +85,7 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
     draft = _Draft(inquiry, notes, _items_wanted(request))
     if inquiry.can_write:
         inquiry.seen(notes)
-        lines = [f"[{n}] {subject_of(p.source)}: {without_marks(p.text)}" for n, p in enumerate(notes, 1)]
-        lines.append(f"Request: {request}")
+        lines = [without_marks(as_text(notes)), f"Request: {request}"]
         if inquiry.language != "en":
             lines.append(f"Write in {LANGUAGE_NAMES[inquiry.language]}.")
         prompt = "\n".join([*lines, inquiry.run.options.instructions]).strip()
@@ -137,6 +158,16 @@ class _Draft:
 
     def keep(self, sentence: str, support: Sequence[Passage]) -> None:
         answer, count = self.inquiry.answer, len(self.kept)
+        source = support[0].source
+        if (
+            source.published
+            and not source.private
+            and quantities(sentence)
+            and len({p.source for p in self.notes}) > 1
+        ):
+            sentence = (
+                f"{sentence} ({source.title}, {source.published[:10]})"  # figures differ by who and when
+            )
         text = answer.backed(sentence, support)
         if self.items:
             answer.add(f"{count + 1}. {text}", "\n" if count else "\n\n")

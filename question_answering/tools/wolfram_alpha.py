@@ -29,7 +29,8 @@ TRAITS = Traits(
     examples=("Convert 12 knots to km/h", "density of copper", "Integrate x^2 sin x"),
     topic=r"\b(?:convert|integra\w+|derivative|differentiate|solve|limit of|matrix|eigen\w+|factori[sz]e|series|constant|"
     r"density|(?:boiling|melting) point|mass of|half-life|wavelength|speed of|distance|calories)\b"
-    r"|\b(?:in|to|into|many) (?:square |cubic )?(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re)|joule|watt)s?|km|kg|"
+    r"|\b(?:in|to|into|many) (?:square |cubic )?"
+    r"(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re)|joule|watt)s?|km|kg|"
     r"miles|feet|inches|ounces|gallons|cups|acres|celsius|fahrenheit|kelvin|mph|psi|light.years)\b|적분|미분|환산|밀도|방정식",
     cue=r"(?i)\bwolfram[ |]?alpha\b|\b(?:ask|use) wolfram\b",
 )
