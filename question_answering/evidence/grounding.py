@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from question_answering.evidence.passages import passages_of
+from question_answering.evidence.passages import Passage, coverage, passages_of
 from question_answering.evidence.ranking import Ranked
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import keywords, names, terms
 
+_FILLER = frozenset(terms("name called known main kind type"))
 _SHORT = 6  # keywords; a question with no more asks one thing about one subject
 
 
@@ -42,3 +43,17 @@ def lacks_subject(question: str, sources: Iterable[Source]) -> bool:
     sources = list(sources)
     figures = [{word} for word in terms(question) if word.isdigit() and len(keywords(question)) <= _SHORT]
     return not all(any(_knows(source, name) for source in sources) for name in _key_names(question) + figures)
+
+
+def weighted_terms(question: str) -> dict[str, float]:
+    """Other words can be put differently by a source, but its names must be there, however few they are."""
+    words = set(terms(" ".join(keywords(question)))) - _FILLER
+    named = words.intersection(terms(" ".join(names(question))))
+    name_weight = max(len(words - named) / max(len(named), 1) * 0.75, 1)
+    return {word: name_weight if word in named else 1 for word in words}
+
+
+def share_covered(question: str, passages: Sequence[Passage]) -> float:
+    weights = weighted_terms(question)
+    held = sum(weight * coverage({word}, passages) for word, weight in weights.items())
+    return held / sum(weights.values()) if weights else 1.0

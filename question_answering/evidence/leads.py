@@ -10,6 +10,7 @@ from question_answering.evidence.questions import parse
 from question_answering.evidence.ranking import Evidence, Ranked
 from question_answering.evidence.words import KIN, keywords, names, plain, terms
 
+_NATIONALITY = re.compile(r"\w+(?:ian|ican|pean|rean|man|ish|ese)|French|Dutch|Greek|Swiss")
 _MOST = 3
 _SETTLED = 0.85  # a passage with this share of a short question's words needs no second hop
 
@@ -57,6 +58,7 @@ def _names_near(question: str, ranked: Sequence[Ranked]) -> list[str]:
             if (
                 set(terms(name)) <= asked | title
                 or name.lower().split()[0] in MONTHS
+                or _NATIONALITY.fullmatch(name)
                 or at <= max(min(start, 60), 0)
             ):
                 continue

@@ -13,24 +13,24 @@ from question_answering.evidence.words import KIN, names, plain, terms, tokens_i
 
 # Fitted by `python -m benchmarks.fit_ranking`.
 WEIGHTS = {
-    "words": 0.3,
-    "words_with_title": 1.6,
-    "nearby_words": 4.8,
-    "words_still_open": 3.1,
-    "source_words": -2.2,
-    "title_is_asked": 1.9,
-    "title_words": 0.0,
-    "search_rank": 0.1,
-    "opens_source": 1.6,
-    "named_by_best": 4.5,
-    "names_a_source": 3.3,
-    "rival_of_best": -0.7,
-    "source_names": -1.5,
-    "is_best_source": 1.1,
-    "no_names": -1.0,
+    "words": 1.9,
+    "words_with_title": 1.4,
+    "nearby_words": 5.7,
+    "words_still_open": 2.6,
+    "source_words": -1.8,
+    "title_is_asked": 2.6,
+    "title_words": 0.9,
+    "search_rank": 0.2,
+    "opens_source": 1.8,
+    "named_by_best": 4.7,
+    "names_a_source": 2.4,
+    "rival_of_best": -1.2,
+    "source_names": -2.5,
+    "is_best_source": 0.3,
+    "no_names": -1.2,
     "plain_words": 2.6,
-    "right_form": 1.2,
-    "length": -1.5,
+    "right_form": 1.5,
+    "length": -0.8,
 }
 _SHORTLIST = 60
 _NAME_WEIGHT = 1.6
@@ -161,6 +161,10 @@ class _Scorer:
         spellings = [self.subjects[source], *map(plain, source.links)]
         longer = [s for s in self.subjects.values() if f" {s} " in question and s != self.subjects[source]]
         asked = any(f" {s} " in question and not any(s in other for other in longer) for s in spellings)
+        # Beside a proper name, an article on one of the question's common nouns is not its subject.
+        asked = asked and (
+            not self.named or " " in self.subjects[source] or bool(self.named & self.titles[source])
+        )
         title = set(terms(source.title))
         place = self.places.get((self.question, source))
         return {

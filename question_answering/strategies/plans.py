@@ -7,7 +7,7 @@ from question_answering.asking import Lines, Role, literal
 from question_answering.events import PlanStep
 from question_answering.evidence.questions import unnamed_person
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.routing import has_several_parts, tool_list, usable
+from question_answering.strategies.routing import further_tools, has_several_parts, tool_list
 from question_answering.traits import traits_of
 
 READ = "read"  # the step that asks the model for one short value from earlier evidence
@@ -66,7 +66,7 @@ def make_plan(inquiry: Inquiry, question: str, first_tool: str, setback: str = "
             PlanStep("E1", first_tool, question)
         ]  # one tool does it all, and a paraphrase only loses detail
     role, prompt = planner_for(inquiry), f"{question}\n{setback}".strip()
-    names = [tool.name for tool in usable(inquiry.toolbox.tools.values(), f"{question} 0")]
+    names = [tool.name for tool in further_tools(inquiry, question)]
     searches = traits.searches and not setback
     tools = [[first_tool] if searches else names, *[[*names, READ]] * (_MOST_STEPS - 1)]
     inputs = [_input_pattern(n) for n in range(1, _MOST_STEPS + 1)]

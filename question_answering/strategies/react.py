@@ -11,7 +11,7 @@ from question_answering.strategies.comparing import comparison_in
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading, read, read_on, select
-from question_answering.strategies.routing import call_for, has_several_parts, tool_list, usable
+from question_answering.strategies.routing import call_for, further_tools, has_several_parts, tool_list
 from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
 
@@ -107,7 +107,7 @@ def _decide(inquiry: Inquiry, reading: Reading | None) -> Call | str | None:
         *(done.value or done.report for done in inquiry.computed),
     ]
     lines += [f"Found: {text[:200]}" for text in found if text]
-    actions = [literal(tool.name) for tool in usable(toolbox.tools.values(), "\n".join(lines))] + [LOOKUP]
+    actions = [literal(tool.name) for tool in further_tools(inquiry, "\n".join(lines))] + [LOOKUP]
     shape = Lines(
         (r"Thought: [^\n]{1,120}", rf"Action: ({FINISH}|({'|'.join(actions)})\[[^\n\]]{{0,160}}\])"), 2
     )

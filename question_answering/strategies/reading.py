@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from question_answering.asking import OneOf, Role
-from question_answering.evidence.grounding import lacks_subject, on_topic
-from question_answering.evidence.passages import Passage, coverage
+from question_answering.evidence.grounding import lacks_subject, on_topic, share_covered, weighted_terms
+from question_answering.evidence.passages import Passage
 from question_answering.evidence.questions import Question, parse
 from question_answering.evidence.ranking import as_text, choose
 from question_answering.evidence.spans import candidates
-from question_answering.evidence.words import keywords, mentions, terms
+from question_answering.evidence.words import mentions, terms
 from question_answering.strategies.inquiry import Inquiry
 
 UNKNOWN = "unknown"
@@ -103,7 +103,7 @@ def read(
         return Reading(question, None, shown=shown, text=text)
     support = _support(parsed, reply.text, shown)
     wordings = [question, inquiry.translation or question]
-    covered = max(coverage(set(terms(" ".join(keywords(words)))), support) for words in wordings)
+    covered = max(share_covered(wording, support) for wording in wordings)
     trust = max(covered, _REWORDED) ** 2 * (reply.confidence or 1.0) if searched else 1.0
     return Reading(question, reply.text, support, trust, shown, text)
 
@@ -134,7 +134,8 @@ def _support(question: Question, value: str, passages: Sequence[Passage]) -> tup
     holders = [p for p in passages if value in p.text] or [p for p in passages if value in p.source.title]
     # Another passage is quoted too if it holds parts of the question that this one lacks.
     holder = holders[0]
-    missing = set(terms(question.text)) - holder.terms - set(terms(holder.source.title))
-    gains = {p: len(missing.intersection([*p.terms, *terms(p.source.title)])) for p in passages}
+    weights = weighted_terms(question.text)
+    missing = weights.keys() - holder.terms - set(terms(holder.source.title))
+    gains = {p: sum(weights[word] for word in missing & {*p.terms, *terms(p.source.title)}) for p in passages}
     link = max(gains, key=gains.__getitem__)
     return (link, holder) if gains[link] >= 2 else (holder,)

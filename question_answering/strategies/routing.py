@@ -34,6 +34,10 @@ _SUMS = (
     r"[%=+*/×÷^]|"
     r"\b(?:how (?:many|much)|percent\w*|total|sum|average|mean|rate|cagr|split|interest)\b|calcul|얼마|계산"
 )
+_ARITHMETIC = (
+    r"\b(?:half|a third|twice|sum of|difference|ratio|per|times|how (?:much|many) (?:\w+ )?(?:more|less|\w+er))\b"
+    r"|%|절반|합계|차이"
+)
 _BARE_SUM = r"(?:what(?:'s| is) |calculate )?[($]*\d[\d ,.()$]*(?:(?:[-+*/×÷^x]|% of|percent of)[ ($]*\d[\d ,.()]*)+[?= ]*"
 
 ARGUMENTS = Role(
@@ -124,6 +128,14 @@ def shortlist(inquiry: Inquiry) -> list[str]:
         return [tool.name for tool in specialists + (fallback if inquiry.can_write else [])]
     chatty = not (inquiry.searchers and (is_factual(request) or not inquiry.can_write))
     return [tool.name for tool in general] + [NO_TOOL] * chatty
+
+
+def further_tools(inquiry: Inquiry, situation: str) -> list[BaseTool]:
+    """What a later step may use. A calculator needs a sum in the request: it cannot stand in for a missing fact."""
+    question, used = inquiry.question, {seen.call.tool.name for seen in inquiry.toolbox.observations.values()}
+    has_sum = has_several_parts(question) or _matches(_ARITHMETIC, question) or not inquiry.searchers
+    tools = usable(inquiry.toolbox.tools.values(), situation)
+    return [tool for tool in tools if has_sum or tool.name in used or not traits_of(tool).calculates]
 
 
 def choose_tool(inquiry: Inquiry) -> BaseTool | None:
