@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 from question_answering.evidence.source import Source
@@ -69,8 +68,13 @@ def _pieces(text: str) -> Iterator[str]:
     yield text[start:].strip()
 
 
-@lru_cache(maxsize=24)
-def passages_of(source: Source) -> tuple[Passage, ...]:
+def passages_of(source: Source) -> list[Passage]:
+    if not source.split:
+        source.split[:] = _split(source)
+    return source.split
+
+
+def _split(source: Source) -> list[Passage]:
     found: list[Passage] = []
     heading = ""
     for paragraph, line in enumerate(source.text.splitlines()):
@@ -81,4 +85,4 @@ def passages_of(source: Source) -> tuple[Passage, ...]:
             for text in _pieces(sentence):
                 if words := terms(text):
                     found.append(Passage(source, text, len(found), paragraph, heading, frozenset(words)))
-    return tuple(found)
+    return found

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from question_answering.evidence.words import STOP_WORDS, keywords
@@ -87,7 +86,6 @@ class Question:
         return " ".join(words).removesuffix(" of") or "answer"
 
 
-@lru_cache(maxsize=64)
 def parse(text: str) -> Question:
     core = _POLITE.sub("", " ".join(text.split()))
     prose = _PROSE.search(core)

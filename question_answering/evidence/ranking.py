@@ -81,7 +81,7 @@ class _Scorer:
     def __init__(
         self, question: str, passages: dict[Source, list[Passage]], places: dict[tuple[str, Source], int]
     ) -> None:
-        self.question, self.places = question, places
+        self.question, self.form, self.places = question, parse(question).form, places
         self.by_source = {source: found for source, found in passages.items() if found}
         self.asked = frozenset(terms(question))
         self.kin = {word: KIN[word] for word in self.asked if word in KIN}
@@ -191,10 +191,9 @@ class _Scorer:
         }
 
     def _could_answer(self, text: str) -> bool:
-        form = parse(self.question).form
-        if form in ("date", "year"):
+        if self.form in ("date", "year"):
             return bool(find_dates(text))
-        if form == "number":
+        if self.form == "number":
             return len(find_numbers(text)) > len(find_dates(text))
         return False
 

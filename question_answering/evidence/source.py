@@ -1,6 +1,7 @@
 """What tools bring back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from question_answering.events import Extent
 
@@ -25,6 +26,8 @@ class Source:
     links: tuple[str, ...] = ()  # other titles that lead here, such as redirects
     private: bool = False  # from the user's own files: its text goes into no outside query
     changing: bool = False  # news, prices, weather: an answer says "as of"
+    # Filled by `passages_of`. Kept here, not in a cache, so that no text outlives its source.
+    split: list[Any] = field(default_factory=list, init=False, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ _HEDGE = re.compile(
     r"\b(?:claim\w+ that|alleg\w+|falsely|myth|rumou?r\w*|supposed\w*|purported\w*)\b|주장|소문",
     re.IGNORECASE,
 )
+_VERDICT = re.compile(r"\b(?:correct|incorrect|wrong|best|worst|always|only|proven?)\b", re.IGNORECASE)
 _CLAUSE = re.compile(r"[;.] | (?:and|but|while|whereas) ")
 _SYMMETRIC = re.compile(r",| (?:and|or|is|was|married|met|borders) ")
 _OPPOSITES = [
@@ -146,6 +147,7 @@ def _agrees(sentence: str, passages: Sequence[Passage]) -> bool:
         and all(_clause_agrees(clause, quote) for clause in _CLAUSE.split(sentence))
         and _same_polarity(sentence, quote)
         and not _swaps_roles(sentence, quote)
+        and all(verdict.lower() in quote.lower() for verdict in _VERDICT.findall(sentence))
         and bool(_HEDGE.search(sentence) or not _HEDGE.search(quote))
     )
 

@@ -85,7 +85,7 @@ def names(text: str) -> list[str]:
     """Quoted titles and runs of capitalised words."""
     found = [title.strip(" ,.") for title in _QUOTED.findall(text)]
     for match in _NAME.finditer(text):
-        words = re.sub(r"['’]s?$", "", match[0]).split()
+        words = re.sub(r"['’](?:s|m|d|ll|ve)?$", "", match[0]).split()
         if not text[: match.start()].strip() or text[: match.start()].rstrip()[-1] in ".?!:":
             while words and words[0].lower() in STOP_WORDS | _COMMANDS:
                 words.pop(0)

@@ -16,7 +16,7 @@ from question_answering.asking import OneOf
 from question_answering.errors import MalformedReply, ModelError
 from question_answering.llm.backend import Request, Tally
 from question_answering.llm.fitting import fit
-from question_answering.llm.machine import usable_cores
+from question_answering.llm.machine import usable_cores, usable_memory
 from question_answering.llm.prompt_cache import PromptCache
 from question_answering.llm.sampling import Sampler
 from question_answering.llm.sequence import MAX_BATCH, Sequence
@@ -37,8 +37,10 @@ class Engine:
         with warnings.catch_warnings(action="ignore"):  # it calls a renamed function once for every token
             self._tokenizer = lltokenizer_from_vocab(weights.vocab, eos_token=weights.endings)
         self._banned = [token for token in weights.special if token not in weights.endings]
+        # A small host cannot spare memory for saved states; its fixed prompts still come from the disk.
+        spare_mb = min(settings.prompt_cache_mb, max(usable_memory() // 2**20 - 3500, 0))
         self._cache = PromptCache(
-            self._sequence, settings.data_dir / "prompts", _identity(path), settings.prompt_cache_mb * 2**20
+            self._sequence, settings.data_dir / "prompts", _identity(path), spare_mb * 2**20
         )
         self._lock = threading.Lock()
         self._holder: int | None = None

@@ -104,8 +104,9 @@ def add_caveats(inquiry: Inquiry) -> None:
     caveats = list(inquiry.remarks)
     if dates := [source.published or source.retrieved for source in sources if source.changing]:
         caveats.append(inquiry.sentence("as_of", max(dates)[:10]))
+    said = " ".join(note for seen in inquiry.toolbox.observations.values() for note in seen.findings.notes)
     for extent in ("snippet", "abstract", "opening"):
-        if titles := [source.title for source in sources if source.extent == extent]:
+        if extent not in said and (titles := [source.title for source in sources if source.extent == extent]):
             caveats.append(
                 inquiry.sentence(
                     extent, titles[0] + (f" (+{len(set(titles)) - 1})" if len(set(titles)) > 1 else "")

@@ -22,6 +22,7 @@ _COUNTED = re.compile(
     r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
 )
 _ASKS_WHY = re.compile(r"\b(?:why|reasons?|causes?)\b|왜|이유|원인", re.IGNORECASE)
+_ASKS_FIGURES = re.compile(r"\b(?:numbers|figures|estimates|prices?|costs?)\b|수치|가격", re.IGNORECASE)
 _GIVES_CAUSE = re.compile(
     r"\b(?:because|due to|caus\w+|in response|led to|result\w*|reasons?|trigger\w*)\b|때문|인해|원인"
 )
@@ -101,6 +102,10 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
             and passage not in draft.used
         ):
             draft.keep(passage.text, [passage])
+    # One source's figure is not the last word while another source gives its own.
+    for passage in notes if _ASKS_FIGURES.search(request) and not draft.items else ():
+        if quantities(passage.text) and all(used.source != passage.source for used in draft.used):
+            draft.keep(passage.text, [passage])
     return True
 
 
@@ -159,14 +164,11 @@ class _Draft:
     def keep(self, sentence: str, support: Sequence[Passage]) -> None:
         answer, count = self.inquiry.answer, len(self.kept)
         source = support[0].source
-        if (
-            source.published
-            and not source.private
-            and quantities(sentence)
-            and len({p.source for p in self.notes}) > 1
-        ):
+        compared = len({passage.source for passage in self.notes}) > 1
+        if compared and source.published and not source.private and quantities(sentence):
+            # Figures differ by who gave them, and when.
             sentence = (
-                f"{sentence} ({source.title}, {source.published[:10]})"  # figures differ by who and when
+                f"{sentence.removeprefix(f'{source.title}: ')} ({source.title}, {source.published[:10]})"
             )
         text = answer.backed(sentence, support)
         if self.items:

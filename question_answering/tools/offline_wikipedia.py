@@ -20,7 +20,12 @@ from question_answering.evidence.words import mentions, terms
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.wikipedia import ARTICLES, TRAITS
-from question_answering.tools.wikipedia_search import _possible_titles, _search_words, _spellings, base_title
+from question_answering.tools.wikipedia_search import (
+    base_title,
+    possible_titles,
+    search_words,
+    title_spellings,
+)
 from question_answering.traits import make_tool
 
 HITS = 20
@@ -52,7 +57,7 @@ class _Zim:
         self.read = lru_cache(maxsize=32)(self._read)
 
     def look_up(self, query: str) -> tuple[Source, ...]:
-        whole, named, phrases = (self._titled(texts) for texts in _possible_titles(query))
+        whole, named, phrases = (self._titled(texts) for texts in possible_titles(query))
         # "York" is passed over where "New York" is an article too.
         named = {
             text: path
@@ -78,7 +83,7 @@ class _Zim:
     def _titled(self, texts: list[str]) -> dict[str, str]:
         found: dict[str, str] = {}
         for text in texts:
-            for title in _spellings(text):
+            for title in title_spellings(text):
                 title = title[0].upper() + title[1:]
                 if self.archive.has_entry_by_title(title):
                     found.setdefault(text, self.archive.get_entry_by_title(title).path)
@@ -88,7 +93,7 @@ class _Zim:
         """The file's search wants every word to match, so the commonest words are dropped until some do."""
         if not self.archive.has_fulltext_index and self.archive.article_count <= SCANNED_ARTICLES:
             return self._scan(query)
-        counts = {word: self._matches(word)[0] for word in _search_words(query)}
+        counts = {word: self._matches(word)[0] for word in search_words(query)}
         words = sorted(filter(counts.get, counts), key=counts.__getitem__)
         probes = [words[:size] for size in range(len(words), 0, -1)]
         probes += [[word for word in words if word != dropped] for dropped in words[:3] if words[1:]]

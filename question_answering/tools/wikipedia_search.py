@@ -64,8 +64,8 @@ class Candidates:
 
 def find_articles(wiki: Wiki, query: str, wanted: int) -> Candidates:
     topic = _COMMAND.sub("", query)
-    words = _search_words(topic)
-    whole, named, phrases = _possible_titles(topic)
+    words = search_words(topic)
+    whole, named, phrases = possible_titles(topic)
     whole = _usable([" ".join(_WORD.findall(query)), *whole])
     spellings = _within_limits([*whole, *named, *sorted(phrases, key=lambda phrase: phrase.count(" "))])
     if not spellings and not words:
@@ -92,7 +92,7 @@ def base_title(title: str) -> str:
     return re.sub(r" \([^()]*\)$", "", title)
 
 
-def _search_words(query: str) -> list[str]:
+def search_words(query: str) -> list[str]:
     """Without the search syntax that punctuation would be, and with names kept when there are too many."""
     words = list(dict.fromkeys(word.lower() for word in keywords(query)))
     in_names = " ".join(names(query)).lower().split()
@@ -100,7 +100,7 @@ def _search_words(query: str) -> list[str]:
     return [word[:40] for word in words if word in kept]
 
 
-def _possible_titles(query: str) -> tuple[list[str], list[str], list[str]]:
+def possible_titles(query: str) -> tuple[list[str], list[str], list[str]]:
     """The query itself, the names in it, and its other phrases; the longest first."""
     words = [re.sub(r"['’]s$", "", word) for word in _WORD.findall(query)[:60]]
     content = [index for index, word in enumerate(words) if keywords(word)]
@@ -140,12 +140,12 @@ def _usable(titles: Iterable[str]) -> list[str]:
 
 
 def _within_limits(titles: list[str]) -> list[str]:
-    spellings = list(dict.fromkeys(chain.from_iterable(map(_spellings, titles))))[:MAX_TITLES]
+    spellings = list(dict.fromkeys(chain.from_iterable(map(title_spellings, titles))))[:MAX_TITLES]
     sizes = accumulate(len(spelling.encode()) for spelling in spellings)
     return [spelling for spelling, size in zip(spellings, sizes, strict=True) if size <= MAX_TITLE_BYTES]
 
 
-def _spellings(text: str) -> list[str]:
+def title_spellings(text: str) -> list[str]:
     """Titles are case-sensitive after their first letter, and people type "marie curie" and "nato"."""
     if not text.islower():
         return [text]
@@ -171,7 +171,7 @@ def _titles_of(texts: list[str], pages: dict[str, str]) -> list[str]:
     """A text that is part of a longer title ("York" in "New York") is passed over."""
     titles = []
     for text in texts:
-        title = next((pages[spelling] for spelling in _spellings(text) if spelling in pages), None)
+        title = next((pages[spelling] for spelling in title_spellings(text) if spelling in pages), None)
         if title and not any(len(other) > len(text) and mentions(other, text) for other in pages):
             titles.append(title)
     return list(dict.fromkeys(titles))
