@@ -36,7 +36,11 @@ class Passage:
 
 def coverage(words: set[str], passages: Iterable[Passage]) -> float:
     """The share of these terms that the passages hold, with their titles and headings."""
-    held = {word for p in passages for word in (*p.terms, *terms(f"{p.source.title} {p.heading}"))}
+    held = {
+        word
+        for p in passages
+        for word in (*p.terms, *terms(" ".join([p.source.title, *p.source.links, p.heading])))
+    }
     return sum(not held.isdisjoint(KIN.get(word, [word])) for word in words) / len(words) if words else 1.0
 
 

@@ -14,7 +14,7 @@ from question_answering.strategies.inquiry import Inquiry
 
 UNKNOWN = "unknown"
 _MARGIN = 5.0
-_SURE, _CREDIBLE = 0.25, 0.13
+_SURE, _CREDIBLE = 0.25, 0.15
 _REWORDED = 0.38  # a source may use other words than the question: then a very confident model is believed
 
 READER = Role(

@@ -5,6 +5,7 @@ from langchain_core.tools import BaseTool
 from question_answering.asking import Lines, Role
 from question_answering.events import Planned, PlanStep
 from question_answering.evidence.passages import Passage
+from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.routing import call_for
@@ -32,6 +33,10 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         return conclude(inquiry)
     topic, *lines = inquiry.model.ask(_OUTLINER, inquiry.question, _OUTLINE, max_tokens=340).text.split("\n")
     topic, headings = topic.removeprefix("Topic: "), list(dict.fromkeys(line[2:] for line in lines))
+    if not set(terms(topic)) <= set(terms(inquiry.question)):
+        topic = " ".join(
+            names(inquiry.question) or keywords(inquiry.question)
+        )  # the model strayed from the request
     steps = [
         PlanStep(f"E{n}", tool.name, text)
         for n, text in enumerate([topic, *(f"{topic}: {h}" for h in headings)], 1)

@@ -38,6 +38,7 @@ _ARITHMETIC = (
     r"\b(?:half|a third|twice|sum of|difference|ratio|per|times|how (?:much|many) (?:\w+ )?(?:more|less|\w+er))\b"
     r"|%|절반|합계|차이"
 )
+_ASKS_FACT = r"^(?:wh|how|explain|describe|compare|in wh)|누구|누가|언제|왜|설명"
 _BARE_SUM = r"(?:what(?:'s| is) |calculate )?[($]*\d[\d ,.()$]*(?:(?:[-+*/×÷^x]|% of|percent of)[ ($]*\d[\d ,.()]*)+[?= ]*"
 
 ARGUMENTS = Role(
@@ -122,10 +123,16 @@ def shortlist(inquiry: Inquiry) -> list[str]:
     if re.fullmatch(_BARE_SUM, inquiry.question, re.IGNORECASE):
         tools = [tool for tool in tools if traits_of(tool).calculates] or tools
     general = [tool for tool in tools if not traits_of(tool).topic] or tools
+    fit = [tool for tool in general if not _matches(traits_of(tool).unfit, request)]
+    general = fit if any(traits_of(tool).searches for tool in fit) else general
     if specialists := [tool for tool in tools if _is_about(tool, request)]:
         # "Who invented paper?" is not about papers, so a source of facts stays on the list.
         fallback = [tool for tool in general if traits_of(tool).searches][:1]
-        return [tool.name for tool in specialists + (fallback if inquiry.can_write else [])]
+        return [
+            tool.name
+            for tool in specialists
+            + (fallback if inquiry.can_write and _matches(_ASKS_FACT, request) else [])
+        ]
     chatty = not (inquiry.searchers and (is_factual(request) or not inquiry.can_write))
     return [tool.name for tool in general] + [NO_TOOL] * chatty
 

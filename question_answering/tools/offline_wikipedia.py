@@ -72,7 +72,11 @@ class _Zim:
             found[article] = None
             if len(found) > ARTICLES:
                 break
-        return tuple(found)
+        titled = {text: self._entry(path).title for text, path in (whole | named).items()}
+        return tuple(
+            replace(article, links=tuple(text for text, title in titled.items() if title == article.title))
+            for article in found
+        )
 
     def _entry(self, path: str) -> Any:
         entry = self.archive.get_entry_by_path(path)

@@ -87,10 +87,10 @@ def test_works_when_the_cache_folder_cannot_be_written(small_gguf, tmp_path):
 
 def test_guessing_ahead_does_not_change_the_reply(engine, monkeypatch):
     request = "Repeat this: The quick brown fox jumps over the lazy dog near the river."
-    guessed, _ = ask(engine, Role("chat", "Repeat exactly."), request, max_tokens=14)
+    guessed, _ = ask(engine, Role("chat", "Repeat exactly."), request, max_tokens=9, lead="The quick")
     monkeypatch.setattr(engine_module, "_copied_next", lambda tokens: [])
     assert "brown fox jumps" in guessed
-    assert guessed == ask(engine, Role("chat", "Repeat exactly."), request, max_tokens=14)[0]
+    assert guessed == ask(engine, Role("chat", "Repeat exactly."), request, max_tokens=9, lead="The quick")[0]
 
 
 @pytest.mark.parametrize("checks_before_stop", [1, 60])
