@@ -110,28 +110,23 @@ class Inquiry:
                     chosen[index] = retry
         return chosen
 
-    def research(self, call: Call) -> Observation:
+    def research(self, call: Call) -> None:
         """Make the call. After a search, also follow the names that it turns up."""
-        searching = traits_of(call.tool).searches
-        translated = (
-            [Call.of(call.tool, self.translation)]
-            if searching and self.translation and call.text == self.question
-            else []
+        searches = traits_of(call.tool).searches
+        also = [self.translation] if searches and self.translation and call.text == self.question else []
+        findings = self.look_up([call, *(Call.of(call.tool, text) for text in also)])[0].findings
+        if searches and findings.sources and not findings.report and (ranked := self.rank(call.text)):
+            self._follow_names(call.text, ranked)
+
+    def _follow_names(self, question: str, ranked: list[Ranked]) -> None:
+        """Through the tool that found the best passage, so that names from a file stay with the files."""
+        best = ranked[0].passage.source
+        tool = next(
+            seen.call.tool for seen in self.toolbox.observations.values() if best in seen.findings.sources
         )
-        observation, *_ = self.look_up([call, *translated])
-        if searching and observation.findings.sources and not observation.findings.report:
-            ranked = self.rank(call.text)
-            # Names from a file are followed only through the tool that read it.
-            tool = next(
-                (
-                    seen.call.tool
-                    for seen in self.toolbox.observations.values()
-                    if ranked and ranked[0].passage.source in seen.findings.sources
-                ),
-                call.tool,
-            )
-            if traits_of(tool).outside and not self.run.options.share_documents:
-                ranked = [entry for entry in ranked if not entry.passage.source.private]
-            if traits_of(tool).searches:
-                self.act([Call.of(tool, query) for query in leads(call.text, ranked, self.evidence)])
-        return observation
+        traits = traits_of(tool)
+        if traits.outside and not self.run.options.share_documents:
+            ranked = [entry for entry in ranked if not entry.passage.source.private]
+        queries = leads(question, ranked, self.evidence) if traits.searches else []
+        # Each web search reads whole pages and counts against a strict rate limit.
+        self.act([Call.of(tool, query) for query in (queries[:1] if traits.family == "web" else queries)])

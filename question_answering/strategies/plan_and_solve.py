@@ -78,12 +78,14 @@ def _work(inquiry: Inquiry, plan: Sequence[PlanStep], *, read_all: bool) -> tupl
         observations = dict(zip(calls, inquiry.look_up(list(calls.values())), strict=True))
         for step, text in texts.items():
             seen = observations.get(step)
-            if seen and seen.outcome != "ok":
-                setback = f"This gave nothing, so try another way: {step.tool}[{text}]"
-            elif seen and (seen.findings.value or seen.findings.report):
+            if seen and (seen.findings.value or seen.findings.report):
                 values[step.label] = Reading(text, seen.findings.value or seen.findings.report, trust=1.0)
-            elif not seen or read_all or any(step.label in later.needs for later in waiting):
+            elif not seen or (
+                seen.findings and (read_all or any(step.label in later.needs for later in waiting))
+            ):
                 values[step.label] = find_value(inquiry, text, step.label)
+            if (seen and seen.outcome != "ok") or (step.label in values and not values[step.label].value):
+                setback = f"This gave nothing, so try another way: {step.tool}[{text}]"
     return values, setback
 
 

@@ -104,6 +104,7 @@ def test_sentences_do_not_end_at_abbreviations_or_inside_brackets():
         ("Can you tell me when Rome fell?", "date", ()),
         ("What is the capital of Peru?", "phrase", ()),
         ("What is entropy?", "prose", ()),
+        ("Who wrote Emma, and when was it published?", "prose", ()),
         ("What are the side effects of ibuprofen?", "prose", ()),
         ("광합성이 뭐야?", "prose", ()),
         ("아이유는 몇 살이야?", "number", ()),

@@ -50,6 +50,14 @@ def test_an_empty_step_is_planned_again_but_only_once():
     assert result["answer"] == "Mira Kovac"
 
 
+def test_a_step_whose_value_is_not_in_the_evidence_is_planned_again():
+    first = "#E1 = search[Who paid for the Lantern Bridge?]\n#E2 = search[Who hired #E1?]"
+    result = plan(
+        WHO, {"planner": [first, "#E1 = search[Lantern Bridge]"], "reader": ["unknown", "Mira Kovac"]}
+    )
+    assert "Who paid" in result["llm"].prompts("planner")[1] and result["answer"] == "Mira Kovac"
+
+
 def test_a_read_step_feeds_the_calculator():
     steps = "#E1 = search[Iron Gate]\n#E2 = read[How long is the Iron Gate?]\n#E3 = llm-math[#E2 / 2]"
     script = {"router": "search", "planner": steps, "reader": "480"}
