@@ -127,23 +127,25 @@ def main() -> None:
     with ExitStack() as stack:
         systems = {name: build(name, llm, corpus, stack) for name in results}
         warm: set[str] = set()
-        # Question by question, so that a change in the machine's speed falls on every system alike.
-        for index, row in enumerate(rows):
-            for name, system in systems.items():
-                if name.startswith("textbook-") and index >= arguments.textbook_count:
-                    continue
-                label = re.sub(r"\W+", "-", f"{Path(arguments.model).name}-{name}")
-                path = arguments.out / label / f"{sha256(row['question'].encode()).hexdigest()[:16]}.json"
-                if not path.exists():
-                    if name not in warm and not name.startswith("textbook-"):
-                        warm.add(name)
-                        system(
-                            {"question": "Who named 2 of the moons?"}
-                        )  # fixed prompts are read off the clock
-                    path.parent.mkdir(exist_ok=True)
-                    path.with_suffix(".partial").write_text(json.dumps(row | system(row)), encoding="utf-8")
-                    path.with_suffix(".partial").replace(path)
-                results[name].append(json.loads(path.read_text(encoding="utf-8")))
+        # Interleaved, so that a change in the machine's speed falls on every system alike; and staggered,
+        # so that none finds in the cache what another has just read for the same question.
+        turns = [
+            (index + 4 * lag, index, name) for index in range(len(rows)) for lag, name in enumerate(systems)
+        ]
+        for _, index, name in sorted(turns):
+            row, system, textbook = rows[index], systems[name], name.startswith("textbook-")
+            if textbook and index >= arguments.textbook_count:
+                continue
+            label = re.sub(r"\W+", "-", f"{Path(arguments.model).name}-{name}")
+            path = arguments.out / label / f"{sha256(row['question'].encode()).hexdigest()[:16]}.json"
+            if not path.exists():
+                if name not in warm and not textbook:
+                    warm.add(name)
+                    system({"question": "Who named 2 of the moons?"})  # fixed prompts are read off the clock
+                path.parent.mkdir(exist_ok=True)
+                path.with_suffix(".partial").write_text(json.dumps(row | system(row)), encoding="utf-8")
+                path.with_suffix(".partial").replace(path)
+            results[name].append(json.loads(path.read_text(encoding="utf-8")))
     print("| System | Questions | EM | F1 | F1 over the first | Seconds | Tokens read / written | Answered "
           "| Wrong answer shown | Not found / cut / misread |")  # fmt: skip
     print("|---" * 10 + "|")

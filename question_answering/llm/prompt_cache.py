@@ -36,7 +36,7 @@ class PromptCache:
         best = max(self._recent, key=lambda entry: self._usable(entry[0], wanted), default=None)
         saved = self._usable(best[0], wanted) if best else 0
         if sequence.can_trim and live < self._fixed and len(sequence.tokens) - self._fixed >= _WORTH_SAVING:
-            self.keep()  # another role takes over, and this one may come back
+            self.keep(needed=best[1] if best else None)  # another role takes over, and this one may come back
         if max(live, saved) < prompt.fixed:
             self._load(prompt.tokens[: prompt.fixed])
         elif best and saved > live + (8 if sequence.can_trim else 0):  # a restore costs a few tokens' time
@@ -48,15 +48,17 @@ class PromptCache:
         shared = shared_length(held, wanted)
         return shared if self._sequence.can_trim or shared == len(held) else 0
 
-    def keep(self) -> None:
-        """Hold the live state in memory, making room for it first."""
+    def keep(self, needed: State | None = None) -> None:
+        """Hold the live state in the memory of an old one, but never of the one `needed` next."""
         room = self._memory_bytes - self._sequence.state_size
         if room < 0:
             return
         spare = None
         while sum(state.size for _, state in self._recent) > room:
             spare = self._recent.pop(0)[1]
-        self._recent.append((list(self._sequence.tokens), self._sequence.save(spare)))
+        self._recent.append(
+            (list(self._sequence.tokens), self._sequence.save(None if spare is needed else spare))
+        )
 
     def keep_fixed(self) -> None:
         """Write the live state, which is exactly a fixed prompt, to disk."""

@@ -65,6 +65,18 @@ def test_only_new_tokens_are_read_when_roles_take_turns(start):
     assert again == ask(start(), READER, f"{EVIDENCE}One more fact.\nHow long?")[0]
 
 
+def test_a_full_memory_cache_never_restores_another_prompts_state(small_gguf):
+    prompts = [
+        (READER, f"{EVIDENCE}Capital of France?"),
+        (POET, f"Snow\n{EVIDENCE}"),
+        (READER, f"{EVIDENCE}Capital of Peru?"),
+    ]
+    crowded, uncached = (Engine(small_gguf, 2048, Settings(prompt_cache_mb=size)) for size in (8, 0))
+    replies = [ask(crowded, *prompt) for prompt in prompts]
+    assert replies[-1][1].tokens_read < 30
+    assert replies[-1][0] == ask(uncached, *prompts[-1])[0]
+
+
 def test_a_restart_is_warm_and_a_damaged_cache_is_rebuilt(start):
     reply, cold = ask(start(), READER, "Capital of France?")
     same, warm = ask(start(), READER, "Capital of France?")
