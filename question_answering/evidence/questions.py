@@ -20,7 +20,8 @@ _PROSE = re.compile(
     r"effects|steps|features|ways|uses)|"
     r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?P<subject>[\w.'-]++ ?){1,3}\??$(?<!\bof\?))"
     r"|\b(?:explain|differences? between|pros and cons|advantages|"
-    r"overview of|summary of|(?:\d|two|three|some|main) reasons|like to (?:know|hear)|"
+    r"overview of|summary of|(?:\d|two|three|some|main) reasons|(?:like|want|wish) to (?:know|hear|learn) (?:more )?about|"
+    r"interested in|tell me (?:more )?about|"
     r"and why|causes of|tl;dr)\b|\b(?:vs\.?|versus)\s(?!.*\?)|\btable pls"
     r"|^(?:wh|how).*\band (?:when|where|who|how|why|what) (?:is|was|did|does|are|were|many)\b"
     r"|\b(?:왜\b|설명|비교|차이|요약|정리|어떻게|장단점|이유|원리)|에 대해|^\S+ (?:뭐|무엇|누구)\S*$",

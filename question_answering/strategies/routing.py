@@ -10,19 +10,23 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 
 from question_answering.asking import Json, OneOf, Role
 from question_answering.evidence.numbers import find_dates, find_numbers
-from question_answering.evidence.words import STOP_WORDS, names, terms
+from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
 
 NO_TOOL = "none"
 _CHAT_EXAMPLES = ("Good morning, how are you?", "Write a two-line poem about rain")
-_QUESTION = re.compile(
-    r"\?|^(?:wh|how|explain|compare|describe|list|find|search|look)|누구|무엇|언제|어디|얼마|알려|설명|찾아",
+_CREATIVE = re.compile(
+    r"\b(?:poem|haiku|limerick|jokes?|riddle|slogans?|brainstorm|pretend|role.?play)\b"
+    r"|\b(?:write|draft|compose|tell)(?: me)? an? (?:\w+ ){0,2}(?:story|e-?mail|letter|message|note|song|toast)\b"
+    r"|농담|지어 ?줘|써 ?줘",
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(
-    r"\b(?:are|do|can|about) you\b(?! (?:please )?(?:tell|know|find|explain|give|list))|\byour\b|what's up|how's it",
+    r"\b(?:(?:how|who|what) are you|are you|do you (?:like|think|feel)|can you (?:do|help)|about you(?:rself)?|your|"
+    r"what's up|how's it|I(?: am|'m| feel) (?:so |very )?(?:bored|tired|sad|happy))\b"
+    r"|^(?:hi|hello|hey|good \w+|thanks?|nice|great|cool|bye)\b[^?]*$|^(?:안녕|고마|감사합|잘 지)|(?:너는|넌) ",
     re.IGNORECASE,
 )
 _MORE_TO_DO = re.compile(
@@ -80,9 +84,8 @@ def usable(tools: Iterable[BaseTool], request: str) -> list[BaseTool]:
 
 
 def is_factual(request: str) -> bool:
-    """It asks about the world. That is always looked up, whatever the model thinks it knows."""
-    about_something = any(name.lower() not in STOP_WORDS for name in names(request))
-    return bool(_QUESTION.search(request)) and (about_something or not _PERSONAL.search(request))
+    """All but what may be small talk or creative writing. It is looked up, whatever the model thinks it knows."""
+    return bool(keywords(request)) and not _CREATIVE.search(request) and not _PERSONAL.search(request)
 
 
 def has_several_parts(request: str) -> bool:

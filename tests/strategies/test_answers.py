@@ -60,6 +60,16 @@ def test_a_real_question_is_searched_as_it_stands(question):
     assert ask(question, script, history=EARLIER)["inputs"][0] == question
 
 
+@pytest.mark.parametrize(
+    "request_text", ["Tell me about the Iron Gate", "I'd like to know about the Iron Gate."]
+)
+def test_a_factual_request_is_looked_up_even_if_the_model_would_rather_chat(request_text):
+    result = ask(
+        request_text, {"router": "none", "chat": "It is made of gold.", "writer": "It opened in 1904."}
+    )
+    assert result["output"] == "It opened in 1904. [1]"
+
+
 def test_an_earlier_answer_from_a_file_does_not_leak_through_a_follow_up():
     cited = {"title": "merger-plan.pdf", "url": "", "quote": "Zorblax buys Quux.", "private": True}
     history = [
