@@ -32,10 +32,6 @@ _SENTENCES = {
     "yes": ("Yes", "예"),
     "no": ("No", "아니요"),
     "quoted": ("The sources say:", "출처의 내용은 다음과 같습니다:"),
-    "nothing_to_cite": (
-        "No source has been cited in this conversation yet.",
-        "이 대화에는 아직 인용한 출처가 없습니다.",
-    ),
     "hello": ("Hello! What would you like to research?", "안녕하세요! 무엇을 조사해 드릴까요?"),
     "cannot_write": (
         "This model cannot write that language. Choose a multilingual one, such as Qwen3.",
