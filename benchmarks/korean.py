@@ -5,8 +5,10 @@ import random
 from pathlib import Path
 
 from benchmarks.data import Search, korean_set
-from benchmarks.fit_ranking import gather
+from benchmarks.fit import gather
 from benchmarks.scoring import with_interval
+from question_answering.evidence.guessing import CONSIDERED, by_promise, guess
+from question_answering.evidence.questions import parse
 from question_answering.evidence.ranking import choose
 
 
@@ -24,7 +26,10 @@ def main() -> None:
     }.items():
         kept = []
         for row in rows:
-            text = " ".join(passage.text for passage in choose(gather(search, row["question"]), 2000))[:300]
+            question = parse(row["question"])
+            ranked = gather(search, question.text).rank(question.text)[:CONSIDERED]
+            ranked = by_promise(ranked, guess(question, ranked)) if question.is_open else ranked
+            text = " ".join(passage.text for passage in choose(ranked, 2000))[:300]
             kept.append(float(any(answer in text for answer in row["answers"])))
         print(f"{name}: {with_interval(kept, 100)}% of {len(rows)}")
 

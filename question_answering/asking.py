@@ -22,6 +22,8 @@ class OneOf:
     """The reply is exactly one of these. There may be a thousand: every span of the evidence, say."""
 
     options: tuple[str, ...]
+    # Added to each option's log probability, by a model that can weigh whole options. Others ignore it.
+    bias: tuple[float, ...] = ()
 
     def accepts(self, text: str) -> bool:
         return text in self.options

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from question_answering.evidence.passages import Passage, coverage, passages_of
+from question_answering.evidence.passages import Passage, coverage, passages_of, subject_of
 from question_answering.evidence.ranking import Ranked
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import keywords, names, terms
+from question_answering.evidence.words import keywords, mentions, names, terms
 
 _FILLER = frozenset(terms("name called known main kind type"))
 _SHORT = 6  # keywords; a question with no more asks one thing about one subject
@@ -43,6 +43,16 @@ def lacks_subject(question: str, sources: Iterable[Source]) -> bool:
     sources = list(sources)
     figures = [{word} for word in terms(question) if word.isdigit() and len(keywords(question)) <= _SHORT]
     return not all(any(_knows(source, name) for source in sources) for name in _key_names(question) + figures)
+
+
+def are_linked(one: Passage, other: Passage) -> bool:
+    """They are from one source, or speak of the same named thing, so that they can be two steps of an argument."""
+    first, second = ({subject_of(p.source), *(n for n in names(p.text) if " " in n)} for p in (one, other))
+    return (
+        one.source == other.source
+        or any(mentions(f"{other.source.title} {other.text}", name) for name in first)
+        or any(mentions(f"{one.source.title} {one.text}", name) for name in second)
+    )
 
 
 def weighted_terms(question: str) -> dict[str, float]:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 
 from question_answering.evidence.numbers import MONTHS
-from question_answering.evidence.passages import subject_of
+from question_answering.evidence.passages import Passage, subject_of
 from question_answering.evidence.questions import parse
 from question_answering.evidence.ranking import Evidence, Ranked
-from question_answering.evidence.words import KIN, keywords, names, plain, terms
+from question_answering.evidence.source import Source
+from question_answering.evidence.words import KIN, NATIONALITY, keywords, names, plain, terms
 
-_NATIONALITY = re.compile(r"\w+(?:ian|ican|pean|rean|man|ish|ese)|French|Dutch|Greek|Swiss")
-_MOST = 3
+_MOST = 5
 _SETTLED = 0.85  # a passage with this share of a short question's words needs no second hop
 
 
@@ -25,22 +25,34 @@ def leads(question: str, ranked: Sequence[Ranked], evidence: Evidence) -> list[s
         for title in (source.title, subject_of(source), *source.links)
     }
     if parse(question).form == "prose":
-        return [name for name in names(question) if not any(plain(name) in title for title in known)][:_MOST]
+        return [name for name in names(question) if not any(plain(name) in title for title in known)][:3]
     if subjects := parse(question).subjects:
         return [name for name in subjects if plain(name) not in known]
     if ranked[0].features["words_with_title"] > _SETTLED and len(keywords(question)) < 6:
         return []
-    best = ranked[0].passage
-    covered = best.terms.union(terms(best.source.title))
-    still_open = [word for word in keywords(question) if not covered.issuperset(terms(word))]
     asked = [
         name
         for name in sorted(names(question), key=len, reverse=True)
         if " " in name and not any(plain(name) in title for title in known)
     ]
     found = [name for name in _names_near(question, ranked[:6]) if plain(name) not in known]
-    queries = [*asked[:1], *found[:1], " ".join([*found[:5], *still_open]), *found[1:2]]
+    together = " ".join([*found[:5], *_still_open(question, ranked[0].passage)])
+    # The other source may be the one that gives the name: a film lists its actors.
+    leading: dict[Source, Passage] = {}
+    for entry in ranked:
+        leading.setdefault(entry.passage.source, entry.passage)
+    backwards = [
+        " ".join([subject_of(source), *words])
+        for source, passage in list(leading.items())[:2]
+        if (words := _still_open(question, passage))
+    ]
+    queries = [*asked[:1], *found[:1], together, *backwards, *found[1:2]]
     return list(dict.fromkeys(filter(None, queries)))[:_MOST]
+
+
+def _still_open(question: str, passage: Passage) -> list[str]:
+    covered = passage.terms.union(terms(passage.source.title))
+    return [word for word in keywords(question) if not covered.issuperset(terms(word))]
 
 
 def _names_near(question: str, ranked: Sequence[Ranked]) -> list[str]:
@@ -58,7 +70,7 @@ def _names_near(question: str, ranked: Sequence[Ranked]) -> list[str]:
             if (
                 set(terms(name)) <= asked | title
                 or name.lower().split()[0] in MONTHS
-                or _NATIONALITY.fullmatch(name)
+                or NATIONALITY.fullmatch(name)
                 or at <= max(min(start, 60), 0)
             ):
                 continue

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from question_answering.evidence.words import STOP_WORDS, keywords
+from question_answering.evidence.words import STOP_WORDS
 
 Form = Literal["prose", "choice", "yes_no", "date", "year", "number", "name", "phrase"]
 
@@ -56,7 +56,7 @@ _ASKED_FOR = re.compile(
 _KINDS = (["type"], ["kind"], ["sort"], ["place"], ["date"], ["country"])
 _SMALL = r"(?:of|the|a|an|in|on|at|to|for|from|with|and|de|la|le|van|von|der|du|di|da|del|al|ul|bin|v\.|&)"
 _PART = r"(?:[\"“][^\"”]+[\"”]|[A-ZÀ-ÞĀ-Ž\d](?:(?!['’]s [a-z])[^\s,?])*)"
-_TITLE = rf"{_PART}(?:(?:, | (?:{_SMALL} ){{0,2}}){_PART}| \([^()]*\))*"
+TITLE = rf"{_PART}(?:(?:, | (?:{_SMALL} ){{0,2}}){_PART}| \([^()]*\))*"
 
 # Nouns for someone known by their tie to something else: a maker, a holder of office, a relative.
 ROLE = (
@@ -71,6 +71,11 @@ class Question:
     text: str
     form: Form
     subjects: tuple[str, ...] = ()  # the two things that it sets side by side
+
+    @property
+    def is_open(self) -> bool:
+        """Its answer is a short phrase that the question does not offer."""
+        return self.form not in ("prose", "choice", "yes_no")
 
     @property
     def focus(self) -> str:
@@ -99,22 +104,8 @@ def parse(text: str) -> Question:
     if closed and not re.search(r"\b(?:what|which|whom?)\b[^,]{0,25}\?$", core):
         return Question(text, "yes_no", _pair(core))
     forms = [form for form, pattern in _FORMS if re.search(pattern, core, re.IGNORECASE)]
-    return Question(text, forms[0] if forms else "phrase")
-
-
-def unnamed_person(question: str) -> str | None:
-    """Someone whom the question describes but does not name, and asks something about: "the author of Emma"."""
-    phrase = re.search(
-        rf"\b[Tt]he {ROLE} of (?:the )?(?:[a-z]+ )?{_TITLE}|(?<= ){_TITLE} ?['’]s {ROLE}\b(?!-)", question
-    )
-    if not phrase or re.fullmatch(r"(?i)who (?:is|was) |.* as ", question[: phrase.start()]):
-        return None
-    text = (
-        phrase[0]
-        if phrase[0].endswith(")") or not phrase[0].lower().startswith("the ")
-        else re.sub(r"['’]s$", "", phrase[0])
-    )
-    return text if set(keywords(question.replace(text, ""))) - {"name"} else None
+    shared = re.search(r"\b(?:both|in common|shared?)\b", core)
+    return Question(text, forms[0] if forms else "phrase", _pair(core) if shared else ())
 
 
 def _options(question: str, closed: bool) -> tuple[str, ...]:
@@ -130,7 +121,7 @@ def _options(question: str, closed: bool) -> tuple[str, ...]:
         ):
             return both
     body = question.partition(" ")[2]
-    named = re.search(rf"({_TITLE}) or (?:[a-z]+ ){{0,2}}?({_TITLE})", body)
+    named = re.search(rf"({TITLE}) or (?:[a-z]+ ){{0,2}}?({TITLE})", body)
     if named and (closed or re.match(r"(?i)wh(?:o|ich)|between|of|out", question)):
         return named[1], named[2]
     common = re.search(r"([\w-]+) or (?:an? |the )?([\w-]+)$", question)
@@ -141,6 +132,6 @@ def _pair(question: str) -> tuple[str, ...]:
     """The A and B of "Are A and B both...?" and of "Is A the same ... as B?"."""
     body = question.partition(" ")[2]
     for joint in (r",? and ", r" (?:\w+ ){1,4}same (?:\w+ ){1,3}as "):
-        if named := re.search(rf"({_TITLE}){joint}(?:[a-z]+ ){{0,4}}?({_TITLE})", body):
+        if named := re.search(rf"({TITLE}){joint}(?:[a-z]+ ){{0,4}}?({TITLE})", body):
             return named[1], named[2]
     return ()

@@ -4,39 +4,20 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+from question_answering.evidence.fitted import weigh
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.passages import Passage, passages_of, subject_of
 from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import KIN, names, plain, terms, tokens_in
 
-# Fitted by `python -m benchmarks.fit_ranking`.
-WEIGHTS = {
-    "words": 1.9,
-    "words_with_title": 1.4,
-    "nearby_words": 5.7,
-    "words_still_open": 2.6,
-    "source_words": -1.8,
-    "title_is_asked": 2.6,
-    "title_words": 0.9,
-    "search_rank": 0.2,
-    "opens_source": 1.8,
-    "named_by_best": 4.7,
-    "names_a_source": 2.4,
-    "rival_of_best": -1.2,
-    "source_names": -2.5,
-    "is_best_source": 0.3,
-    "no_names": -1.2,
-    "plain_words": 2.6,
-    "right_form": 1.5,
-    "length": -0.8,
-}
 _SHORTLIST = 60
 _NAME_WEIGHT = 1.6
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Ranked:
     passage: Passage
     score: float
@@ -51,8 +32,10 @@ class Evidence:
     _passages: dict[Source, list[Passage]] = field(default_factory=dict)
     _places: dict[tuple[str, Source], int] = field(default_factory=dict)
     _texts: set[str] = field(default_factory=set)
+    _ranked: dict[tuple[str, str], list[Ranked]] = field(default_factory=dict)
 
     def add(self, sources: Iterable[Source], query: str = "") -> None:
+        self._ranked.clear()
         for place, source in enumerate(sources):
             self._places.setdefault((query, source), place)
             if source not in self._passages:
@@ -68,13 +51,16 @@ class Evidence:
 
     def rank(self, question: str, translation: str = "") -> list[Ranked]:
         """The best passages for the question, best first. Each is scored in the language that suits it."""
+        if (question, translation) in self._ranked:
+            return self._ranked[question, translation]
         best: dict[Passage, Ranked] = {}
         for wording in filter(None, (question, translation)):
             for passage, features in _Scorer(wording, self._passages, self._places).features().items():
-                score = sum(WEIGHTS[name] * value for name, value in features.items())
+                score = weigh("passage", features)
                 if passage not in best or score > best[passage].score:
                     best[passage] = Ranked(passage, score, features)
-        return sorted(best.values(), key=lambda ranked: -ranked.score)
+        self._ranked[question, translation] = sorted(best.values(), key=lambda ranked: -ranked.score)
+        return self._ranked[question, translation]
 
 
 class _Scorer:
@@ -84,6 +70,7 @@ class _Scorer:
         self.question, self.form, self.places = question, parse(question).form, places
         self.by_source = {source: found for source, found in passages.items() if found}
         self.asked = frozenset(terms(question))
+        self.pairs = set(pairwise(terms(question)))
         self.kin = {word: KIN[word] for word in self.asked if word in KIN}
         self.matches = {p: self._match(p.terms) for found in passages.values() for p in found}
         counts = Counter(word for matched in self.matches.values() for word in matched)
@@ -110,7 +97,7 @@ class _Scorer:
     def features(self) -> dict[Passage, dict[str, float]]:
         about = {source: self._about(source) for source in self.by_source}
         table = {passage: about[passage.source] | self._own(passage) for passage in self._shortlist(about)}
-        first = {p: sum(WEIGHTS[name] * value for name, value in row.items()) for p, row in table.items()}
+        first = {p: weigh("passage", row) for p, row in table.items()}
         if not first:
             return {}
         leader = max(first, key=first.__getitem__)
@@ -121,30 +108,41 @@ class _Scorer:
         for passage, value in strength.items():
             peak[passage.source] = max(peak[passage.source], value)
         named_by: dict[Source, float] = defaultdict(float)
+        linked: dict[Source, set[Source]] = defaultdict(set)
         for passage, row in table.items():
-            text = f" {plain(passage.text)} "
-            targets = [
-                source
-                for source, name in self.short_names.items()
-                if name not in self.subjects[passage.source] and len(name) > 2 and f" {name} " in text
-            ]
+            targets = self._named_in(passage)
             for source in targets:
+                linked[source].add(passage.source)
+                linked[passage.source].add(source)
                 if not about[source]["title_is_asked"]:
                     named_by[source] = max(named_by[source], strength[passage])
             row["names_a_source"] = max(
                 (math.sqrt(peak[s] * strength[passage]) for s in targets), default=0.0
             )
-            row["words_still_open"] = self._share(
-                (self.matches[passage] | self.titles[passage.source]) - settled
-            )
         for passage, row in table.items():
             source = passage.source
+            own = self.matches[passage] | self.titles[source]
+            row["words_still_open"] = self._share(own - settled)
             row["named_by_best"] = named_by[source]
             row["is_best_source"] = float(source == leader.source)
             # A namesake that matches the same words as the best source adds nothing to it.
             namesake = source != leader.source and self.titles[source] & self.titles[leader.source]
             row["rival_of_best"] = float(bool(namesake) and not row["title_is_asked"])
+            # A question with two hops is covered by two sources, one of which names the other.
+            partners = [frozenset[str](), *(self.covered[other] for other in linked[source])]
+            row["words_with_partner"] = max(self._share(own | words) for words in partners)
+            row["words_of_pair"] = max(self._share(self.covered[source] | words) for words in partners)
+            row["linked_to_best"] = max((peak[other] for other in linked[source]), default=0.0)
+            row["linked_to_asked"] = max((about[s]["title_is_asked"] for s in linked[source]), default=0.0)
         return table
+
+    def _named_in(self, passage: Passage) -> list[Source]:
+        text, own = f" {plain(passage.text)} ", self.subjects[passage.source]
+        return [
+            source
+            for source, name in self.short_names.items()
+            if name not in own and len(name) > 2 and f" {name} " in text
+        ]
 
     def _shortlist(self, about: dict[Source, dict[str, float]]) -> list[Passage]:
         def promise(passage: Passage) -> float:
@@ -174,6 +172,7 @@ class _Scorer:
             "title_is_asked": float(asked),
             "title_words": len(self.titles[source]) / max(len(title), 1),
             "search_rank": 0.0 if place is None else 1 / (place + 1),
+            "best_rank": max(1 / (at + 1) for (_, found), at in self.places.items() if found == source),
         }
 
     def _own(self, passage: Passage) -> dict[str, float]:
@@ -185,6 +184,7 @@ class _Scorer:
             "words_with_title": self._share(matched | title),
             "plain_words": len(matched - self.named) / max(len(self.asked - self.named), 1),
             "nearby_words": self._share(title.union(self._match(terms(passage.heading)), *nearby)),
+            "word_pairs": len(self.pairs & set(pairwise(terms(passage.text)))) / max(len(self.pairs), 1),
             "opens_source": float(passage.index == 0),
             "right_form": float(self._could_answer(passage.text)),
             "length": math.log(tokens_in(passage.text)) / 4,

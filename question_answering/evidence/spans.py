@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from question_answering.evidence.numbers import MONTHS, find_dates, find_numbers
 from question_answering.evidence.passages import Passage, subject_of
@@ -9,7 +10,7 @@ from question_answering.evidence.questions import Question
 from question_answering.evidence.words import STOP_WORDS, names, terms, without_particle
 
 _LONGEST = 8  # words
-_WORD = re.compile(
+WORD = re.compile(
     r"(?:(?<![\w)])[-−.](?=\d)|[A-Z]{0,2}[$€£₩])?"
     r"(?:[A-Z]\.(?:[A-Z]\.)*|(?:St|Jr|Inc|Dr)\.|\w+(?:(?:[-–'’&](?!s\b)|\.(?=[a-z])|(?<=\d)[.,:/](?=\d))\w+)*"
     r"(?:[%!+]|(?<=\d) ?°[CF]|(?<=\d)\s(?:thousand|[mb]illion|trillion)\b)?)"
@@ -22,16 +23,36 @@ _ABOUT_TIME = re.compile(
 )
 
 
-def candidates(question: Question, passages: Sequence[Passage]) -> list[str]:
+@dataclass(frozen=True, slots=True)
+class Span:
+    passage: Passage
+    line: str  # the passage's text, or the subject of its source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.line[self.start : self.end]
+
+
+def spans_in(question: Question, passages: Sequence[Passage]) -> list[Span]:
     """Those of the form that the question asks for, or all of them if none has that form."""
     asked = set(terms(question.text))
-    texts = [passage.text for passage in passages] + [subject_of(passage.source) for passage in passages]
-    phrases = dict.fromkeys(phrase for text in dict.fromkeys(texts) for phrase in _phrases(text, asked))
-    return [phrase for phrase in phrases if _fits(phrase, question)] or list(phrases)
+    lines = {passage.text: passage for passage in passages}
+    for passage in passages:
+        lines.setdefault(subject_of(passage.source), passage)
+    spans = [
+        Span(passage, line, *edges) for line, passage in lines.items() for edges in _phrases(line, asked)
+    ]
+    return [span for span in spans if _fits(span.text, question)] or spans
 
 
-def _phrases(text: str, asked: set[str]) -> Iterator[str]:
-    words = list(_WORD.finditer(text))
+def candidates(question: Question, passages: Sequence[Passage]) -> list[str]:
+    return list(dict.fromkeys(span.text for span in spans_in(question, passages)))
+
+
+def _phrases(text: str, asked: set[str]) -> Iterator[tuple[int, int]]:
+    words = list(WORD.finditer(text))
     known = [set(terms(word[0])) <= asked for word in words]
     # A name that the question itself gives is not its answer, nor the start of it.
     given = [
@@ -57,9 +78,9 @@ def _phrases(text: str, asked: set[str]) -> Iterator[str]:
                 break
             phrase = text[opening.start() : word.end()]
             if word[0] not in STOP_WORDS and not all(known[first : last + 1]) and phrase.count('"') % 2 == 0:
-                yield phrase
+                yield opening.start(), word.end()
                 if (bare := without_particle(phrase)) != phrase:
-                    yield bare
+                    yield opening.start(), opening.start() + len(bare)
 
 
 def _is_given(name: str, asked: set[str]) -> bool:

@@ -31,6 +31,7 @@ _CAPITALISED = r"(?:[A-ZÀ-ÞĀ-ŽА-Я]\.|(?:St|Mr|Mrs|Dr|Jr)\.|[A-ZÀ-ÞĀ-Ž�
 _JOINER = r"(?:of|the|de|del|della|der|di|da|du|la|le|van|von|bin|ibn|al|v\.|&)"
 _NAME = re.compile(rf"(?<!\w){_CAPITALISED}(?: (?:{_JOINER} ){{0,2}}{_CAPITALISED}| \d{{1,3}}\b)*")
 _QUOTED = re.compile(r"[\"“《「]\s?([^\"“”《》「」]{2,80})[\"”》」]")
+NATIONALITY = re.compile(r"\w+(?:ian|ican|pean|rean|man|ish|ese)|French|Dutch|Greek|Swiss")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _STEMMER = Stemmer.Stemmer("english")

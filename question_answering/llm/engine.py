@@ -17,6 +17,7 @@ from question_answering.errors import MalformedReply, ModelError
 from question_answering.llm.backend import Request, Tally
 from question_answering.llm.fitting import fit
 from question_answering.llm.machine import usable_cores, usable_memory
+from question_answering.llm.picking import Picker
 from question_answering.llm.prompt_cache import PromptCache
 from question_answering.llm.sampling import Sampler
 from question_answering.llm.sequence import MAX_BATCH, Sequence
@@ -24,8 +25,8 @@ from question_answering.llm.template import ChatTemplate, Prompt, shared_length
 from question_answering.llm.weights import Weights, check_gguf
 from question_answering.settings import Settings
 
-_GUESSED = 3  # a CPU reads four tokens in about the time it writes one
-_SECONDS_A_BATCH = 0.6  # Stop is noticed between batches
+_GUESSED = 3  # a CPU reads four tokens in at most twice the time it writes one
+_SECONDS_A_BATCH = 0.75  # Stop is noticed between batches
 
 
 class Engine:
@@ -39,9 +40,8 @@ class Engine:
         self._banned = [token for token in weights.special if token not in weights.endings]
         # A small host cannot spare memory for saved states; its fixed prompts still come from the disk.
         spare_mb = min(settings.prompt_cache_mb, max(usable_memory() // 2**20 - 3500, 0))
-        self._cache = PromptCache(
-            self._sequence, settings.data_dir / "prompts", _identity(path), spare_mb * 2**20
-        )
+        identity = f"{_identity(path)} {weights.on_gpu}"  # the two lay out their states differently
+        self._cache = PromptCache(self._sequence, settings.data_dir / "prompts", identity, spare_mb * 2**20)
         self._lock = threading.Lock()
         self._holder: int | None = None
 
@@ -56,7 +56,7 @@ class Engine:
     def stream(self, request: Request, tally: Tally) -> Generator[str]:
         if isinstance(request.shape, OneOf) and request.lead.endswith(" "):
             # A space belongs to the token after it, and the model must be free to choose that token.
-            spaced = OneOf(tuple(f" {option}" for option in request.shape.options))
+            spaced = replace(request.shape, options=tuple(f" {option}" for option in request.shape.options))
             yield "".join(self.stream(replace(request, shape=spaced, lead=request.lead.rstrip()), tally))[1:]
             return
         request = fit(request, self.context_tokens, self._count)
@@ -73,12 +73,16 @@ class Engine:
                 return
         try:
             self._holder = threading.get_ident()
-            if self._read(prompt, request, tally):
-                # A character may span tokens.
-                decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
-                for token in self._write(prompt, request, tally):
-                    if text := decoder.decode(self._weights.bytes_of(token)):
-                        yield text
+            if not self._read(prompt, request, tally):
+                return
+            if isinstance(request.shape, OneOf) and request.shape.bias:
+                yield from self._pick(request.shape, request, tally)
+                return
+            # A character may span tokens.
+            decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
+            for token in self._write(prompt, request, tally):
+                if text := decoder.decode(self._weights.bytes_of(token)):
+                    yield text
         finally:
             self._holder = None
             self._lock.release()
@@ -108,6 +112,15 @@ class Engine:
     def _last_line(self, prompt: Prompt, request: Request) -> int:
         start = prompt.text.rfind(request.turns[-1].strip().rpartition("\n")[2])
         return shared_length(self._weights.tokenize(prompt.text[: max(start, 0)]), prompt.tokens)
+
+    def _pick(self, shape: OneOf, request: Request, tally: Tally) -> Iterator[str]:
+        room = min(request.max_tokens, self.context_tokens - len(self._sequence.tokens))
+        options = [tuple(self._tokenizer.tokenize_str(option))[:room] for option in shape.options]
+        picker = Picker(self._sequence, self._weights.endings)
+        if pick := picker.pick(options, shape.bias, request.interrupted):
+            tally.confidence, tally.tokens_written = pick.confidence, len(options[pick.index])
+            tally.tokens_read += max(picker.tokens_read - tally.tokens_written, 0)
+            yield shape.options[pick.index]
 
     def _write(self, prompt: Prompt, request: Request, tally: Tally) -> Iterator[int]:
         sequence, tokens = self._sequence, list(prompt.tokens)

@@ -24,6 +24,9 @@ class Sequence:
         params.n_batch = params.n_ubatch = MAX_BATCH
         params.n_outputs_max = MAX_OUTPUTS
         params.n_threads = params.n_threads_batch = threads
+        if not weights.on_gpu:
+            # On a CPU its fast path needs batches too long for Stop to be prompt; short ones are slower with it.
+            params.flash_attn_type = native.LLAMA_FLASH_ATTN_TYPE_DISABLED
         params.swa_full = True  # or a sliding-window cache could not be wound back
         context = native.llama_init_from_model(weights.handle, params)
         if not context:

@@ -32,6 +32,7 @@ class Weights:
         native.llama_backend_init()
         params = native.llama_model_default_params()
         params.n_gpu_layers = gpu_layers if native.llama_supports_gpu_offload() else 0
+        self.on_gpu = params.n_gpu_layers != 0
         params.vocab_only = vocabulary_only
         # llama.cpp repacks most tensors for the CPU, so a mapped file would sit in memory twice.
         params.load_mode = native.LLAMA_LOAD_MODE_NONE

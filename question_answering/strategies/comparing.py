@@ -102,7 +102,7 @@ class Comparison:
 
 
 def comparison_in(question: Question) -> Comparison | None:
-    if len(question.subjects) != 2:
+    if len(question.subjects) != 2 or question.is_open:
         return None
     rest = (
         " ".join(question.text.split())

@@ -11,6 +11,7 @@ from question_answering.evidence.leads import leads
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.ranking import Evidence, Ranked
 from question_answering.evidence.source import Findings, Source
+from question_answering.evidence.spans import Span
 from question_answering.evidence.words import language_of, terms
 from question_answering.run import Run
 from question_answering.strategies.answer import Answer
@@ -32,6 +33,7 @@ class Inquiry:
     translation: str = ""  # the question in English, if it is in another language
     evidence: Evidence = field(default_factory=Evidence)
     computed: list[Findings] = field(default_factory=list)  # values and reports
+    guesses: dict[object, dict[Span, float]] = field(default_factory=dict)  # kept, as they take a while
     remarks: list[str] = field(default_factory=list)
     reserve: float = 0.0  # seconds that are held back from research for the answer
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from question_answering.asking import Lines, Role, literal
 from question_answering.events import PlanStep
-from question_answering.evidence.questions import unnamed_person
+from question_answering.evidence.descriptions import asking_for
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.routing import further_tools, has_several_parts, tool_list
+from question_answering.strategies.unnesting import first_unnamed
 from question_answering.traits import traits_of
 
 READ = "read"  # the step that asks the model for one short value from earlier evidence
@@ -65,19 +66,20 @@ def make_plan(inquiry: Inquiry, question: str, first_tool: str, setback: str = "
         return [
             PlanStep("E1", first_tool, question)
         ]  # one tool does it all, and a paraphrase only loses detail
+    if traits.searches and not setback and not has_several_parts(question) and "#" not in question:
+        unnested = _unnested(inquiry, question, first_tool)
+        if len(unnested) > 1:
+            return unnested
     role, prompt = planner_for(inquiry), f"{question}\n{setback}".strip()
     names = [tool.name for tool in further_tools(inquiry, question)]
     searches = traits.searches and not setback
     tools = [[first_tool] if searches else names, *[[*names, READ]] * (_MOST_STEPS - 1)]
     inputs = [_input_pattern(n) for n in range(1, _MOST_STEPS + 1)]
-    # Small models ask for two things at once. Someone who is only described must be named first.
-    if person := searches and unnamed_person(question):
-        inputs[:2] = f"Who is {literal(person)}\\?", rf"{_TEXT}{{2,100}}#E1{_TEXT}{{0,60}}"
     patterns = [
         rf"#E{n} = ({'|'.join(map(literal, offered))})\[{text}\]"
         for n, (offered, text) in enumerate(zip(tools, inputs, strict=True), 1)
     ]
-    shape = Lines(tuple(patterns), required=2 if person else 1)
+    shape = Lines(tuple(patterns))
     steps: list[PlanStep] = []
     for line in inquiry.model.ask(role, prompt, shape, max_tokens=500).text.split("\n"):
         label, _, rest = line[1:-1].partition(" = ")
@@ -86,8 +88,21 @@ def make_plan(inquiry: Inquiry, question: str, first_tool: str, setback: str = "
             any(f"[{text}]" in plan for _, plan in role.examples) and not REFERENCE.search(text)
         ):
             text = question
-        steps.append(PlanStep(label, tool, text, tuple(dict.fromkeys(REFERENCE.findall(text)))))
+        steps.append(_step(label, tool, text))
     return steps
+
+
+def _step(label: str, tool: str, text: str) -> PlanStep:
+    return PlanStep(label, tool, text, tuple(dict.fromkeys(REFERENCE.findall(text))))
+
+
+def _unnested(inquiry: Inquiry, question: str, tool: str) -> list[PlanStep]:
+    """A step for each thing that the question only describes, and then what is left of it."""
+    texts: list[str] = []
+    while len(texts) < _MOST_STEPS - 1 and (description := first_unnamed(inquiry, question)):
+        texts.append(asking_for(description))
+        question = question.replace(description, f"#E{len(texts)}")
+    return [_step(f"E{number}", tool, text) for number, text in enumerate([*texts, question], 1)]
 
 
 def _input_pattern(number: int) -> str:

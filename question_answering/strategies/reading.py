@@ -1,21 +1,30 @@
 """Reading a short answer out of the evidence. The model can only pick a phrase that stands there."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from question_answering.asking import OneOf, Role
-from question_answering.evidence.grounding import lacks_subject, on_topic, share_covered, weighted_terms
+from question_answering.evidence.grounding import (
+    are_linked,
+    lacks_subject,
+    on_topic,
+    share_covered,
+    weighted_terms,
+)
+from question_answering.evidence.guessing import CONSIDERED, by_promise, guess
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.questions import Question, parse
-from question_answering.evidence.ranking import as_text, choose
-from question_answering.evidence.spans import candidates
-from question_answering.evidence.words import mentions, terms
+from question_answering.evidence.ranking import Ranked, as_text, choose
+from question_answering.evidence.spans import Span
+from question_answering.evidence.words import language_of, mentions, terms
 from question_answering.strategies.inquiry import Inquiry
 
 UNKNOWN = "unknown"
-_MARGIN = 5.0
-_SURE, _CREDIBLE = 0.25, 0.15
-_REWORDED = 0.38  # a source may use other words than the question: then a very confident model is believed
+_MARGIN, _SIDE_MARGIN = 8.0, 5.0
+_SWAY = 0.6  # of the guess from the wording, against 1 for the model
+_LEAST_SHARE, _UNKNOWN_SHARE = 1e-4, 0.01
+_SURE, _CREDIBLE = 0.27, 0.18
 
 READER = Role(
     "reader",
@@ -49,6 +58,24 @@ READER = Role(
             "Question: What kind of venue is the home of Redfield Rovers?",
             "Kind of venue: football stadium",
         ),
+        (
+            "Port Ansel is the main base of the Coastal Fleet.\n"
+            "The Coastal Fleet is a branch of the Norland Defence Service, which was formed in 1921.\n"
+            "Question: Port Ansel is the base of a branch of what service?",
+            "Service: Norland Defence Service",
+        ),
+        (
+            "Omar Diaz is a Spanish novelist, screenwriter and critic.\n"
+            "June Park is an American actress and screenwriter.\n"
+            "Question: What profession do Omar Diaz and June Park share?",
+            "Profession: screenwriter",
+        ),
+        (
+            '"Blue Hour" is a song written by Carl Weiss and recorded by Mina Roth in 1974.\n'
+            "Mina Roth is a German singer who was married to the drummer Leo Hart and toured with Sam Ode.\n"
+            'Question: Who was the husband of the singer who recorded "Blue Hour"?',
+            "Person: Leo Hart",
+        ),
     ),
 )
 
@@ -75,12 +102,34 @@ class Reading:
 
 def select(inquiry: Inquiry, question: str, tokens: int, seen: Collection[Passage] = ()) -> list[Passage]:
     """The passages to read. Where two things are set side by side, each gets half of the room."""
-    subjects = parse(question).subjects
+    parsed = parse(question)
+    if parsed.is_open and not parsed.subjects:
+        ranked = by_promise(*_guessed(inquiry, question))
+        return choose([entry for entry in ranked if entry.passage not in seen], tokens, margin=_MARGIN)
     chosen: list[Passage] = []
-    for side in [question.replace(other, "") for other in subjects[::-1]] or [question]:
+    sides = [question.replace(other, "") for other in parsed.subjects[::-1]] or [question]
+    for side in sides:
         ranked = [entry for entry in on_topic(side, inquiry.rank(side)) if entry.passage not in seen]
-        chosen += choose(ranked, tokens // (len(subjects) or 1), margin=_MARGIN / (len(subjects) or 1))
+        chosen += choose(ranked, tokens // len(sides), margin=_SIDE_MARGIN / len(sides))
     return list(dict.fromkeys(chosen))
+
+
+def _guessed(
+    inquiry: Inquiry, question: str, also: Collection[Passage] = ()
+) -> tuple[tuple[Ranked, ...], dict[Span, float]]:
+    """The passages worth considering, and the share of each phrase in them."""
+    ranked = on_topic(question, inquiry.rank(question))
+    entries = {entry.passage: entry for entry in ranked[: CONSIDERED * inquiry.budget // 160]}
+    lowest = min((entry.score for entry in entries.values()), default=0.0)
+    entries |= {passage: Ranked(passage, lowest, {}) for passage in also if passage not in entries}
+    considered = tuple(entries.values())
+    in_english = (
+        question == inquiry.question and considered and language_of(considered[0].passage.text) == "en"
+    )
+    wording = replace(parse(question), text=(in_english and inquiry.translation) or question)
+    if (wording, considered) not in inquiry.guesses:
+        inquiry.guesses[wording, considered] = guess(wording, considered)
+    return considered, inquiry.guesses[wording, considered]
 
 
 def read(
@@ -95,16 +144,19 @@ def read(
     text = "\n".join(filter(None, [after.text if after else "", as_text(passages)]))
     shown = (*(after.shown if after else ()), *passages)
     parsed = parse(question)
-    shape = OneOf((*_phrases(parsed, shown), UNKNOWN))
+    guessed = {} if parsed.form in ("yes_no", "choice") else _guessed(inquiry, question, shown)[1]
+    shares = {span: share for span, share in guessed.items() if span.passage in shown}
+    shape = _options(parsed, shares)
     # Naming the kind of answer first keeps a small model from giving a person when asked for a place.
     lead = f"{parsed.focus[0].upper()}{parsed.focus[1:]}: "
     reply = inquiry.model.ask(READER, f"{text}\nQuestion: {question}", shape, max_tokens=120, lead=lead)
     if reply.text == UNKNOWN:
         return Reading(question, None, shown=shown, text=text)
-    support = _support(parsed, reply.text, shown)
+    holders = sorted((span for span in shares if span.text == reply.text), key=lambda span: -shares[span])
+    support = _support(parsed, holders[0].passage, inquiry) if holders else _about_subjects(parsed, shown)
     wordings = [question, inquiry.translation or question]
     covered = max(share_covered(wording, support) for wording in wordings)
-    trust = max(covered, _REWORDED) ** 2 * (reply.confidence or 1.0) if searched else 1.0
+    trust = covered**2 * math.sqrt(reply.confidence or 1.0) if searched else 1.0
     return Reading(question, reply.text, support, trust, shown, text)
 
 
@@ -116,26 +168,32 @@ def read_on(inquiry: Inquiry, before: Reading) -> Reading:
     return read(inquiry, before.question, new, before) if new else before
 
 
-def _phrases(question: Question, passages: Sequence[Passage]) -> tuple[str, ...]:
-    if question.form == "yes_no":
-        return "yes", "no"
-    if question.form == "choice":
-        return question.subjects
-    return tuple(candidates(question, passages))
-
-
-def _support(question: Question, value: str, passages: Sequence[Passage]) -> tuple[Passage, ...]:
+def _options(question: Question, shares: Mapping[Span, float]) -> OneOf:
     if question.form in ("yes_no", "choice"):
-        about = [
-            next((p for p in passages if mentions(f"{p.source.title} {p.text}", subject)), passages[0])
-            for subject in question.subjects
-        ]
-        return tuple(dict.fromkeys(about or passages[:2]))
-    holders = [p for p in passages if value in p.text] or [p for p in passages if value in p.source.title]
-    # Another passage is quoted too if it holds parts of the question that this one lacks.
-    holder = holders[0]
+        return OneOf((*(question.subjects if question.form == "choice" else ("yes", "no")), UNKNOWN))
+    phrases = dict.fromkeys([*(span.text for span in shares), UNKNOWN], _LEAST_SHARE)
+    for span, share in shares.items():
+        phrases[span.text] += share
+    phrases[UNKNOWN] = _UNKNOWN_SHARE
+    return OneOf(tuple(phrases), tuple(_SWAY * math.log(share) for share in phrases.values()))
+
+
+def _about_subjects(question: Question, passages: Sequence[Passage]) -> tuple[Passage, ...]:
+    about = [
+        next((p for p in passages if mentions(f"{p.source.title} {p.text}", subject)), passages[0])
+        for subject in question.subjects
+    ]
+    return tuple(dict.fromkeys(about or passages[:2]))
+
+
+def _support(question: Question, holder: Passage, inquiry: Inquiry) -> tuple[Passage, ...]:
+    """Another passage is quoted too if it holds parts of the question that the answer's own lacks."""
     weights = weighted_terms(question.text)
     missing = weights.keys() - holder.terms - set(terms(holder.source.title))
-    gains = {p: sum(weights[word] for word in missing & {*p.terms, *terms(p.source.title)}) for p in passages}
-    link = max(gains, key=gains.__getitem__)
-    return (link, holder) if gains[link] >= 2 else (holder,)
+    gains = {
+        passage: sum(weights[word] for word in missing & {*passage.terms, *terms(passage.source.title)})
+        for entry in inquiry.rank(question.text)[:CONSIDERED]
+        if are_linked(passage := entry.passage, holder)
+    }
+    link = max(gains, key=gains.__getitem__, default=holder)
+    return (link, holder) if gains.get(link, 0) >= 2 else (holder,)

@@ -29,6 +29,9 @@ _PERSONAL = re.compile(
     r"|^(?:hi|hello|hey|good \w+|thanks?|nice|great|cool|bye)\b[^?]*$|^(?:안녕|고마|감사합|잘 지)|(?:너는|넌) ",
     re.IGNORECASE,
 )
+_TITLE_WORD = re.compile(
+    r"(?<=[\w\"“] |.[\"“])[A-Z][a-z]+"
+)  # "Who sang Your Song?" is not about the assistant
 _MORE_TO_DO = re.compile(
     r"\?.*\w.*\?|\b(?:and|also) (?:then|also|what|how|when|who|tell|find|calculate|convert|show|give)\b|, then\b|그리고"
     r"|\d ?(?:%|percent) of [^\d$]|\b(?:half|double|twice|squared|square root) of|\b(?:divided|multiplied) by|\btimes \d",
@@ -85,7 +88,8 @@ def usable(tools: Iterable[BaseTool], request: str) -> list[BaseTool]:
 
 def is_factual(request: str) -> bool:
     """All but what may be small talk or creative writing. It is looked up, whatever the model thinks it knows."""
-    return bool(keywords(request)) and not _CREATIVE.search(request) and not _PERSONAL.search(request)
+    untitled = _TITLE_WORD.sub("", request) if not request.istitle() and not request.isupper() else request
+    return bool(keywords(request)) and not _CREATIVE.search(untitled) and not _PERSONAL.search(untitled)
 
 
 def has_several_parts(request: str) -> bool:

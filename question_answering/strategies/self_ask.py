@@ -2,9 +2,10 @@
 
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Lines, Role, literal
+from question_answering.asking import Lines, Role
 from question_answering.events import Thought
-from question_answering.evidence.questions import parse, unnamed_person
+from question_answering.evidence.descriptions import asking_for
+from question_answering.evidence.questions import parse
 from question_answering.evidence.words import plain
 from question_answering.strategies.comparing import comparison_in
 from question_answering.strategies.concluding import conclude
@@ -13,6 +14,7 @@ from question_answering.strategies.reading import Reading
 from question_answering.strategies.routing import call_for
 from question_answering.strategies.steps import find_value, solve
 from question_answering.strategies.toolbox import Call
+from question_answering.strategies.unnesting import first_unnamed
 from question_answering.traits import traits_of
 
 _DONE = "Done"
@@ -53,10 +55,16 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
 
 def _ask_follow_ups(inquiry: Inquiry, tool: BaseTool) -> list[Reading]:
     turns, chain = [f"Question: {inquiry.question}"], list[Reading]()
+    left = "" if parse(inquiry.question).subjects else inquiry.question  # with the answers so far filled in
     while len(chain) < _MOST and (not chain or chain[-1].value):
-        first = rf"Who is {literal(person)}\?" if (person := unnamed_person(inquiry.question)) else _FOLLOW_UP
-        shape = Lines((f"{_DONE}|{_FOLLOW_UP}" if chain else first,))
-        follow_up = inquiry.model.ask(_ASKER, turns, shape).text
+        if description := first_unnamed(inquiry, left):
+            follow_up = asking_for(description)
+        elif left and left != inquiry.question:
+            follow_up = left
+        else:
+            follow_up = inquiry.model.ask(
+                _ASKER, turns, Lines((f"{_DONE}|" * bool(chain) + _FOLLOW_UP,))
+            ).text
         asked = [*(reading.question for reading in chain), *(reply for _, reply in _ASKER.examples)]
         if plain(follow_up) in map(plain, asked):
             break
@@ -65,4 +73,6 @@ def _ask_follow_ups(inquiry: Inquiry, tool: BaseTool) -> list[Reading]:
         inquiry.look_up([Call.of(tool, follow_up)])
         chain.append(find_value(inquiry, follow_up))
         turns += [follow_up, f"Answer: {chain[-1].value}"]
+        if description:
+            left = left.replace(description, chain[-1].value or "")
     return chain

@@ -3,9 +3,13 @@
 from dataclasses import replace
 
 from question_answering.events import Outcome
-from question_answering.evidence.questions import parse, unnamed_person
+from question_answering.evidence.descriptions import innermost
+from question_answering.evidence.questions import parse
+from question_answering.evidence.words import keywords
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading, read, read_on, select
+
+_SHORT = 10  # keywords
 
 
 def find_value(inquiry: Inquiry, question: str, label: str = "") -> Reading:
@@ -42,7 +46,8 @@ def solve(inquiry: Inquiry, chain: list[Reading], last_question: str) -> Reading
         readings.append(
             replace(last, support=tuple(dict.fromkeys([*found, *last.support[-1:]])), trust=weakest)
         )
-        if readings[0].is_credible and unnamed_person(question):
+        # A long question has details enough to be matched as a whole; a short one is nothing but its chain.
+        if readings[0].is_credible and innermost(question) and len(keywords(question)) <= _SHORT:
             return readings[0]
     readings.append(
         read(inquiry, question, list(dict.fromkeys([*select(inquiry, question, inquiry.budget), *found])))

@@ -2,9 +2,10 @@ import unicodedata
 
 import pytest
 
+from question_answering.evidence.descriptions import innermost
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.passages import passages_of, sentences
-from question_answering.evidence.questions import parse, unnamed_person
+from question_answering.evidence.questions import parse
 from question_answering.evidence.ranking import Evidence, choose
 from question_answering.evidence.source import Source
 from question_answering.evidence.spans import candidates
@@ -118,8 +119,8 @@ def test_the_wording_gives_the_form_of_the_answer(question, form, subjects):
 
 
 def test_someone_who_is_only_described_is_noticed():
-    assert unnamed_person("Where did the author of Emma die?") == "the author of Emma"
-    assert unnamed_person("Who is the author of Emma?") is None
+    assert innermost("Where did the author of Emma die?") == ["the author of Emma"]
+    assert innermost("Who is the author of Emma?") == []
 
 
 def test_a_short_answer_has_the_form_asked_for_and_is_not_the_question_itself():
