@@ -8,7 +8,8 @@ from question_answering.evidence.words import NATIONALITY, keywords
 _NAMED = rf"(?:#E\d|(?<!\w)(?!(?<=the )(?:{NATIONALITY.pattern}) [a-z]){TITLE})"
 _PLACE = r"(?:birthplace|birth (?:place|city|country)|place of (?:birth|death)|home ?town|capital|headquarters|location)"
 _OWNED = re.compile(
-    rf"\b[Tt]he (?:{ROLE}|{_PLACE}) of (?:the )?(?:[a-z]+ )?{_NAMED}|(?<= ){_NAMED} ?['’]s (?:{ROLE}|{_PLACE})\b(?!-)"
+    rf"\b[Tt]he (?:{ROLE}|{_PLACE}) of (?:the )?(?:[a-z]+ )?{_NAMED}"
+    rf"|(?<= ){_NAMED} ?['’]s (?:{ROLE}|{_PLACE})\b(?!-)"
 )
 _CLAUSE = re.compile(
     r"\b[Tt]he (?:(?!(?:the|of|in|is|was) )[\w-]+ ){0,2}?[a-z]+ "

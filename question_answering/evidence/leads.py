@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from question_answering.evidence.descriptions import innermost
 from question_answering.evidence.numbers import MONTHS
 from question_answering.evidence.passages import Passage, subject_of
 from question_answering.evidence.questions import parse
@@ -12,7 +13,7 @@ from question_answering.evidence.source import Source
 from question_answering.evidence.words import KIN, NATIONALITY, keywords, names, plain, terms
 
 _MOST = 5
-_SETTLED = 0.85  # a passage with this share of a short question's words needs no second hop
+_SETTLED = 0.88  # a passage with this share of the question's words needs no second hop
 
 
 def leads(question: str, ranked: Sequence[Ranked], evidence: Evidence) -> list[str]:
@@ -28,7 +29,7 @@ def leads(question: str, ranked: Sequence[Ranked], evidence: Evidence) -> list[s
         return [name for name in names(question) if not any(plain(name) in title for title in known)][:3]
     if subjects := parse(question).subjects:
         return [name for name in subjects if plain(name) not in known]
-    if ranked[0].features["words_with_title"] > _SETTLED and len(keywords(question)) < 6:
+    if ranked[0].features["words_with_title"] > _SETTLED and not innermost(question):
         return []
     asked = [
         name

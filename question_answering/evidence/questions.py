@@ -17,7 +17,7 @@ _PROSE = re.compile(
     r"^(?:why|explain|describe|compare|summari[sz]e|outline|discuss|list|give|write|tell me|(?:more )?about|tl;?dr|"
     r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|what causes|"
     r"(?:can|should) (?:i|we) |what (?:are|were) (?:the |some )?(?:main |key )?(?:side effects|symptoms|benefits|risks|"
-    r"effects|steps|features|ways|uses)|"
+    r"effects|steps|features|ways|uses|consequences|results|reasons|goals|aims|problems|criticisms)|"
     r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?P<subject>[\w.'-]++ ?){1,3}\??$(?<!\bof\?))"
     r"|\b(?:explain|differences? between|pros and cons|advantages|"
     r"overview of|summary of|(?:\d|two|three|some|main) reasons|(?:like|want|wish) to (?:know|hear|learn) (?:more )?about|"

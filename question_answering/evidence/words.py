@@ -17,6 +17,10 @@ STOP_WORDS = frozenset(
     summarise summarize ll ve""".split()  # noqa: SIM905
 )
 _COMMANDS = frozenset("give list find show compare write search name using".split())  # noqa: SIM905
+_OPENERS = frozenset(
+    """according along although among approximately around aside besides despite following prior roughly since
+    throughout unlike upon within without""".split()  # noqa: SIM905
+)
 _KOREAN_ASKING = re.compile(
     r"(무엇|뭐|뭔|무슨|누구|누가|어디|언제|얼마|어느|어떤|어떻|알려|설명해|말해|찾아|정리해).*|몇|왜|좀|그|이|것"
 )
@@ -88,7 +92,7 @@ def names(text: str) -> list[str]:
     for match in _NAME.finditer(text):
         words = re.sub(r"['’](?:s|m|d|ll|ve)?$", "", match[0]).split()
         if not text[: match.start()].strip() or text[: match.start()].rstrip()[-1] in ".?!:":
-            while words and words[0].lower() in STOP_WORDS | _COMMANDS:
+            while words and words[0].lower() in STOP_WORDS | _COMMANDS | _OPENERS:
                 words.pop(0)
         name = " ".join(words)
         if (

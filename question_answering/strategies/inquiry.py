@@ -130,5 +130,6 @@ class Inquiry:
         if traits.outside and not self.run.options.share_documents:
             ranked = [entry for entry in ranked if not entry.passage.source.private]
         queries = leads(question, ranked, self.evidence) if traits.searches else []
-        # Each web search reads whole pages and counts against a strict rate limit.
-        self.act([Call.of(tool, query) for query in (queries[:1] if traits.family == "web" else queries)])
+        # A search outside fetches whole pages and counts against a rate limit, which is strictest on the web.
+        most = 1 if traits.family == "web" else 3 if traits.outside else None
+        self.act([Call.of(tool, query) for query in queries[:most]])

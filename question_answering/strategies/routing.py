@@ -45,6 +45,7 @@ _ARITHMETIC = (
     r"\b(?:half|a third|twice|sum of|difference|ratio|per|times|how (?:much|many) (?:\w+ )?(?:more|less|\w+er))\b"
     r"|%|절반|합계|차이"
 )
+_OF_ONE_NUMBER = r"\b(?:root|squared?|cubed?|factorial|log\w*|double|triple|solve|convert|round)\b|\d!|제곱"
 _ASKS_FACT = r"^(?:wh|how|explain|describe|compare|in wh)|누구|누가|언제|왜|설명"
 _BARE_SUM = r"(?:what(?:'s| is) |calculate )?[($]*\d[\d ,.()$]*(?:(?:[-+*/×÷^x]|% of|percent of)[ ($]*\d[\d ,.()]*)+[?= ]*"
 
@@ -99,7 +100,11 @@ def has_several_parts(request: str) -> bool:
 
 def _has_its_numbers(request: str) -> bool:
     """Otherwise a calculator would have to guess: "15% of the population of Porto"."""
-    return len(find_numbers(request)) >= (2 if names(request) else 1)
+    count = len(find_numbers(request))
+    if count > len(find_dates(request)) + 1:
+        return True
+    is_sum = _matches(f"{_SUMS}|{_ARITHMETIC}|{_OF_ONE_NUMBER}", request)
+    return is_sum and count >= (2 if names(request) else 1)
 
 
 def _matches(pattern: str | None, request: str) -> bool:

@@ -2,30 +2,29 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from itertools import groupby
 
 from question_answering.asking import Role
 from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import Passage, sentence_ends
-from question_answering.evidence.ranking import as_text, choose
+from question_answering.evidence.ranking import Ranked, as_text, choose
+from question_answering.evidence.stretches import best_stretches, most_telling
 from question_answering.evidence.support import figures_agree, find_support, quantities
-from question_answering.evidence.words import language_of, terms
+from question_answering.evidence.words import keywords, language_of, names, terms, tokens_in
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.rewriting import in_english
 from question_answering.strategies.wording import LANGUAGE_NAMES
 
-_MARGIN = 6.0
-_SENTENCES_A_PARAGRAPH = 3
+_SENTENCES_A_PARAGRAPH, _LEAST_SENTENCES = 3, 5
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*")
 _COUNTED = re.compile(
     r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
 )
-_ASKS_WHY = re.compile(r"\b(?:why|reasons?|causes?)\b|왜|이유|원인", re.IGNORECASE)
-_ASKS_FIGURES = re.compile(r"\b(?:numbers|figures|estimates|prices?|costs?)\b|수치|가격", re.IGNORECASE)
-_GIVES_CAUSE = re.compile(
-    r"\b(?:because|due to|caus\w+|in response|led to|result\w*|reasons?|trigger\w*)\b|때문|인해|원인"
+_SIDES = re.compile(
+    r"(?i)\b(?:compare|differences? between) ((?:[\w-]+ ){0,3}?[\w-]+) (?:and|with|to) ((?:[\w-]+ ){0,3}[\w-]+)(?:[.?,]|$)"
 )
+_ASKS_FIGURES = re.compile(r"\b(?:numbers|figures|estimates|prices?|costs?)\b|수치|가격", re.IGNORECASE)
 
 # The model is not asked to cite: code finds each sentence's quote, and does not take the model's word for it.
 WRITER = Role(
@@ -47,36 +46,40 @@ WRITER = Role(
 def notes_for(
     inquiry: Inquiry, request: str, tokens: int, used: Collection[Passage] = (), aspect: str = ""
 ) -> list[Passage]:
-    """The passages to write from, best first. With an `aspect`, only those that touch it."""
-    wanted = set(terms(aspect)) - set(terms(request.removesuffix(aspect)))
-    ranked = [
-        entry
-        for entry in inquiry.rank(request)
-        if entry.passage not in used
-        and (not wanted or wanted & {*entry.passage.terms, *terms(entry.passage.heading)})
-    ]
-    if not any(
-        entry.features["words_with_title"] or entry.passage.source in inquiry.addressed for entry in ranked
-    ):
-        return []
-    fullest = max(entry.features["source_words"] for entry in ranked)
-    ranked = [
-        e for e in ranked if e.features["source_words"] >= 0.6 * fullest or e.features["title_is_asked"]
-    ]
-    ranked = [
-        replace(entry, score=entry.score + _explains(entry.passage, request, aspect)) for entry in ranked
-    ]
-    return choose(sorted(ranked, key=lambda entry: -entry.score), tokens, margin=_MARGIN)
+    """The passages to write from, best first. Each thing that the request asks gets its share of the room."""
+    passages = inquiry.evidence.passages
+    asked = inquiry.addressed
+    addressed = [passage for passage in passages if passage.source in asked and passage not in used]
+    if addressed and sum(tokens_in(passage.text) for passage in addressed) <= tokens:
+        return addressed
+    topic = set(terms(request.removesuffix(aspect)))
+    aspect = " ".join(word for word in keywords(aspect) if not topic.issuperset(terms(word)))
+    notes: list[Passage] = []
+    parts = _parts(request, inquiry.translation if request == inquiry.question else "")
+    for part in parts:
+        notes += best_stretches(part, passages, tokens // len(parts), {*used, *notes}, aspect)
+    # "Sum this page up" has no word in common with the page.
+    return notes or choose([Ranked(passage, 0, {}) for passage in addressed], tokens)
 
 
-def _explains(passage: Passage, request: str, aspect: str) -> float:
-    """Unlike a fact, an explanation tends to stand near the top of its page, or under a heading that names it."""
-    near_top = 0 if aspect else 3 / (1 + passage.index / 5)
-    under_heading = 2 * bool(
-        set(terms(passage.heading)) & set(terms(request)) - set(terms(passage.source.title))
-    )
-    gives_cause = 2 * bool(_ASKS_WHY.search(request) and _GIVES_CAUSE.search(passage.text))
-    return near_top + under_heading + gives_cause
+def _parts(request: str, translation: str) -> list[str]:
+    if translation:
+        return [translation, request]
+    if sides := _SIDES.search(request):
+        one, other = sides.groups()
+        shared = (
+            other.partition(" ")[2] if " " not in one and one.islower() else ""
+        )  # "static and kinetic friction"
+        return [request, f"{one} {shared}".strip(), other]
+    first, *more = re.split(r",? and (?=(?:why|how|what|when|where|who)\b)", request, maxsplit=1)
+    # The second part may say only "they".
+    return [first, *(" ".join([part, *(names(first) or keywords(first))]) for part in more)]
+
+
+def _in_runs(notes: Sequence[Passage]) -> str:
+    """One line for each run of sentences, the best first: a writer starts from the top."""
+    runs = groupby(enumerate(notes), lambda item: (item[1].source, item[1].index - item[0]))
+    return "\n".join(as_text([passage for _, passage in run]) for _, run in runs)
 
 
 def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
@@ -86,7 +89,7 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
     draft = _Draft(inquiry, notes, _items_wanted(request))
     if inquiry.can_write:
         inquiry.seen(notes)
-        lines = [without_marks(as_text(notes)), f"Request: {request}"]
+        lines = [without_marks(_in_runs(notes)), f"Request: {request}"]
         if inquiry.language != "en":
             lines.append(f"Write in {LANGUAGE_NAMES[inquiry.language]}.")
         prompt = "\n".join([*lines, inquiry.run.options.instructions]).strip()
@@ -95,13 +98,10 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
         draft.take(("" if live else reply.text) + ("" if reply.cut else "\n"))
     else:
         inquiry.answer.paragraph(inquiry.sentence("quoted"))
-    # Where the model's own words did not pass, the sources speak for themselves.
-    for passage in notes:
-        if (
-            len(draft.kept) < (draft.items or (1 if draft.kept and not draft.dropped else 3))
-            and passage not in draft.used
-        ):
-            draft.keep(passage.text, [passage])
+    # Where the model's own words were few or did not pass, the sources speak for themselves.
+    unused = [passage for passage in notes if passage not in draft.used]
+    for passage in most_telling(request, unused, (draft.items or _LEAST_SENTENCES) - len(draft.kept)):
+        draft.keep(passage.text, [passage])
     # One source's figure is not the last word while another source gives its own.
     for passage in notes if _ASKS_FIGURES.search(request) and not draft.items else ():
         if quantities(passage.text) and all(used.source != passage.source for used in draft.used):

@@ -1,5 +1,7 @@
 import threading
 
+import pytest
+
 from question_answering.evidence.source import Findings, Source
 from tests.strategies.library import Library, ask
 from tests.strategies.test_react import WHO, searcher
@@ -100,8 +102,18 @@ def test_a_plan_that_runs_out_of_steps_answers_from_what_it_has():
 
 def test_self_ask_builds_each_question_on_the_last_answer():
     script = {"asker": [DESIGNER, "Where was Mira Kovac born?", "Done"], "reader": ["Mira Kovac", "Porto"]}
-    result = ask(BORN, script, "self-ask")
+    result = ask("Someone designed the Lantern Bridge and was born where?", script, "self-ask")
     assert result["llm"].prompts("asker")[1:] == ["Answer: Mira Kovac", "Answer: Porto"]
+    assert result["answer"] == "Porto"
+
+
+@pytest.mark.parametrize("strategy", ["self-ask", "plan-and-solve"])
+def test_a_nested_question_is_taken_apart_from_the_inside(strategy):
+    described = "the architect who designed the Lantern Bridge"
+    script = {"unnester": described, "reader": ["Mira Kovac", "Porto"]}
+    result = ask(f"Where was {described} born?", script, strategy)
+    searches = [step["input"] for step in result["steps"] if step["tool"] == "search"]
+    assert searches[:2] == [f"Who is {described}?", "Where was Mira Kovac born?"]
     assert result["answer"] == "Porto"
 
 
