@@ -3,12 +3,11 @@
 import asyncio
 import json
 import re
-import threading
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, wait
-from contextvars import copy_context
+from concurrent.futures import wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from langchain_core.tools import BaseTool
@@ -19,6 +18,7 @@ from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import plain, terms
 from question_answering.run import Run
 from question_answering.traits import traits_of
+from question_answering.waiting import TICK, start
 
 _GRACE = 0.6  # seconds for a tool to hand over its partial results after Stop
 
@@ -96,10 +96,10 @@ class Toolbox:
         started = {}
         for call in new.values():
             step = self.start(call.tool.name, call.text, call.label)
-            started[self._in_background(call)] = call, step
+            started[start(partial(self._observe, call))] = call, step
         while started:
             over = self.run.options.stop.is_set() or self.run.seconds_left <= 0
-            done, _ = wait(started, _GRACE if over else 0.05, "ALL_COMPLETED" if over else "FIRST_COMPLETED")
+            done, _ = wait(started, _GRACE if over else TICK, "ALL_COMPLETED" if over else "FIRST_COMPLETED")
             for future in list(started) if over else done:
                 call, step = started.pop(future)
                 observation = (
@@ -112,15 +112,6 @@ class Toolbox:
     def _unfinished(self, call: Call) -> str:
         return "Stopped." if self.run.options.stop.is_set() else f"{call.tool.name} did not finish in time."
 
-    def _in_background(self, call: Call) -> Future[Observation]:
-        # A daemon thread, not a pool: a tool that never returns must not keep the process alive.
-        future: Future[Observation] = Future()
-        context = copy_context()
-        threading.Thread(
-            target=lambda: future.set_result(context.run(self._observe, call)), daemon=True
-        ).start()
-        return future
-
     def _observe(self, call: Call) -> Observation:
         if self._would_leak(call):
             return Observation(
@@ -130,6 +121,7 @@ class Toolbox:
             tool, arguments = call.tool, dict(call.arguments)
             only_async = getattr(tool, "coroutine", None) and not getattr(tool, "func", None)
             returned = asyncio.run(tool.ainvoke(arguments)) if only_async else tool.invoke(arguments)
+            return Observation(call, _as_findings(call, returned))
         except (Stopped, OutOfBudget):
             return Observation(call, error=self._unfinished(call))
         except QAError as error:
@@ -137,7 +129,6 @@ class Toolbox:
         except BaseException as error:  # noqa: BLE001 - a user's tool may raise anything; callbacks get the traceback
             cause = re.sub(r"(?<=\w)\?\S+=\S+", "", str(error))  # an address's query may hold a key
             return Observation(call, error=f"{call.tool.name} failed: {type(error).__name__}: {cause}")
-        return Observation(call, returned if isinstance(returned, Findings) else _as_findings(call, returned))
 
     def _would_leak(self, call: Call) -> bool:
         if self.run.options.share_documents or not traits_of(call.tool).outside:
@@ -148,6 +139,8 @@ class Toolbox:
 
 def _as_findings(call: Call, returned: Any) -> Findings:
     """What any other LangChain tool returns: a number is a value, and text is a source."""
+    if isinstance(returned, Findings):
+        return returned
     if isinstance(returned, int | float):
         return Findings(value=str(returned), working=f"{call.tool.name}({call.text}) = {returned}")
     if returned is None:

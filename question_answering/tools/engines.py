@@ -17,7 +17,7 @@ from question_answering.run import current_run
 from question_answering.tools.http import retry_after, stalled, status_error
 from question_answering.tools.http_manners import Service, gate_of, remembered
 from question_answering.tools.pages import region_of
-from question_answering.tools.waiting import result_of, start
+from question_answering.waiting import result_of, start
 
 TIMEOUT = 6
 KEEP = 300

@@ -23,7 +23,7 @@ from question_answering.errors import ServiceDown, ToolError, Unreadable
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.http_manners import Service, gate_of, remembered
-from question_answering.tools.waiting import THREAD_NAME, pause, result_of, start
+from question_answering.waiting import THREAD_NAME, pause, result_of, start
 
 T = TypeVar("T")
 SERVICES = "wikipedia ddg news youtube google searxng arxiv wolfram weather geocoding"

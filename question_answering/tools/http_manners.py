@@ -13,7 +13,7 @@ from cachetools import TLRUCache
 
 from question_answering.errors import ServiceDown
 from question_answering.run import current_run
-from question_answering.tools.waiting import TICK, pause
+from question_answering.waiting import TICK, pause
 
 T = TypeVar("T")
 LONGEST_WAIT = 30  # seconds; past this, another source is the better use of the run's time

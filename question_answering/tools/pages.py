@@ -15,7 +15,7 @@ from question_answering.evidence.words import language_of
 from question_answering.run import current_run
 from question_answering.tools.http import Web, site_of
 from question_answering.tools.periods import period_in, with_dates
-from question_answering.tools.waiting import result_of, start
+from question_answering.waiting import result_of, start
 
 PAGES = 3
 MAX_TRIED = 6

@@ -12,8 +12,8 @@ from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.http import Web
 from question_answering.tools.pages import partly_read, read_url
-from question_answering.tools.waiting import result_of, start
 from question_answering.traits import Traits, make_tool
+from question_answering.waiting import result_of, start
 
 MAX_PAGES = 5
 TIMEOUT = 20
