@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -63,6 +63,16 @@ class Json:
 
 
 Shape = OneOf | Lines | Json
+
+
+def as_turns(said: Iterable[tuple[bool, str]]) -> list[str]:
+    """Turns that alternate user, model, user, from messages that may not. True marks the model's."""
+    turns = [""]
+    for by_model, text in said:
+        if by_model == (len(turns) % 2 == 1):
+            turns.append("")
+        turns[-1] = f"{turns[-1]}\n{text}".strip("\n")
+    return turns
 
 
 def literal(text: str) -> str:

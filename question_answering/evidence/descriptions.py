@@ -13,7 +13,8 @@ _OWNED = re.compile(
 )
 _CLAUSE = re.compile(
     r"\b[Tt]he (?:(?!(?:the|of|in|is|was) )[\w-]+ ){0,2}?[a-z]+ "
-    r"(?:that|where|who|whose|(?:[a-z]{2,4} )?(?:which|whom)|(?!during)[a-z]{3,}ing(?= (?:the |[A-Z#]))|[a-z]{3,}ed (?:by|in|at|on|after)) "
+    r"(?:that|where|who|whose|(?:[a-z]{2,4} )?(?:which|whom)"
+    r"|(?!during)[a-z]{3,}ing(?= (?:the |[A-Z#]))|[a-z]{3,}ed (?:by|in|at|on|after)) "
 )
 _PERSON = re.compile(rf"\b(?:{ROLE}|person|man|woman|actress|who|whom)\b")
 

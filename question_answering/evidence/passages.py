@@ -13,7 +13,9 @@ _ABBREVIATION = re.compile(
     r"(?:\b[A-Z]|\b(?:Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Mt|Ft|Gen|Col|Lt|Sgt|Capt|Adm|Rev|Gov|Sen|Co|Corp|Inc|Ltd|Bros|"
     r"No|Nos|Vol|Fig|Eq|al|vs?|ca?|b|d|pp?|lit|approx|e\.g|i\.e))\.$"
 )
-_SENTENCE_END = re.compile(r"[.!?。][\"”’')\]]*(?:\s+(?=[^\sa-z,;)])|(?<=。))|(?<=다)\.(?=[가-힣])")
+_SENTENCE_END = re.compile(
+    r"[.!?。][\"”’')\]]*(?:\[[\w ]{1,20}\])*(?:\s+(?=[^\sa-z,;)])|(?<=。))|(?<=다)\.(?=[가-힣])"
+)
 _LEANS_BACK = re.compile(
     r"(He|She|It|They|His|Her|Its|Their|This|These|Those|Such|그는|그녀|그의|이는|이것|이들)\b"
 )
@@ -32,6 +34,15 @@ class Passage:
     def leans_back(self) -> bool:
         """Its subject is named in an earlier sentence."""
         return bool(_LEANS_BACK.match(self.text))
+
+    @property
+    def standing_alone(self) -> str:
+        """A table row, or a sentence about "her", needs its source's subject in front."""
+        whole = not self.leans_back and self.text[-1] in '.!?"”'
+        return self.text if whole else f"{subject_of(self.source)}: {self.text}"
+
+    def follows(self, other: "Passage") -> bool:
+        return (self.source, self.paragraph, self.index) == (other.source, other.paragraph, other.index + 1)
 
 
 def coverage(words: set[str], passages: Iterable[Passage]) -> float:

@@ -104,7 +104,7 @@ def parse(text: str) -> Question:
     if closed and not re.search(r"\b(?:what|which|whom?)\b[^,]{0,25}\?$", core):
         return Question(text, "yes_no", _pair(core))
     forms = [form for form, pattern in _FORMS if re.search(pattern, core, re.IGNORECASE)]
-    shared = re.search(r"\b(?:both|in common|shared?)\b", core)
+    shared = re.search(r"\b(?:both|in common|shared?|apart|than)\b", core)
     return Question(text, forms[0] if forms else "phrase", _pair(core) if shared else ())
 
 
@@ -131,7 +131,11 @@ def _options(question: str, closed: bool) -> tuple[str, ...]:
 def _pair(question: str) -> tuple[str, ...]:
     """The A and B of "Are A and B both...?" and of "Is A the same ... as B?"."""
     body = question.partition(" ")[2]
-    for joint in (r",? and ", r" (?:\w+ ){1,4}same (?:\w+ ){1,3}as "):
+    for joint in (
+        r",? and ",
+        r" (?:\w+ ){1,4}same (?:\w+ ){1,3}as ",
+        r" (?:\w+ ){0,2}(?:than|before|after) ",
+    ):
         if named := re.search(rf"({TITLE}){joint}(?:[a-z]+ ){{0,4}}?({TITLE})", body):
             return named[1], named[2]
     return ()

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from question_answering.evidence.passages import Passage, subject_of
 from question_answering.evidence.words import KIN, names, terms, tokens_in
@@ -35,7 +35,12 @@ _ALIKE = KIN | {
 _CUES = (
     (
         r"\b(?:why|reasons?|causes?|caused|led to)\b|왜|이유|원인",
-        r"\b(?:because|due to|caused by|causes? of|in response|led to|as a result|reasons?|trigger\w*|in order to)\b|때문|인해|원인",
+        r"\b(?:because|due to|caused by|causes? of|in response|as a result|reasons?|trigger\w*|in order to)\b"
+        r"|때문|인해|원인",
+    ),
+    (
+        r"\b(?:consequences?|effects?|impacts?|results?|outcomes?)\b|결과|영향",
+        r"\b(?:led to|result\w*|outcome|caus\w+|aftermath)\b|결과",
     ),
     (
         r"\b(?:differ\w*|compar\w+|versus|vs)\b|차이|비교",
@@ -63,7 +68,10 @@ def best_stretches(
     stretches = [s for s in stretches[:80] if judge.fit(s) > 0.5 * judge.fit(stretches[0])]
     chosen: list[Passage] = []
     while stretches and tokens > 25:
-        best = max(stretches, key=lambda stretch: judge.fit(stretch) + judge.novelty(stretch, chosen))
+        heard = {passage.source for passage in chosen}
+        best = max(
+            stretches, key=lambda s: judge.fit(s) + judge.unmet(s, chosen) + 0.3 * (s[0].source not in heard)
+        )
         for passage in best:
             if (cost := tokens_in(passage.text)) > tokens and chosen:
                 break
@@ -73,24 +81,29 @@ def best_stretches(
     return chosen
 
 
-def most_telling(request: str, passages: Sequence[Passage], count: int) -> list[Passage]:
-    """The sentences that best stand for these passages, in the passages' order."""
-    judge = _Judge(request, passages)
-    chosen: list[Passage] = []
-    while len(chosen) < count and (left := [(p,) for p in passages if p not in chosen]):
-        chosen += max(left, key=lambda alone: judge.fit(alone) + judge.novelty(alone, chosen))
-    return [passage for passage in passages if passage in chosen]
+def most_telling(
+    request: str, notes: Sequence[Passage], used: Collection[Passage], count: int
+) -> list[Passage]:
+    """The sentences that add most to those used, in the notes' order. A weak one counts only after its neighbour."""
+    judge = _Judge(request, notes)
+    chosen = list(used)
+
+    def worth(passage: Passage) -> float:
+        follows = any(map(passage.follows, chosen))
+        lead = 1 + (passage is notes[0])
+        return lead * judge.fit((passage,)) + best / 3 * follows + best * judge.unmet((passage,), chosen)
+
+    best = max((judge.fit((passage,)) for passage in notes), default=0.0)
+    for _ in range(count):
+        left = [passage for passage in notes if passage not in chosen and worth(passage) >= 0.55 * best]
+        chosen += sorted(left, key=worth)[-1:]
+    return [passage for passage in notes if passage in chosen and passage not in used]
 
 
 def _stretches(passages: Sequence[Passage]) -> Iterator[Stretch]:
     for at, first in enumerate(passages):
-        following = passages[at : at + _SENTENCES]
-        yield tuple(
-            passage
-            for steps, passage in enumerate(following)
-            if (passage.source, passage.paragraph, passage.index)
-            == (first.source, first.paragraph, first.index + steps)
-        )
+        pairs = takewhile(lambda pair: pair[1].follows(pair[0]), pairwise(passages[at : at + _SENTENCES]))
+        yield (first, *(passage for _, passage in pairs))
 
 
 class _Judge:
@@ -114,11 +127,10 @@ class _Judge:
     def _share(self, words: Collection[str]) -> float:
         return sum(weight for word, weight in self.weight.items() if word in words)
 
-    def novelty(self, stretch: Stretch, chosen: Sequence[Passage]) -> float:
-        """It has words of the request, or a source, that nothing chosen so far has."""
+    def unmet(self, stretch: Stretch, chosen: Sequence[Passage]) -> float:
+        """The share of the request that it speaks of, and that nothing chosen so far does."""
         own, covered = (set().union(*map(self.matches.__getitem__, part)) for part in (stretch, chosen))
-        is_new = all(passage.source != stretch[0].source for passage in chosen)
-        return self._share(own - covered) + 0.3 * is_new if chosen else 0.0
+        return self._share(own - covered) if chosen else 0.0
 
     def fit(self, stretch: Stretch) -> float:
         if stretch not in self.fits:

@@ -136,14 +136,23 @@ KIN = {
         "die died death dead killed",
         "wife husband spouse married",
         "father mother parent son daughter child children",
-        "wrote written writer author",
+        "write wrote written writer author",
         "direct director",
         "compose composer music",
-        "performer singer sung recorded",
+        "performer singer sing sang sung recorded",
         "founded founder established formed",
         "study graduate educated attended",
         "buried burial",
         "located based headquarters",
+        "tall height",
+        "deep depth",
+        "long length",
+        # No stemmer joins these.
+        *(
+            "lead led,win won winner,build built,make made,buy bought,sell sold,teach taught,fight fought,"
+            "begin began begun,hold held,grow grew grown,speak spoke spoken,become became,take took taken,"
+            "give gave given,run ran,fly flew flown,meet met,lose lost,pay paid,send sent,draw drew drawn"
+        ).split(","),
     )
     for word in terms(group)
 }

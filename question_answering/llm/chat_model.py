@@ -7,12 +7,12 @@ from typing import Any
 
 from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.language_models.chat_models import BaseChatModel, generate_from_stream
-from langchain_core.messages import AIMessageChunk, BaseMessage, merge_message_runs
+from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import UsageMetadata
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from pydantic import PrivateAttr
 
-from question_answering.asking import Role
+from question_answering.asking import Role, as_turns
 from question_answering.llm.backend import Request, Tally
 from question_answering.llm.engine import Engine, shared_engine
 from question_answering.settings import load_settings
@@ -71,11 +71,7 @@ class ChatGGUF(BaseChatModel):
 
 def _request(messages: list[BaseMessage], **choices: Any) -> Request:
     instruction = "\n\n".join(message.text for message in messages if message.type == "system")
-    turns = [""]
-    for message in merge_message_runs([message for message in messages if message.type != "system"]):
-        if (message.type == "ai") == (len(turns) % 2 == 1):
-            turns.append("")
-        turns[-1] = f"{turns[-1]}\n{message.text}".lstrip("\n")
+    turns = as_turns((message.type == "ai", message.text) for message in messages if message.type != "system")
     lead = turns.pop() if len(turns) % 2 == 0 else ""
     return Request(Role("caller", instruction, private=True), tuple(turns), lead=lead, **choices)
 

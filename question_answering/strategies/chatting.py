@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import BaseMessage
 
-from question_answering.asking import Role
+from question_answering.asking import Role, as_turns
 from question_answering.events import Citation
 from question_answering.evidence.bibtex import bibtex
 from question_answering.strategies.answer import without_marks
@@ -37,6 +37,7 @@ _ABOUT_CHAT = re.compile(
     r"|^remember(?: that| this| my|:)|^my (?:\w+ ){1,2}is \w+\.?$|(?:내가|제가) .{0,20}(?:물어봤|물었|질문했|말했)",
     re.IGNORECASE,
 )
+_ABOUT_ALL = re.compile(r"(?i)\b(?:conversation|chat|so far|all|everything|answers)\b|대화|지금까지")
 _ORDINALS = ("first|첫", "second|두", "third|세", "fourth|네", "fifth|다섯")
 
 
@@ -86,14 +87,11 @@ def chat(inquiry: Inquiry, request: str, max_tokens: int = 500) -> None:
         answer.status = "not_found"
         answer.paragraph(inquiry.sentence("cannot_write"))
         return
-    turns = [""]
-    for message in inquiry.history:
-        if (message.type == "ai") == (len(turns) % 2 == 1):
-            turns.append("")
-        turns[-1] = f"{turns[-1]}\n{without_marks(message.text)}".strip()
-    last = "\n".join(
-        [turns.pop() if len(turns) % 2 else "", request, inquiry.run.options.instructions]
-    ).strip()
+    # Reading a long conversation takes many seconds, and these need only its last turn.
+    is_local = _SMALL_TALK.fullmatch(request) or (is_rewording(request) and not _ABOUT_ALL.search(request))
+    history = inquiry.history[-2:] if is_local else inquiry.history
+    said = [(message.type == "ai", without_marks(message.text).strip()) for message in history]
+    turns = as_turns([*said, (False, request), (False, inquiry.run.options.instructions)])
     held = ""
 
     def show(piece: str, *, ended: bool = False) -> None:
@@ -105,5 +103,8 @@ def chat(inquiry: Inquiry, request: str, max_tokens: int = 500) -> None:
         held = text[cut:]
         answer.add(text[:cut] if answer.text.count("```") % 2 else without_marks(text[:cut]))
 
-    reply = inquiry.model.ask(CHAT, [*turns, last], max_tokens=max_tokens, on_text=show)
+    reply = inquiry.model.ask(CHAT, turns, max_tokens=max_tokens, on_text=show)
     show(" …" if reply.cut else "", ended=True)
+    if not answer.text.strip():
+        answer.status = "not_found"
+        answer.add(inquiry.sentence("no_reply"))

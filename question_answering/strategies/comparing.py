@@ -14,8 +14,8 @@ from question_answering.strategies.reading import Reading
 
 # Only as the point of the question: not "last longer", "the last census" or "first-class".
 _AT_END = r"(?=\W*(?:or\b|between\b|in (?:our|history|time)|$|,))"
-_EARLIER = rf"\b(?:earlier|earliest|older|oldest|sooner|first{_AT_END})\b"
-_LATER = rf"\b(?:later|younger|youngest|newer|newest|more recent(?:ly)?|most recent(?:ly)?|(?:last|latest){_AT_END})\b"
+_EARLIER = rf"\b(?:before\W*$|earlier|earliest|older|oldest|sooner|first{_AT_END})\b"
+_LATER = rf"\b(?:after\W*$|later|younger|youngest|newer|newest|more recent(?:ly)?|most recent(?:ly)?|(?:last|latest){_AT_END})\b"
 _SIZES = {
     "taller": "tall", "tallest": "tall", "higher": "high", "highest": "high", "longer": "long", "longest": "long",
     "larger": "large", "largest": "large", "bigger": "big", "biggest": "big", "deeper": "deep", "deepest": "deep",
@@ -36,8 +36,9 @@ _THROUGH = re.compile(rf"\b(?:whose|(?:has|have|had) (?:the|an?)) (?:\w+ )?({ROL
 class Comparison:
     subjects: tuple[str, ...]
     rest: str  # the question without its subjects
-    by: str  # "date", "number", "sameness", or "both": something must be true of each
+    by: str  # "date", "years" between them, "number", "sameness", or "both": something must be true of each
     lowest: bool = False  # or, for sameness: the question asks whether they differ
+    closed: bool = False  # it asks whether the first one wins, not which one does
 
     @property
     def through(self) -> str | None:
@@ -56,11 +57,12 @@ class Comparison:
             return (
                 f"What is the {shared[1]} of {subject}?" if shared and not shared[1].endswith("s") else None
             )
-        if self.by == "date":
+        if self.by in ("date", "years"):
             if re.search(r"\b(?:died?|death)\b", self.rest):
                 return f"When did {subject} die?"
             if "born" in self.rest or (
-                re.search("older|oldest|young", self.rest) and (self.through or "who" in self.rest)
+                re.search("older|oldest|young", self.rest)
+                and (self.through or re.search("who|years", self.rest))
             ):
                 return f"When was {subject} born?"
             event = re.search(
@@ -71,7 +73,7 @@ class Comparison:
             return f"How many {counted[1]} does {subject} have?"
         if "population" in self.rest:
             return f"What is the population of {subject}?"
-        size = re.search(rf"\bis (?:the )?({'|'.join(_SIZES)})\W*(?:or\W*)?$", self.rest)
+        size = re.search(rf"\bis +(?:the )?({'|'.join(_SIZES)})\W*(?:(?:or|than)\W*)?$", self.rest)
         return f"How {_SIZES[size[1]]} is {subject}?" if size else None
 
     def decide(
@@ -95,14 +97,17 @@ class Comparison:
             return "yes" if _alike(first, second) != self.lowest else "no"
         one, other = _size(first, self.by), _size(second, self.by)
         shared = min(len(one), len(other))
+        if self.by == "years":
+            early, late = sorted([one[:shared], other[:shared]])
+            return f"{late[0] - early[0] - (late[1:] < early[1:])} years" if shared else None
         units = {unit for text in (first, second) for _, unit in quantities(text)[:1] if unit}
         if one[:shared] == other[:shared] or len(units) > 1:
             return None
-        return self.subjects[(one < other) != self.lowest]
+        return (("yes", "no") if self.closed else self.subjects)[(one < other) != self.lowest]
 
 
 def comparison_in(question: Question) -> Comparison | None:
-    if len(question.subjects) != 2 or question.is_open:
+    if len(question.subjects) != 2:
         return None
     rest = (
         " ".join(question.text.split())
@@ -110,7 +115,11 @@ def comparison_in(question: Question) -> Comparison | None:
         .replace(question.subjects[1], "")
         .lower()
     )
-    if question.form == "yes_no":
+    if question.is_open:
+        in_years = re.match(r"how many years (?:apart|older|younger|earlier|later)\b", rest)
+        return Comparison(question.subjects, rest, "years") if in_years else None
+    closed = question.form == "yes_no"
+    if closed and not re.search(r"\b(?:than|before|after)\W*$", rest):
         if relation := re.search(r"\b(same|different)\b", rest):
             return Comparison(question.subjects, rest, "sameness", relation[1] == "different")
         claim = re.sub(r"^\W*(?:both )?", "", question.text.rpartition(question.subjects[1])[2])
@@ -127,12 +136,12 @@ def comparison_in(question: Question) -> Comparison | None:
         (_MORE, "number", False),
     ):
         if re.search(pattern, rest):
-            return Comparison(question.subjects, rest, by, lowest)
+            return Comparison(question.subjects, rest, by, lowest, closed)
     return None
 
 
 def _size(text: str, by: str) -> tuple[int | Decimal, ...]:
-    if by == "date":
+    if by != "number":
         return next((date.value for date in find_dates(text)), ())
     return next(((number.value,) for number in find_numbers(text)), ())
 

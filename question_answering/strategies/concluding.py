@@ -3,13 +3,14 @@
 import re
 
 from question_answering.evidence.disagreement import rival_figures
-from question_answering.evidence.passages import Passage, subject_of
+from question_answering.evidence.passages import Passage
 from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Findings
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.chatting import chat
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.reading import Reading, read, select
+from question_answering.strategies.reading import Reading, read
+from question_answering.strategies.selecting import select
 from question_answering.strategies.writing import notes_for, write
 from question_answering.traits import traits_of
 
@@ -34,9 +35,7 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
 
 
 def quote(inquiry: Inquiry, passage: Passage, gap: str = " ") -> None:
-    text = passage.text
-    named = f"{subject_of(passage.source)}: {text}" if passage.leans_back or text[-1] not in '.!?"”' else text
-    inquiry.answer.add(inquiry.answer.backed(named, [passage]), gap)
+    inquiry.answer.add(inquiry.answer.backed(passage.standing_alone, [passage]), gap)
 
 
 def _state(inquiry: Inquiry, reading: Reading, *, headline: bool) -> None:
@@ -94,7 +93,7 @@ def _admit(inquiry: Inquiry) -> None:
         return
     answer.status = "not_found"
     answer.paragraph(inquiry.sentence("not_found"))
-    searched = "; ".join(f'{seen.call.tool.name} "{seen.call.text[:120]}"' for seen in looked[:8])
+    searched = "; ".join(f'{seen.call.tool.name} "{seen.call.text[:120]}"' for seen in looked[:3])
     answer.paragraph(inquiry.sentence("searched", without_marks(searched)) if searched else "")
 
 

@@ -20,7 +20,7 @@ from question_answering.strategies.wording import sentence
 from question_answering.traits import traits_of
 
 _READING_SECONDS = 2.0
-_LEAST_TOKENS = 160
+LEAST_TOKENS = 160
 
 
 @dataclass(slots=True)
@@ -68,7 +68,7 @@ class Inquiry:
     @property
     def budget(self) -> int:
         """Tokens of evidence for one reading. It doubles with the model's speed, up to a share of its context."""
-        speed, tokens = self.model.read_speed, _LEAST_TOKENS
+        speed, tokens = self.model.read_speed, LEAST_TOKENS
         # A model that does not tell its speed runs on a server.
         while 2 * tokens <= min((speed or 300) * _READING_SECONDS, self.model.context_tokens / 6):
             tokens *= 2

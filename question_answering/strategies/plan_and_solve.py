@@ -63,7 +63,9 @@ def _is_ready(step: PlanStep, values: Mapping[str, Reading]) -> bool:
 
 
 def _filled(step: PlanStep, values: Mapping[str, Reading]) -> str:
-    return REFERENCE.sub(lambda match: values[match[1]].value or "", step.input)
+    return REFERENCE.sub(
+        lambda found: (values[found[1]].value or "") if found[1] in step.needs else found[0], step.input
+    )
 
 
 def _work(inquiry: Inquiry, plan: Sequence[PlanStep], *, read_all: bool) -> tuple[dict[str, Reading], str]:

@@ -12,7 +12,7 @@ from question_answering.strategies.unnesting import first_unnamed
 from question_answering.traits import traits_of
 
 READ = "read"  # the step that asks the model for one short value from earlier evidence
-REFERENCE = re.compile(r"#(E\d+)")
+REFERENCE = re.compile(r"#(E[0-9])(?![0-9])")
 _MOST_STEPS = 4
 _TEXT = r"[^\n\]#]"
 
@@ -93,7 +93,9 @@ def make_plan(inquiry: Inquiry, question: str, first_tool: str, setback: str = "
 
 
 def _step(label: str, tool: str, text: str) -> PlanStep:
-    return PlanStep(label, tool, text, tuple(dict.fromkeys(REFERENCE.findall(text))))
+    # The question itself may hold something that looks like a reference.
+    needs = [need for need in REFERENCE.findall(text) if 0 < int(need[1:]) < int(label[1:])]
+    return PlanStep(label, tool, text, tuple(dict.fromkeys(needs)))
 
 
 def _unnested(inquiry: Inquiry, question: str, tool: str) -> list[PlanStep]:

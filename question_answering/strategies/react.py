@@ -10,8 +10,9 @@ from question_answering.evidence.words import mentions, terms
 from question_answering.strategies.comparing import comparison_in
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.reading import Reading, read, read_on, select
+from question_answering.strategies.reading import Reading, read, read_on
 from question_answering.strategies.routing import call_for, further_tools, has_several_parts, tool_list
+from question_answering.strategies.selecting import select
 from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
 

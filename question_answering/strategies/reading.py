@@ -1,30 +1,29 @@
 """Reading a short answer out of the evidence. The model can only pick a phrase that stands there."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from question_answering.asking import OneOf, Role
 from question_answering.evidence.grounding import (
     are_linked,
     lacks_subject,
-    on_topic,
     share_covered,
     weighted_terms,
 )
-from question_answering.evidence.guessing import CONSIDERED, by_promise, guess
+from question_answering.evidence.guessing import CONSIDERED
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.questions import Question, parse
-from question_answering.evidence.ranking import Ranked, as_text, choose
+from question_answering.evidence.ranking import as_text
 from question_answering.evidence.spans import Span
-from question_answering.evidence.words import language_of, mentions, terms
+from question_answering.evidence.words import mentions, terms
 from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.selecting import guessed, select
 
 UNKNOWN = "unknown"
-_MARGIN, _SIDE_MARGIN = 8.0, 5.0
 _SWAY = 0.6  # of the guess from the wording, against 1 for the model
 _LEAST_SHARE, _UNKNOWN_SHARE = 1e-4, 0.01
-_SURE, _CREDIBLE = 0.27, 0.18
+_SURE, _CREDIBLE = 0.24, 0.18
 
 READER = Role(
     "reader",
@@ -100,38 +99,6 @@ class Reading:
         return self.trust >= _CREDIBLE
 
 
-def select(inquiry: Inquiry, question: str, tokens: int, seen: Collection[Passage] = ()) -> list[Passage]:
-    """The passages to read. Where two things are set side by side, each gets half of the room."""
-    parsed = parse(question)
-    if parsed.is_open and not parsed.subjects:
-        ranked = by_promise(*_guessed(inquiry, question))
-        return choose([entry for entry in ranked if entry.passage not in seen], tokens, margin=_MARGIN)
-    chosen: list[Passage] = []
-    sides = [question.replace(other, "") for other in parsed.subjects[::-1]] or [question]
-    for side in sides:
-        ranked = [entry for entry in on_topic(side, inquiry.rank(side)) if entry.passage not in seen]
-        chosen += choose(ranked, tokens // len(sides), margin=_SIDE_MARGIN / len(sides))
-    return list(dict.fromkeys(chosen))
-
-
-def _guessed(
-    inquiry: Inquiry, question: str, also: Collection[Passage] = ()
-) -> tuple[tuple[Ranked, ...], dict[Span, float]]:
-    """The passages worth considering, and the share of each phrase in them."""
-    ranked = on_topic(question, inquiry.rank(question))
-    entries = {entry.passage: entry for entry in ranked[: CONSIDERED * inquiry.budget // 160]}
-    lowest = min((entry.score for entry in entries.values()), default=0.0)
-    entries |= {passage: Ranked(passage, lowest, {}) for passage in also if passage not in entries}
-    considered = tuple(entries.values())
-    in_english = (
-        question == inquiry.question and considered and language_of(considered[0].passage.text) == "en"
-    )
-    wording = replace(parse(question), text=(in_english and inquiry.translation) or question)
-    if (wording, considered) not in inquiry.guesses:
-        inquiry.guesses[wording, considered] = guess(wording, considered)
-    return considered, inquiry.guesses[wording, considered]
-
-
 def read(
     inquiry: Inquiry, question: str, passages: Sequence[Passage], after: Reading | None = None
 ) -> Reading:
@@ -144,8 +111,8 @@ def read(
     text = "\n".join(filter(None, [after.text if after else "", as_text(passages)]))
     shown = (*(after.shown if after else ()), *passages)
     parsed = parse(question)
-    guessed = {} if parsed.form in ("yes_no", "choice") else _guessed(inquiry, question, shown)[1]
-    shares = {span: share for span, share in guessed.items() if span.passage in shown}
+    everywhere = {} if parsed.form in ("yes_no", "choice") else guessed(inquiry, question, shown)[1]
+    shares = {span: share for span, share in everywhere.items() if span.passage in shown}
     shape = _options(parsed, shares)
     # Naming the kind of answer first keeps a small model from giving a person when asked for a place.
     lead = f"{parsed.focus[0].upper()}{parsed.focus[1:]}: "

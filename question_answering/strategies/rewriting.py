@@ -18,6 +18,11 @@ _POINTS_BACK = re.compile(
     r"|(?:^|\s)(?:그|그녀|그것|그건|그게|그거|거기|그럼|방금|이것)(?:[은는이가의을를]|에서)?\b",
     re.IGNORECASE,
 )
+_WHICH_OF = re.compile(r"^(who|which)(?: one)? of (?:them|these|those|the two)(?: two)?\b", re.IGNORECASE)
+_MEANS_TWO = re.compile(
+    rf"{_WHICH_OF.pattern}|\bthey both\b|\bboth of them\b|\bthe two\W*$|^(?=.*\b(?:apart|same)\b).*\bthey\b",
+    re.IGNORECASE,
+)
 _YEARS = (("last year|작년|지난해", -1), ("this year|올해(?!의)", 0), ("next year|내년", 1))
 
 REWRITER = Role(
@@ -59,6 +64,8 @@ def stand_alone(inquiry: Inquiry) -> str:
     self_contained = names(request) and len(keywords(request)) > 2 and not points_back
     if not recent or self_contained or len(request) > 200 or "http" in request:
         return request
+    if _MEANS_TWO.search(request) and not names(request) and len(both := _subjects(history)[:2]) == 2:
+        return _about_both(request, *reversed(both))
     if inquiry.can_write:
         # Of the turn before last, the question is enough.
         lines = [
@@ -79,6 +86,26 @@ def stand_alone(inquiry: Inquiry) -> str:
 def _line(message: BaseMessage) -> str:
     text = " ".join(without_marks(message.text).replace("**", "").split())
     return f"{'Q' if message.type == 'human' else 'A'}: {text[:140]}"
+
+
+def _subjects(history: Sequence[BaseMessage]) -> list[str]:
+    """What the last few answers cited, the latest first."""
+    cited = [citation for message in history[-8:] for citation in citations_in(message)]
+    return list(
+        dict.fromkeys(citation["title"] for citation in reversed(cited) if not citation.get("private"))
+    )
+
+
+def _about_both(request: str, one: str, other: str) -> str:
+    if which := _WHICH_OF.match(request):
+        return f"{which[1]}{request[which.end() :].rstrip('? ')}, {one} or {other}?"
+    both = f"{one} and {other}"
+    return re.sub(
+        r"\b(?:they|(both of them)|the two)\b",
+        lambda found: both + " both" * bool(found[1]),
+        request,
+        count=1,
+    )
 
 
 def _last_subject(history: Sequence[BaseMessage]) -> str:

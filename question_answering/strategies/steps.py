@@ -7,7 +7,8 @@ from question_answering.evidence.descriptions import innermost
 from question_answering.evidence.questions import parse
 from question_answering.evidence.words import keywords
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.reading import Reading, read, read_on, select
+from question_answering.strategies.reading import Reading, read, read_on
+from question_answering.strategies.selecting import select
 
 _SHORT = 10  # keywords
 

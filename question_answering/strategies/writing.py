@@ -16,7 +16,7 @@ from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.rewriting import in_english
 from question_answering.strategies.wording import LANGUAGE_NAMES
 
-_SENTENCES_A_PARAGRAPH, _LEAST_SENTENCES = 3, 5
+_SENTENCES_A_PARAGRAPH, _LEAST_SENTENCES = 3, 4
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*")
 _COUNTED = re.compile(
     r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
@@ -99,13 +99,14 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
     else:
         inquiry.answer.paragraph(inquiry.sentence("quoted"))
     # Where the model's own words were few or did not pass, the sources speak for themselves.
-    unused = [passage for passage in notes if passage not in draft.used]
-    for passage in most_telling(request, unused, (draft.items or _LEAST_SENTENCES) - len(draft.kept)):
-        draft.keep(passage.text, [passage])
+    for passage in most_telling(
+        request, notes, draft.used, (draft.items or _LEAST_SENTENCES) - len(draft.kept)
+    ):
+        draft.quote(passage)
     # One source's figure is not the last word while another source gives its own.
     for passage in notes if _ASKS_FIGURES.search(request) and not draft.items else ():
         if quantities(passage.text) and all(used.source != passage.source for used in draft.used):
-            draft.keep(passage.text, [passage])
+            draft.quote(passage)
     return True
 
 
@@ -124,6 +125,7 @@ class _Draft:
         # Such sentences are translated to be checked, which must wait until the model has finished writing.
         self.crosses_languages = inquiry.language != "en" and any(language_of(p.text) == "en" for p in notes)
         self._pending = ""
+        self._last: Passage | None = None
         self._dropped_last = False
 
     @property
@@ -161,6 +163,10 @@ class _Draft:
         else:
             self.keep(sentence, support)
 
+    def quote(self, passage: Passage) -> None:
+        runs_on = self._last and passage.follows(self._last) and not self.items
+        self.keep(passage.standing_alone if passage.leans_back and not runs_on else passage.text, [passage])
+
     def keep(self, sentence: str, support: Sequence[Passage]) -> None:
         answer, count = self.inquiry.answer, len(self.kept)
         source = support[0].source
@@ -177,3 +183,4 @@ class _Draft:
             answer.add(text, " " if count % _SENTENCES_A_PARAGRAPH else "\n\n")
         self.kept.append(set(terms(sentence)))
         self.used.update(support)
+        self._last = support[-1]

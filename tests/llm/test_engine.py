@@ -54,6 +54,27 @@ def test_replies_have_their_shape_whatever_the_model(start):
     assert isinstance(json.loads(text)["on"], bool)
 
 
+def test_weighing_options_finds_the_likeliest_as_a_whole(start):
+    engine = start()
+    options = ("Paris", "Paris is big", "Pa", "Lyon", "the city of Lyon on the river Rhone", "서울")
+
+    def pick(offered, bias):
+        return ask(engine, READER, "Capital of France?", OneOf(offered, bias), 60, lead="City: ")
+
+    winner, tally = pick(options, (0.0,) * len(options))
+    assert 0 < tally.confidence <= 1
+    assert all(pick((other, winner), (0.0, 0.0))[0] == winner for other in options if other != winner)
+    for favoured in options:
+        assert pick(options, tuple(-500.0 * (option != favoured) for option in options))[0] == favoured
+
+
+def test_a_first_word_that_leads_nowhere_does_not_decide(engine):
+    options = ("The bicycle sleeps purple", "Paris")
+    asked = engine, Role("chat", "Answer in a full sentence."), "What is the capital of France?"
+    assert ask(*asked, OneOf(options), 20)[0] == options[0]
+    assert ask(*asked, OneOf(options, (0.0, 0.0)), 20)[0] == "Paris"
+
+
 def test_only_new_tokens_are_read_when_roles_take_turns(start):
     engine = start()
     _, first = ask(engine, READER, f"{EVIDENCE}How long?")

@@ -249,3 +249,41 @@ def test_whatever_tools_and_model_return_the_result_is_valid(question, strategy,
         source["n"] for source in result["sources"]
     }
     assert all(any(cited["quote"] in source.text for source in sources) for cited in result["sources"])
+
+
+def test_a_title_is_not_taken_for_small_talk():
+    library = Library(articles={"Your Turn": "Your Turn is a song by Mina Roth."})
+    result = ask("Who sang Your Turn?", {"router": "none", "reader": "Mina Roth"}, tools=[library])
+    assert result["answer"] == "Mina Roth"
+
+
+TWINS = {"Ana Bell": "Ana Bell was born on 3 May 1941.", "Ida Moss": "Ida Moss was born on 2 May 1950."}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Which of them was born first?", "Ana Bell"),
+        ("How many years apart were they born?", "8 years"),
+        ("Was Ana Bell born after Ida Moss?", "no"),
+        ("Is Ana Bell older than Ida Moss?", "yes"),
+    ],
+)
+def test_them_means_the_last_two_subjects_and_code_compares_their_dates(question, answer):
+    history = [
+        message
+        for name in TWINS
+        for message in (
+            HumanMessage(f"Who is {name}?"),
+            AIMessage(
+                "A poet.", additional_kwargs={"sources": [{"title": name, "url": "", "quote": "A poet."}]}
+            ),
+        )
+    ]
+    script = {"reader": ["3 May 1941", "2 May 1950"]}
+    assert ask(question, script, tools=[Library(articles=TWINS)], history=history)["answer"] == answer
+
+
+def test_an_empty_reply_is_not_shown_as_an_answer():
+    result = ask("Hello", {"chat": ""})
+    assert result["status"] == "not_found" and "no reply" in result["output"]
