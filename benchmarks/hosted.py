@@ -57,9 +57,8 @@ def main() -> None:
                 print(f"Round {turn}: {peaks[-1]:.2f} GB", flush=True)
     half = len(peaks) // 2
     print(f"Peak {max(peaks):.2f} GB; {(time.monotonic() - started) / len(questions):.1f} s a question")
-    print(
-        f"Rounds of the first and second half: {statistics.fmean(peaks[: half or 1]):.2f} and {statistics.fmean(peaks[half:]):.2f} GB"
-    )
+    early, late = statistics.fmean(peaks[: half or 1]), statistics.fmean(peaks[half:])
+    print(f"Rounds of the first and second half: {early:.2f} and {late:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -128,6 +128,10 @@ def tokens_in(text: str) -> int:
     return (len(text) + wide * 2) // 4 + 1
 
 
+# No stemmer joins these.
+_IRREGULAR = """lead led, win won winner, build built, make made, buy bought, sell sold, teach taught, fight fought,
+begin began begun, hold held, grow grew grown, speak spoke spoken, become became, take took taken, give gave given,
+run ran, fly flew flown, meet met, lose lost, pay paid, send sent, draw drew drawn"""
 # Sources seldom use the question's word for these.
 KIN = {
     word: frozenset(terms(group))
@@ -147,12 +151,7 @@ KIN = {
         "tall height",
         "deep depth",
         "long length",
-        # No stemmer joins these.
-        *(
-            "lead led,win won winner,build built,make made,buy bought,sell sold,teach taught,fight fought,"
-            "begin began begun,hold held,grow grew grown,speak spoke spoken,become became,take took taken,"
-            "give gave given,run ran,fly flew flown,meet met,lose lost,pay paid,send sent,draw drew drawn"
-        ).split(","),
+        *_IRREGULAR.split(","),
     )
     for word in terms(group)
 }

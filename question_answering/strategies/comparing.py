@@ -14,8 +14,10 @@ from question_answering.strategies.reading import Reading
 
 # Only as the point of the question: not "last longer", "the last census" or "first-class".
 _AT_END = r"(?=\W*(?:or\b|between\b|in (?:our|history|time)|$|,))"
-_EARLIER = rf"\b(?:before\W*$|earlier|earliest|older|oldest|sooner|first{_AT_END})\b"
-_LATER = rf"\b(?:after\W*$|later|younger|youngest|newer|newest|more recent(?:ly)?|most recent(?:ly)?|(?:last|latest){_AT_END})\b"
+_EARLIER = rf"\b(?:earlier|earliest|older|oldest|sooner|(?:first|before){_AT_END})\b"
+_LATER = (
+    rf"\b(?:later|younger|youngest|newer|newest|(?:more|most) recent(?:ly)?|(?:last|latest|after){_AT_END})\b"
+)
 _SIZES = {
     "taller": "tall", "tallest": "tall", "higher": "high", "highest": "high", "longer": "long", "longest": "long",
     "larger": "large", "largest": "large", "bigger": "big", "biggest": "big", "deeper": "deep", "deepest": "deep",
