@@ -36,7 +36,7 @@ class Options:
     approve: Callable[[str], bool] | None = None  # asked before each command; None refuses all
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Run:
     question: str = ""
     options: Options = field(default_factory=Options)
@@ -78,7 +78,12 @@ def checked_question(question: str, settings: Settings) -> str:
             f"The question is longer than {settings.max_question_chars:,} characters. "
             "Shorten it, or give the long text as a file."
         )
-    return unicodedata.normalize("NFC", question.encode(errors="replace").decode()).strip()
+    return unicodedata.normalize("NFC", encodable(question)).strip()
+
+
+def encodable(text: str) -> str:
+    """JSON can carry half of an emoji, which has no UTF-8: nothing could count, send or print it."""
+    return text.encode(errors="replace").decode()
 
 
 _CURRENT: ContextVar[Run] = ContextVar("run")

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from question_answering.errors import OutOfBudget, QAError, Stopped
 from question_answering.events import Outcome, Step, StepFinished, StepStarted
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import plain, terms
-from question_answering.run import Run
+from question_answering.run import Run, encodable
 from question_answering.traits import traits_of
 from question_answering.waiting import TICK, start
 
@@ -36,7 +36,7 @@ class Call:
     @property
     def text(self) -> str:
         values = list(self.arguments.values())
-        return (
+        return encodable(
             values[0]
             if len(values) == 1 and isinstance(values[0], str)
             else json.dumps(self.arguments, ensure_ascii=False)
@@ -121,13 +121,13 @@ class Toolbox:
             tool, arguments = call.tool, dict(call.arguments)
             only_async = getattr(tool, "coroutine", None) and not getattr(tool, "func", None)
             returned = asyncio.run(tool.ainvoke(arguments)) if only_async else tool.invoke(arguments)
-            return Observation(call, _as_findings(call, returned))
+            return Observation(call, _mended(_as_findings(call, returned)))
         except (Stopped, OutOfBudget):
             return Observation(call, error=self._unfinished(call))
         except QAError as error:
-            return Observation(call, error=str(error))
+            return Observation(call, error=encodable(str(error)))
         except BaseException as error:  # noqa: BLE001 - a user's tool may raise anything; callbacks get the traceback
-            cause = re.sub(r"(?<=\w)\?\S+=\S+", "", str(error))  # an address's query may hold a key
+            cause = re.sub(r"(?<=\w)\?\S+=\S+", "", encodable(str(error))[:500])  # a query may hold a key
             return Observation(call, error=f"{call.tool.name} failed: {type(error).__name__}: {cause}")
 
     def _would_leak(self, call: Call) -> bool:
@@ -148,6 +148,17 @@ def _as_findings(call: Call, returned: Any) -> Findings:
     rows = returned if isinstance(returned, list | tuple) else [returned]
     text = "\n".join(map(_as_line, rows)).strip()
     return Findings((Source(call.tool.name, "", text),) if text else ())
+
+
+def _mended(value: Any) -> Any:
+    """With all its text encodable. What needs no mending is kept, as a source remembers its passages."""
+    if isinstance(value, tuple):
+        return tuple(map(_mended, value))
+    if isinstance(value, Findings | Source):
+        parts = {part.name: _mended(getattr(value, part.name)) for part in fields(value) if part.init}
+        mended = replace(value, **parts)
+        return value if mended == value else mended
+    return encodable(value) if isinstance(value, str) else value
 
 
 def _as_line(row: Any) -> str:
