@@ -45,7 +45,7 @@ def leads(question: str, ranked: Sequence[Ranked], evidence: Evidence) -> list[s
     backwards = [
         " ".join([subject_of(source), *words])
         for source, passage in list(leading.items())[:2]
-        if (words := _still_open(question, passage))
+        if not source.private and (words := _still_open(question, passage))
     ]
     queries = [*asked[:1], *found[:1], together, *backwards, *found[1:2]]
     return list(dict.fromkeys(filter(None, queries)))[:_MOST]

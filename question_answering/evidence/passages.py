@@ -16,6 +16,7 @@ _ABBREVIATION = re.compile(
 _SENTENCE_END = re.compile(
     r"[.!?。][\"”’')\]]*(?:\[[\w ]{1,20}\])*(?:\s+(?=[^\sa-z,;)])|(?<=。))|(?<=다)\.(?=[가-힣])"
 )
+_ROW = re.compile(r"[\w ]{1,30}: ")
 _LEANS_BACK = re.compile(
     r"(He|She|It|They|His|Her|Its|Their|This|These|Those|Such|그는|그녀|그의|이는|이것|이들)\b"
 )
@@ -38,7 +39,7 @@ class Passage:
     @property
     def standing_alone(self) -> str:
         """A table row, or a sentence about "her", needs its source's subject in front."""
-        whole = not self.leans_back and self.text[-1] in '.!?"”'
+        whole = not self.leans_back and self.text[-1] in '.!?"”' and not _ROW.match(self.text)
         return self.text if whole else f"{subject_of(self.source)}: {self.text}"
 
     def follows(self, other: "Passage") -> bool:

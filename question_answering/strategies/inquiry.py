@@ -117,7 +117,7 @@ class Inquiry:
         searches = traits_of(call.tool).searches
         also = [self.translation] if searches and self.translation and call.text == self.question else []
         findings = self.look_up([call, *(Call.of(call.tool, text) for text in also)])[0].findings
-        if searches and findings.sources and not findings.report and (ranked := self.rank(call.text)):
+        if searches and findings.sources and not self.computed and (ranked := self.rank(call.text)):
             self._follow_names(call.text, ranked)
 
     def _follow_names(self, question: str, ranked: list[Ranked]) -> None:

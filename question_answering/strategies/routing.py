@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
 from question_answering.asking import Json, OneOf, Role
+from question_answering.evidence.grounding import share_covered
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.inquiry import Inquiry
@@ -16,6 +17,7 @@ from question_answering.strategies.toolbox import Call
 from question_answering.traits import traits_of
 
 NO_TOOL = "none"
+_COVERED = 0.7
 _CHAT_EXAMPLES = ("Good morning, how are you?", "Write a two-line poem about rain")
 _CREATIVE = re.compile(
     r"\b(?:poem|haiku|limerick|jokes?|riddle|slogans?|brainstorm|pretend|role.?play)\b"
@@ -159,9 +161,24 @@ def further_tools(inquiry: Inquiry, situation: str) -> list[BaseTool]:
 
 def choose_tool(inquiry: Inquiry) -> BaseTool | None:
     tools, prompt = inquiry.toolbox.tools, (inquiry.translation or inquiry.question)[:600]
-    return tools.get(
+    tool = tools.get(
         inquiry.model.ask(router_for(tools.values()), prompt, OneOf(tuple(shortlist(inquiry)))).text
     )
+    traits = traits_of(tool) if tool else None
+    if traits and traits.searches and traits.outside and not _matches(traits.cue, inquiry.question):
+        return _own_source(inquiry) or tool
+    return tool
+
+
+def _own_source(inquiry: Inquiry) -> BaseTool | None:
+    """The user's own collection, if it is about the question: then nothing need leave the computer."""
+    question = inquiry.question
+    for tool in inquiry.searchers:
+        if traits_of(tool).alongside and inquiry.act([Call.of(tool, question)])[0].findings:
+            best = [entry.passage for entry in inquiry.rank(question)[:2]]
+            if inquiry.computed or share_covered(question, best) >= _COVERED:
+                return tool
+    return None
 
 
 def call_for(inquiry: Inquiry, tool: BaseTool, request: str, label: str = "") -> Call:

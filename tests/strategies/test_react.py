@@ -10,7 +10,7 @@ from question_answering.errors import InputError, ServiceDown
 from question_answering.evidence.source import Findings, Source
 from question_answering.traits import Traits, make_tool
 from tests.scripted import ScriptedModel
-from tests.strategies.library import Library, ask
+from tests.strategies.library import ARTICLES, Library, ask
 
 WHO = "Who designed the Lantern Bridge?"
 FINISH = "Thought: Nothing more to try.\nAction: finish"
@@ -22,6 +22,10 @@ def searcher(name, reply, **traits):
         return reply(query)
 
     return make_tool(name, search, Traits(**{"searches": True, "takes_request": True} | traits))
+
+
+def bridge(query):
+    return Findings((Source("Lantern Bridge", "", ARTICLES["Lantern Bridge"]),))
 
 
 def down(query):
@@ -147,9 +151,19 @@ def test_code_compares_the_dates():
 
 def test_an_outage_moves_on_to_another_source_and_is_named():
     result = ask(
-        WHO, {"router": "archive", "reader": "Mira Kovac"}, tools=[searcher("archive", down), Library()]
+        WHO,
+        {"router": "archive", "reader": "Mira Kovac"},
+        tools=[searcher("archive", down), searcher("atlas", bridge)],
     )
     assert result["status"] == "answered" and "The archive is down." in result["output"]
+
+
+def test_a_question_that_the_users_own_collection_covers_does_not_leave_the_computer():
+    tools = [searcher("archive", bridge), Library()]
+    result = ask(WHO, {"router": "archive", "reader": "Mira Kovac"}, tools=tools)
+    assert result["answer"] == "Mira Kovac" and {step["tool"] for step in result["steps"]} == {"search"}
+    elsewhere = ask("Who built the moon base?", {"router": "archive", "next": FINISH}, tools=tools)
+    assert "archive" in {step["tool"] for step in elsewhere["steps"]}
 
 
 def test_with_every_source_down_the_answer_is_unverified_and_cites_nothing():
@@ -182,10 +196,8 @@ def test_the_step_limit_ends_the_run_with_what_was_found():
 
 def test_a_tool_that_hangs_does_not_outlast_the_time_budget():
     release = threading.Event()
-    hanging = searcher("archive", lambda query: release.wait() and Findings())
-    result = ask(
-        WHO, {"router": "archive", "reader": "Mira Kovac"}, tools=[hanging, Library()], max_seconds=4
-    )
+    hanging = searcher("archive", lambda query: release.wait() and Findings(), cue="Lantern")
+    result = ask(WHO, {"reader": "Mira Kovac"}, tools=[hanging, Library()], max_seconds=4)
     release.set()
     assert (result["status"], result["answer"]) == ("cut_short", "Mira Kovac")
     assert "did not finish in time" in result["output"]
