@@ -104,3 +104,9 @@ def test_a_files_text_cannot_pass_for_a_citation_or_a_cell(folder, look):
     (folder / "a-b [9].txt").write_text("The main limitation is cost [7] | or so we think.")
     report = look("limitations of each file").report
     assert "| a-b (9).txt | The main limitation is cost (7) \\| or so we think. [1] |" in report
+
+
+def test_more_columns_than_the_limit_are_refused_and_not_dropped(folder, look):
+    (folder / "a.txt").write_text("Herons fish.")
+    found = look("For each file: author, year, method, metric, data, result and weakness")
+    assert "7 things" in found.report and not found.sources

@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 from question_answering.evidence.readers import sheets
+from tests.files.conftest import ask_agent
 
 ORDERS = """Date,City,Item,Units,Price,Paid
 2023-03-25,Seoul,tea,3,10.5,yes
@@ -18,6 +19,7 @@ PLAIN = "도시,금액\n서울,1250.5\n부산,20\n서울,3\n"
 @pytest.fixture
 def orders(folder):
     (folder / "orders.csv").write_text(ORDERS)
+    return folder
 
 
 @pytest.mark.parametrize(
@@ -84,12 +86,35 @@ def test_everyday_synonyms_need_no_model(folder, look):
     (folder / "staff.csv").write_text("Sex,Age\nF,30\nM,50\nF,41\n")
     assert look("average age of the women").value == "35.5"
     assert "| F | 2 | 35.5 |" in look("성별 평균 나이는?", languages=("en",)).report
+    assert "| F | 2 | 35.5 |" in look("성별 나이 평균은?", languages=("en",)).report
 
 
-def test_a_word_that_narrowed_nothing_is_named(orders, look):
-    found = look("average price of urgent orders")
-    assert found.value is None
-    assert '"urgent" matches no column or value' in found.report
+def test_a_question_about_one_row_finds_it(folder, look):
+    (folder / "a.csv").write_text('Passenger,Age\n"Roig, Ana",30\n"Bell, Tom",50\n')
+    assert "| Bell, Tom | 50 |" in look("Who is the oldest passenger?").report
+    assert "Roig, Ana" in look("How many years of age has Ana Roig reached?").sources[0].text
+
+
+@pytest.mark.parametrize(
+    ("question", "words"),
+    [
+        ("average price of urgent orders", "urgent"),
+        ("average price of urgent express orders", "urgent"),
+        ("total units in Jeju", "Jeju"),
+        ("total units of orders with a price", "price"),
+        ("How many orders are above the average price?", "above the average"),
+        ("긴급 주문의 평균 가격은?", "긴급"),
+    ],
+)
+def test_a_filter_that_cannot_be_applied_gets_no_figure(orders, question, words):
+    result = ask_agent(question, "265.25", "1,520", documents=[orders])
+    assert (result["answer"], result["sources"]) == (None, [])
+    assert f'"{words}"' in result["output"] and "Date, City, Item" in result["output"]
+
+
+def test_a_word_for_the_rows_themselves_is_no_filter(orders, look):
+    assert look("주문 평균 가격은?").value == "265.25"
+    assert look("average price of an order").value == "265.25"
 
 
 @pytest.mark.parametrize(
@@ -147,3 +172,14 @@ def test_rows_past_those_searched_are_still_counted(folder, look, monkeypatch):
     (folder / "a.csv").write_text("name,size\n" + "heron,2\n" * 900)
     assert look("total size").value == "1,800"
     assert "first 10 rows are searched" in look("heron").notes[0]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_too_many_cells_are_refused_before_any_is_kept(folder, look, monkeypatch, name):
+    monkeypatch.setattr(sheets, "MAX_CELLS", 100)
+    monkeypatch.setattr(sheets, "_grid", None)
+    book = openpyxl.Workbook()
+    for _ in range(51):
+        book.active.append(["heron", 2])
+    book.save(folder / name) if name == "a.xlsx" else (folder / name).write_text("heron,2\n" * 51)
+    assert "more than 100 cells" in look("heron").notes[0]

@@ -1,9 +1,10 @@
 """The user's own files: searched, worked through one by one, or calculated over."""
 
+import re
 import threading
 import time
-from collections import deque
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from langchain_core.tools import BaseTool
 
@@ -31,10 +32,10 @@ TRAITS = Traits(
     outside=False,
     examples=("What does my contract say about overtime?", "Average price by region in the spreadsheet"),
     cue=rf"\b(?:my|this|these|attached|uploaded|each) {FILE_WORD}\b"
-    r"|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx)\b"
+    r"|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx|csv|tsv)\b"
     r"|\bI(?:'ve| have)? (?:just )?(?:uploaded|attached|gave you|sent you|shared)\b|(?:올린|첨부한?|업로드한) ",
     topic=rf"\b(?:(?<!for )(?:my|our)|(?:the|this|that|all) (?:\w+ )?{FILE_WORD}|notes|slides?|sheet|columns?|rows?)\b"
-    r"|\.(?:csv|md|txt)\b"
+    r"|\.(?:md|txt)\b"
     r"|파일|문서|자료|보고서|계약서|엑셀|(?:^|\s)내 ",
 )
 
@@ -43,22 +44,17 @@ TRAITS = Traits(
 class _Shelf:
     """One run's files. A run searches several times, and need look for changes only once."""
 
-    run: Run
     lock: threading.Lock = field(default_factory=threading.Lock)
     files: list[File] | None = None
     report: Findings | None = None
 
 
 def build(settings: Settings) -> list[BaseTool]:
-    shelves: deque[_Shelf] = deque(maxlen=8)
-    lock = threading.Lock()
+    shelves: WeakKeyDictionary[Run, _Shelf] = WeakKeyDictionary()
 
     def documents(query: str) -> Findings:
         """The user's own files: search, summarise, or calculate over a table."""
-        run = current_run()
-        with lock:
-            if not (shelf := next((shelf for shelf in shelves if shelf.run is run), None)):
-                shelves.append(shelf := _Shelf(run))
+        shelf = shelves.setdefault(current_run(), _Shelf())
         with shelf.lock:
             try:
                 return _answer(query, shelf, settings)
@@ -70,13 +66,15 @@ def build(settings: Settings) -> list[BaseTool]:
 
 
 def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
-    run = shelf.run
+    run = current_run()
     index = Index(run.options.index_dir or settings.data_dir / "index")
     if shelf.files is None:
         shelf.files = _update(index, run, settings)
     files, named = shelf.files, named_in(query, shelf.files)
     if not files:
-        return Findings(notes=(say("no_files"),))
+        # The tool is also searched beside others, for questions that are not about files.
+        about_files = re.search(str(TRAITS.cue), run.question, re.IGNORECASE)
+        return Findings(notes=(say("no_files"),) if about_files else ())
     # A question comes a second time in English, and should not get a second report.
     if shelf.report and language_of(run.question) != "en":
         return shelf.report

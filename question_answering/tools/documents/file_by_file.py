@@ -21,6 +21,7 @@ from question_answering.tools.documents.jobs import Job
 from question_answering.tools.documents.wording import as_written, markdown_table, say
 
 MAX_FILES = 500
+MAX_ASPECTS = 6
 UNKNOWN = "unknown"
 _SHOWN = 3  # sentences for one choice
 _TOKENS_A_CHOICE = 190
@@ -97,6 +98,8 @@ def work_through(job: Job, index: Index) -> Findings:
     readable = [file for file in job.files if file.parts]
     if len(readable) > MAX_FILES:
         return Findings(report=say("too_many", len(readable), MAX_FILES))
+    if len(job.aspects) > MAX_ASPECTS:
+        return Findings(report=say("too_wide", len(job.aspects), MAX_ASPECTS))
     sentences = _SUMMARY_SENTENCES if len(readable) == 1 else 2
     pace = (len(job.aspects) or sentences) * (_TOKENS_A_CHOICE / (run.model.read_speed or 200) + 0.5)
     run.emit(Progress(say("estimate", len(readable), _duration(pace * len(readable))), 0.0))

@@ -38,7 +38,6 @@ _FILLER = re.compile(
 )
 _AND = re.compile(r",|;|\band\b|(?<=\w\w)(?:이랑|[와과]|하고)\s|(?<=\w\w)랑\s|\s및\s|그리고")
 _SINGULAR = re.compile(rf"\b(?:this|that|it|the {FILE_WORD}(?<!s))\b|(?:^|\s)이(?:거|것| )", re.IGNORECASE)
-MAX_ASPECTS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +85,7 @@ def job_for(request: str, files: list[File], named: list[File]) -> Job | None:
         if words:
             aspects.append(" ".join(words))
     if every:
-        return Job(request, named or files, tuple(aspects[:MAX_ASPECTS]))
+        return Job(request, named or files, tuple(aspects))
     if aspects:  # a summary of some topic, which is a search
         return None
     if not named and len(files) > 1 and _SINGULAR.search(request):

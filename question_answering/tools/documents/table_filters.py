@@ -5,21 +5,18 @@ import re
 from decimal import Decimal
 
 from question_answering.evidence.numbers import find_numbers
-from question_answering.evidence.words import (
-    STOP_WORDS,
-    plain,
-    terms,
-    without_particle,
-)
+from question_answering.evidence.words import STOP_WORDS, plain, terms, without_particle
 from question_answering.tools.documents.columns import Column, Condition
 from question_answering.tools.documents.table_words import (
     FEW_VALUES,
     OPERATION,
     Unclear,
     Words,
+    is_like,
     synonyms,
     words_of,
 )
+from question_answering.tools.documents.wording import say
 
 _NOT_BEFORE = re.compile(
     r"(?:\b(?:not|non|except|excluding|without|outside|other than)|n't)\W(?:(?:in|from|of|for|a|the) )*$",
@@ -54,10 +51,10 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
 class Filters(Words):
-    def __init__(self, question: str, columns: list[Column]) -> None:
+    def __init__(self, question: str, columns: list[Column], subject: str) -> None:
         super().__init__(question, columns)
+        self.subject = subject  # the names of the file and sheet, which say what a row is
         self.found: list[tuple[int, Condition]] = []  # each with its place in the question
-        self.unused: list[str] = []
 
     def _require(
         self, start: int, end: int, column: Column, sign: str, wanted: tuple[str, ...] | Decimal
@@ -204,13 +201,15 @@ class Filters(Words):
             # A lone letter stands for a word only in a short list of values, as M and F do.
             same = (o for o in synonyms(word) if o in options and (o[1:] or len(options[o][0].values) <= 3))
             choice = next(same, None)
-            if not choice and word[0].isupper() and found.start() > 0:
+            if not choice and any(is_like(form, self.subject) for form in (word, *synonyms(word))):
+                self.meanings[word] = say("every_row")
+                continue
+            if not choice and not (word[0].isupper() and found.start() > 0):  # a name has no synonym
+                choice = self._ask(word, [option for option in options if len(option) > 1])
+            if not choice:  # it may be a filter, and a figure without it would be wrong
                 raise Unclear(word)
-            if choice := choice or self._ask(word, [option for option in options if len(option) > 1]):
-                column, value = options[choice]
-                self.meanings[word] = f"{column.name} = {value}"
-                self._require(*found.span(), column, "=", (value,))
-            else:
-                self.unused.append(word)
+            column, value = options[choice]
+            self.meanings[word] = f"{column.name} = {value}"
+            self._require(*found.span(), column, "=", (value,))
         if lost := re.search(r"\b(?:not|no|never|except|without)\b|n't", self.rest, re.IGNORECASE):
             raise Unclear(self.text[lost.start() :].strip("?. "))

@@ -15,8 +15,10 @@ from question_answering.tools.documents.table_words import (
 )
 
 _BY = re.compile(r"\b(?:by|per|each|every|across|which) (?:the )?$", re.IGNORECASE)
+_OF_AGE = re.compile("oldest|youngest|.*어린", re.IGNORECASE)
 _BEYOND = re.compile(
     r"\b(?:correlat\w+|deviation|variance|percentile|growth|difference|weighted|ratio|top \d+)\b"
+    r"|\b(?:above|below|over|under|than) (?:the )?(?:average|mean|median)\b|평균 ?(?:보다|이[상하]|미만)"
     r"|표준 ?편차|상관|증가율|분산",
     re.IGNORECASE,
 )
@@ -36,13 +38,12 @@ class Plan:
     groups: list[Column] = field(default_factory=list)
     order: str = ""  # "max" or "min": which groups come first
     meanings: dict[str, str] = field(default_factory=dict)  # what the model took words to mean
-    unused: list[str] = field(default_factory=list)
 
 
 class Planner(Filters):
-    def __init__(self, question: str, columns: list[Column]) -> None:
-        super().__init__(question, columns)
-        self.plan = Plan(meanings=self.meanings, unused=self.unused)
+    def __init__(self, question: str, columns: list[Column], subject: str) -> None:
+        super().__init__(question, columns, subject)
+        self.plan = Plan(meanings=self.meanings)
 
     def read(self) -> Plan:
         self._full_names()
@@ -61,7 +62,20 @@ class Planner(Filters):
         self._blanks_and_flags()
         self._other_words()
         self._conditions(cues)
+        self._spare_columns()
         return self.plan
+
+    def _spare_columns(self) -> None:
+        """A column that is named and not used may be a filter, as in "passengers with a cabin"."""
+        plan = self.plan
+        used = [*plan.groups, *(part.column for part in plan.measures), *(c.column for _, c in self.found)]
+        shows_rows = not plan.groups and all(m.operation in ("min", "max") for m in plan.measures)
+        for mention in self.mentions:
+            column = mention.column
+            could_narrow = "" in column.cells or (column.is_numeric and not column.is_label)
+            is_asked_for = shows_rows and not re.search(r"\bwith (?:an? )?$", self.text[: mention.start])
+            if could_narrow and column not in used and not is_asked_for:
+                raise Unclear(self.text[mention.start : mention.end])
 
     def _groups(self) -> None:
         for word in self._open_words():
@@ -78,7 +92,7 @@ class Planner(Filters):
                 self._mention(*word.span(), self._column_for(re.sub("별로?$", "", word[0]), few))
         end = -1
         for mention in list(self.mentions):
-            listed = end >= 0 and re.fullmatch(r",? (?:and )?", self.text[end : mention.start])
+            listed = end >= 0 and re.fullmatch(r",? and |, ", self.text[end : mention.start])
             korean = re.match(r"\w*?(?:별|마다)", self.text[mention.start :]) or self.text[
                 mention.start : mention.end
             ].endswith(("monthly", "yearly"))
@@ -127,11 +141,12 @@ class Planner(Filters):
             after = [m for m in amounts if m.start >= cue.start()]
             after = [m for m in after if not m.column.yes_and_no] or after
             # In "average ticket price", it is the price that is averaged.
-            after = [m for m in after if not any(self.text[m.end : n.start] == " " for n in after)]
+            leading = [m for m in self.mentions if any(self.text[m.end : n.start] == " " for n in after)]
+            spent += [m for m in leading if not m.column.yes_and_no]
+            after = [m for m in after if m not in leading]
             chosen = (before or after or amounts[::-1])[:1]
-            if not chosen and (
-                named := next((m for m in self.mentions if self._adjoins(cue.end(), m.start)), None)
-            ):
+            named = next((m for m in self.mentions if self._adjoins(cue.end(), m.start)), None)
+            if named and not chosen and not _OF_AGE.fullmatch(cue[0]):
                 raise Unclear(self.text[cue.start() : named.end])  # it holds no numbers
             for mention in after[1:] if chosen == after[:1] else ():
                 if re.fullmatch(r",? (?:and )?|[와과] |이?랑 ", self.text[chosen[-1].end : mention.start]):
@@ -160,7 +175,7 @@ class Planner(Filters):
     def _measured(self, cue: re.Match[str]) -> Column:
         """The column that an operation is about, where the question calls it something else."""
         amounts = [column for column in self.columns if column.is_numeric and not column.is_label]
-        if re.fullmatch("oldest|youngest|.*어린", cue[0], re.IGNORECASE):
+        if _OF_AGE.fullmatch(cue[0]):
             return self._compared("older", ">")
         words = self._open_words()
         word = next((w for w in words if w.start() > cue.start()), words[-1] if words else None)
@@ -174,7 +189,7 @@ class Planner(Filters):
         for number, cue in enumerate(cues):
             if str(cue.lastgroup).startswith("rate"):
                 if not found:
-                    raise Unclear(" ".join([*plan.unused, cue[0]]))
+                    raise Unclear(cue[0])
                 # "Survival rate of women" names it first; "what share of women survived" names it last.
                 before = [
                     pair

@@ -60,13 +60,12 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
         current_run().check()
         title = as_written(", ".join(filter(None, [file.name, table.locator])))
         try:
-            plan = Planner(_core(question, file, table), columns_of(table)).read()
+            subject = f"{file.subject} {table.locator}"
+            plan = Planner(_core(question, file, table), columns_of(table), subject).read()
         except Unclear as unclear:
-            if not any(str(unclear) in name for name in names(question)):  # else it is a fact to look up
+            if not _is_named_row(str(unclear), question, table):
                 header = as_written(", ".join(table.header))
                 refusals.append(say("unclear", as_written(str(unclear)), title, header))
-            continue
-        if len(plan.unused) > 1 and not pointed:
             continue
         sources.append(Source(file.name, "", ", ".join(table.header), table.locator, private=True))
         with localcontext(prec=60):
@@ -83,6 +82,17 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
     notes = (*refusals, *[say("not_reached", ", ".join(others))] * bool(others))
     return Findings(
         tuple(sources), values[0] if len(values) == 1 else None, report="\n\n".join(reports), notes=notes
+    )
+
+
+def _is_named_row(word: str, question: str, table: Table) -> bool:
+    """Then the question asks for a fact of that row, which a search finds."""
+    wanted = [name.split() for name in names(question) if word in name or " " in name]
+    return any(
+        cell.split() != parts and all(part in cell for part in parts)
+        for parts in wanted
+        for row in table.rows
+        for cell in row
     )
 
 
@@ -132,7 +142,7 @@ def _report(plan: Plan, table: Table, title: str, mark: str) -> tuple[str, str |
             f"{_label(m)}: **{figure}**" for m, figure in zip(measures, figures, strict=True)
         )
         result += _holders(measures[0], rows, table) if len(measures) == 1 else ""
-        value = figures[0] if len(figures) == 1 and not plan.unused else None
+        value = figures[0] if len(figures) == 1 else None
     where = say("and").join(as_written(str(condition)) for condition in plan.conditions)
     notes = [
         say("some_rows" if where else "all_rows", len(table.rows), title, len(rows), where) + f" {mark}."
@@ -145,8 +155,7 @@ def _report(plan: Plan, table: Table, title: str, mark: str) -> tuple[str, str |
             notes += _left_out(column, scope, column in numeric + compared)
     notes += [say("totals", len(table.totals))] * bool(table.totals)
     notes += [say("took", as_written(word), as_written(meaning)) for word, meaning in plan.meanings.items()]
-    unused = " ".join(say("unused", as_written(word)) for word in plan.unused)  # first, as it may change all
-    return "\n\n".join(filter(None, [unused, result, " ".join(notes)])), value
+    return f"{result}\n\n{' '.join(notes)}", value
 
 
 def _by_group(plan: Plan, measures: list[Measure], rows: list[int]) -> str:

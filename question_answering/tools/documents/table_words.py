@@ -37,10 +37,9 @@ ABOUT_TABLE = re.compile(
 )
 _IDLE = re.compile(
     r"use|using|give|show|find|calculate|compute|get|overall|altogether|values?|whole|people|compare"
-    r"|versus|vs|per|"
-    r"every|across|grouped|broken|split|different|distinct|unique|years?|old|aged|attached|uploaded"
-    r"|among|contains?|"
-    r"사람\w*|전체|모두|계산\w*|구해\w*|보여\w*|[있인된되한했하]\w*|이야|이고|이랑|중에?서?|각각?"
+    r"|versus|vs|per|every|across|grouped|broken|split|different|distinct|unique|years?|old|aged"
+    r"|attached|uploaded|among|contains?|listed|recorded|know|want|need"
+    r"|사람\w*|전체|모두|계산\w*|구해\w*|보여\w*|[있인된되한했하]\w*|이야|이고|이랑|중에?서?|각각?"
     r"|기준\w*|\w|에서|으로|별로|인가요?|입니까",
     re.IGNORECASE,
 )
@@ -66,6 +65,11 @@ _SYNONYMS = [
         "department dept 부서",
         "product item 제품 상품 품목",
         "survived survivor 생존 생존자",
+        "passenger 승객",
+        "employee staff 직원 사원",
+        "customer client 고객",
+        "student pupil 학생",
+        "order 주문",
     )
 ]
 MATCHER = Role(

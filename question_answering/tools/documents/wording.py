@@ -17,6 +17,10 @@ _SENTENCES = {
         "That is {0:,} files, and {1} is the most for one request. Name some of them.",
         "파일이 {0:,}개입니다. 한 번에 {1}개까지만 읽을 수 있으니 파일을 지정해 주세요.",
     ),
+    "too_wide": (
+        "That is {0} things to find in each file, and {1} is the most for one request. Ask for fewer.",
+        "파일마다 찾을 항목이 {0}개입니다. 한 번에 {1}개까지만 찾을 수 있으니 줄여 주세요.",
+    ),
     "estimate": ("Reading {0} file(s): about {1}.", "파일 {0}개를 읽습니다. 약 {1} 걸립니다."),
     "progress": ("{0} of {1} read, about {2} left. {3}", "{1}개 중 {0}개 읽음, 약 {2} 남음. {3}"),
     "minutes": ("{0} min", "{0}분"),
@@ -57,14 +61,13 @@ _SENTENCES = {
     "totals": ("Left out: {0} row(s) of totals.", "합계 행 {0}개는 제외했습니다."),
     "more_groups": ("{0:,} more groups are not shown.", "나머지 {0:,}개 그룹은 표시하지 않았습니다."),
     "ties": ("{0:,} rows share that value.", "같은 값을 가진 행이 {0:,}개입니다."),
+    "every_row": ("every row", "모든 행"),
     "took": ('I took "{0}" to mean {1}.', '"{0}"은(는) {1}(으)로 보았습니다.'),
-    "unused": (
-        '"{0}" matches no column or value, so it did not narrow the rows.',
-        '"{0}"에 해당하는 열이나 값이 없어 조건으로 쓰지 않았습니다.',
-    ),
     "unclear": (
-        'I did not calculate this: I cannot tell what "{0}" means in {1}. Ask again with its columns: {2}.',
-        '{1}에서 "{0}"의 뜻을 알 수 없어 계산하지 않았습니다. 열 이름으로 다시 물어봐 주세요: {2}.',
+        'I did not calculate this: I cannot tell what "{0}" means in {1}. '
+        "Ask again without that, or in terms of its columns: {2}.",
+        '{1}에서 "{0}"의 뜻을 알 수 없어 계산하지 않았습니다. '
+        "그 말을 빼거나 열 이름으로 다시 물어봐 주세요: {2}.",
     ),
     "ambiguous": (
         'I did not calculate this: "{0}" in {1} could be a decimal or thousands. '
