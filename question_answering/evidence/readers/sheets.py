@@ -4,12 +4,13 @@ import csv
 import io
 import re
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime, time
-from itertools import islice, pairwise, zip_longest
+from itertools import accumulate, islice, pairwise, zip_longest
 from typing import Any
 
 from question_answering.errors import Unreadable
@@ -18,6 +19,7 @@ from question_answering.evidence.readers.text import Document, clean, decode, jo
 MAX_CELLS = 10_000_000
 SEARCHED_ROWS = 50_000  # of each table; calculations use every row
 _SAMPLE = 200
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|sum|합 ?계|총 ?계|소 ?계|총합|계|合計", re.IGNORECASE)
 _NOTE = re.compile(r"$|[*#※]|(source|note|출처|자료|주)s?\b|(\S+ ){3}", re.IGNORECASE)
@@ -52,12 +54,13 @@ def tables(data: bytes, kind: str, max_rows: int | None = None) -> list[Table]:
 
 
 def _csv(data: bytes, max_rows: int | None) -> Table | None:
-    text = re.sub(r"\A\ufeff?\"?sep=.\"?\s*\n|\A```\w*\s*\n|\n```\s*\Z", "", decode(data))
+    text = decode(data)
+    if opening := re.match(r'\ufeff?"?sep=."?\s*\n|```\w*\s*\n', text):
+        text = text[opening.end() :].rstrip().removesuffix("\n```")
 
     def rows(source: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-        return csv.reader(
-            io.StringIO(source, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
-        )
+        lines = (line[0] for line in _LINE.finditer(source))  # StringIO would take four bytes a character
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
     def evenness(delimiter: str) -> int:
         widths = Counter(len(row) for row in islice(rows(text[:200_000], delimiter), _SAMPLE) if len(row) > 1)
@@ -65,12 +68,13 @@ def _csv(data: bytes, max_rows: int | None) -> Table | None:
 
     # csv.Sniffer is misled by a title line and by decimal commas.
     delimiter = max("\t;,|", key=evenness)
+    strict = text.count('"') % 2 == 1  # an open quote would swallow the rows after it without a word
+    try:
+        for count in accumulate(map(len, rows(text, delimiter, strict))):
+            _check_size(count)
+    except csv.Error:
+        raise Unreadable("a quotation mark in it is never closed. Mend it, or export it again") from None
     grid = _grid(islice(rows(text, delimiter), max_rows))
-    if text.count('"') % 2:  # an open quote would swallow the rows after it without a word
-        try:
-            Counter(map(len, rows(text, delimiter, strict=True)))
-        except csv.Error:
-            raise Unreadable("a quotation mark in it is never closed. Mend it, or export it again") from None
     return _table("", grid, delimiter if evenness(delimiter) else ",")
 
 
@@ -78,6 +82,8 @@ def _sheets(data: bytes, max_rows: int | None) -> Iterator[Table]:
     import openpyxl
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it drops
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        merged = {name: _survey(archive, name) for name in archive.namelist() if "sheets/" in name}
     with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some writers state a wrong size
@@ -85,7 +91,7 @@ def _sheets(data: bytes, max_rows: int | None) -> Iterator[Table]:
             grid = _grid(
                 [_shown(cell, stored) for cell in row] for row in islice(sheet.iter_rows(), max_rows)
             )
-            _fill_merged(grid, sheet)
+            _fill_merged(grid, merged.get(sheet._worksheet_path, set()))
             if table := _table(f"sheet {clean(sheet.title)}", grid):
                 table.stored = stored
                 yield table
@@ -107,19 +113,36 @@ def _shown(cell: Any, stored: set[str]) -> str:
     return str(cell.value)
 
 
-def _fill_merged(grid: list[list[str]], sheet: Any) -> None:
+def _survey(archive: zipfile.ZipFile, name: str) -> set[bytes]:
+    """Checks the size before the slow parse, and finds the merged ranges, which streaming leaves out."""
+    ranges: set[bytes] = set()
+    count, tail = 0, b""
+    with archive.open(name) as source:
+        while block := source.read(2**20):
+            _check_size(count := count + block.count(b"</c>"))
+            ranges.update(re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', tail + block))
+            tail = block[-50:]
+    return ranges
+
+
+def _check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise Unreadable(f"it has more than {MAX_CELLS:,} cells in one table. Split it")
+
+
+def _fill_merged(grid: list[list[str]], ranges: set[bytes]) -> None:
     from openpyxl.utils import range_boundaries
 
-    with sheet._get_source() as source:  # openpyxl's streaming mode does not report merged cells
-        ranges = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
     width = max(map(len, grid), default=0)
     for left, top, right, bottom in (range_boundaries(text.decode()) for text in ranges):
         value = "".join(grid[top - 1][left - 1 : left]) if top <= len(grid) else ""
         # A figure that spans several rows still counts once.
         if value and not re.fullmatch(r"(?!(19|20)\d\d$)-?[\d.]+%?", value):
+            end = min(right, width)
+            _check_size(end * (min(bottom, len(grid)) - top + 1))
             for row in grid[top - 1 : bottom]:
-                row += [""] * (width - len(row))
-                row[left - 1 : right] = [value] * (min(right, width) - left + 1)
+                row += [""] * (end - len(row))
+                row[left - 1 : end] = [value] * (end - left + 1)
 
 
 def _grid(rows: Iterable[Iterable[str]]) -> list[list[str]]:
@@ -129,8 +152,7 @@ def _grid(rows: Iterable[Iterable[str]]) -> list[list[str]]:
         while cells and not cells[-1]:
             cells.pop()
         grid.append(cells)
-        if (count := count + len(cells)) > MAX_CELLS:
-            raise Unreadable(f"it has more than {MAX_CELLS:,} cells in one table. Split it")
+        _check_size(count := count + len(cells))
     return grid
 
 
@@ -168,12 +190,10 @@ def _table(locator: str, grid: list[list[str]], delimiter: str = "") -> Table | 
     end = _end_of_rows(body) if len(_filled(header)) > 1 else len(body)
     remarks += body[end:]
     body = [row for row in body[:end] if row and row != header]
-    width = max(map(len, [header, *body]))
+    used = sorted({i for row in [header, *body] for i, cell in enumerate(row) if cell})
+    _check_size(len(used) * len(body))
     for row in [header, *body]:
-        row += [""] * (width - len(row))
-    used = [i for i in range(width) if header[i] or any(row[i] for row in body)]
-    if len(used) < width:
-        header, *body = ([row[i] for i in used] for row in [header, *body])
+        row[:] = [row[i] if i < len(row) else "" for i in used]
     table = Table(
         locator, _distinct(header), [], [], [" ".join(dict.fromkeys(_filled(r))) for r in remarks], delimiter
     )

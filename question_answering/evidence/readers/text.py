@@ -13,7 +13,7 @@ _INVISIBLE = re.compile(
     "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]"
 )
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_ENCODINGS = ["utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030", "cp1251"]
+_ENCODINGS = ["utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030"]
 DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]*[^\s\"<>.,;)]")
 
 
@@ -36,11 +36,12 @@ class Document:
 
 
 def decode(data: bytes, encodings: list[str] | None = _ENCODINGS) -> str:
-    with suppress(UnicodeDecodeError):  # charset_normalizer takes short UTF-8 with a "€" in it for Japanese
+    with suppress(UnicodeDecodeError):  # never left to a guess: charset_normalizer garbles prices in € or ₩
         return data.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=encodings, threshold=0.5).best()
+    # Its guess at the language is off: English headers would make a table of Korean names Western.
+    match = from_bytes(data, cp_isolation=encodings, threshold=0.5, language_threshold=1.1).best()
     if match is None:
         raise Unreadable("it is not text in a known encoding. Save it as UTF-8")
     return str(match)
