@@ -16,7 +16,8 @@ from question_answering.evidence.readers.text import clean
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import plain, terms
 
-_FILE = "documents-1.sqlite"  # change the number when the schema, the readers or `terms` change
+_FILE = "documents-1.sqlite"  # change the number when the schema changes
+_READING = 2  # change it when the readers or `terms` do, and every file is read again
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
@@ -58,7 +59,7 @@ class Index:
         try:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.file, timeout=60)) as db:
-                db.executescript(f"PRAGMA secure_delete = ON; PRAGMA synchronous = OFF; {_SCHEMA}")
+                db.executescript(f"PRAGMA secure_delete = ON; {_SCHEMA}")
                 yield db
         except OSError as error:
             raise ToolError(f"The index of your files cannot be written: {error.strerror}.") from error
@@ -76,7 +77,8 @@ class Index:
     ) -> list[File]:
         """Read what is new or changed, drop what is gone, and return the files under `roots`."""
         roots = [root.expanduser().absolute() for root in roots]
-        stamps = {os.fsencode(path): f"{stamp} {max_mb}" for path, stamp in list_files(roots).items()}
+        listed = list_files(roots)
+        stamps = {os.fsencode(path): f"{stamp} {max_mb} {_READING}" for path, stamp in listed.items()}
         with self._open() as db:
             known = _files(db)
             gone = [path for path in known if path not in stamps and not os.path.exists(path)]  # noqa: PTH110
@@ -136,7 +138,11 @@ def forget(index_dir: Path, path: Path) -> None:
 
 def _files(db: sqlite3.Connection) -> dict[bytes, File]:
     rows = db.execute("SELECT id, path, stamp, name, subject, parts, columns, problem FROM files")
-    return {row[1]: File._make(row) for row in rows}
+    files = {row[1]: File._make(row) for row in rows}
+    kinds = tuple(File.__annotations__.values())
+    if any(tuple(map(type, file)) != kinds for file in files.values()):
+        raise sqlite3.DatabaseError("a row is garbled")  # SQLite reads zeroed bytes as NULL
+    return files
 
 
 def _sources(db: sqlite3.Connection, key: str, value: int, limit: int) -> list[Source]:
@@ -167,10 +173,13 @@ def _read(path: Path, max_mb: int, on_page: Callable[[int, int], None]) -> Docum
 
 
 def _save(db: sqlite3.Connection, read: list[tuple[bytes, str, Document]]) -> None:
+    batch, read[:] = read[:], []
     with db:
-        while read:
-            location, stamp, document = read.pop(0)
-            _delete(db, location)  # takes the write lock, so `forget` comes wholly before or after
+        # This takes the write lock, so `forget` comes wholly before or after. Deletions between the
+        # insertions would make FTS5 write a segment for each file.
+        for location, _, _ in batch:
+            _delete(db, location)
+        for location, stamp, document in batch:
             path = Path(os.fsdecode(location))
             if not path.exists():
                 continue

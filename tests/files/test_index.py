@@ -1,7 +1,11 @@
+import gc
+import sqlite3
 import subprocess
 import sys
 import threading
 import unicodedata
+import weakref
+from contextlib import closing
 
 import pytest
 
@@ -71,6 +75,14 @@ def test_a_damaged_index_is_rebuilt_quietly(folder, look, tmp_path, damage):
     assert (titles(found), found.notes) == (["a.txt"], ())
 
 
+def test_a_garbled_row_counts_as_damage(folder, look, tmp_path):
+    (folder / "a.txt").write_text("Herons fish.")
+    look("heron", index_dir=tmp_path / "index")
+    with closing(sqlite3.connect(Index(tmp_path / "index").file)) as db, db:
+        db.execute("UPDATE files SET path = NULL")
+    assert titles(look("heron", index_dir=tmp_path / "index")) == ["a.txt"]
+
+
 def test_two_processes_share_an_index(folder, tmp_path):
     for number in range(200):
         (folder / f"{number}.txt").write_text(f"Heron number {number}.")
@@ -121,3 +133,17 @@ def test_chunks_lose_nothing_and_keep_their_heading():
     pieces = list(chunks(f"## Birds\n{body}"))
     assert all(piece.startswith("## Birds\n") and len(piece) < 2 * CHUNK_CHARS for piece in pieces)
     assert " ".join(piece.removeprefix("## Birds\n") for piece in pieces) == body
+
+
+def test_having_no_files_is_said_only_to_someone_who_asks_about_them(look):
+    assert look("Who wrote Emma?").notes == ()
+    assert "no files" in look("What does my contract say?").notes[0]
+
+
+def test_nothing_of_a_finished_run_is_kept(folder, look):
+    (folder / "a.txt").write_text("Herons fish.")
+    stop = threading.Event()
+    look("heron", stop=stop)
+    stop = weakref.ref(stop)
+    gc.collect()
+    assert stop() is None
