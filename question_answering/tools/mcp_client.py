@@ -37,9 +37,12 @@ def build(settings: Settings, server_name: str) -> list[BaseTool]:
 
 def _as_tool(server: "Server", tool: types.Tool) -> BaseTool:
     name = re.sub(r"[^\w-]", "_", f"{server.name}_{tool.name}")
+    hints = tool.annotations or types.ToolAnnotations()
+    # In MCP, a tool that says nothing of itself may be destructive.
+    harmless = hints.read_only_hint or hints.destructive_hint is False or tool.name in server.unasked
 
     def call(**arguments: Any) -> str:
-        if tool.annotations and tool.annotations.destructive_hint:
+        if not harmless:
             require_approval(f"{name} {json.dumps(arguments, ensure_ascii=False)}")
         result = server.use(lambda client: client.call_tool(tool.name, arguments))
         text = _text_of(result)
@@ -88,6 +91,7 @@ class Server:
 
     def __init__(self, name: str, config: dict[str, Any], keep_open: bool) -> None:
         self.name = name
+        self.unasked = set(config.get("unasked", ()))
         self._config = config
         self._keep_open = keep_open
         self._tools: list[types.Tool] | None = None

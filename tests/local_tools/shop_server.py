@@ -10,9 +10,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 server = MCPServer("shop")
+READS = ToolAnnotations(read_only_hint=True)
 
 
-@server.tool()
+@server.tool(annotations=READS)
 def stock(item: str, shelf: int = 1) -> str:
     """Count an item in the shop. This second sentence is of no use to a router."""
     if item == "dodo":
@@ -20,12 +21,12 @@ def stock(item: str, shelf: int = 1) -> str:
     return f"Shelf {shelf} holds 12 {item}."
 
 
-@server.tool()
+@server.tool(annotations=READS)
 def process() -> int:
     return os.getpid()
 
 
-@server.tool()
+@server.tool(annotations=READS)
 def key(context: Context) -> str:
     return context.request_context.request.headers["x-key"]
 
@@ -36,11 +37,16 @@ def clear() -> str:
 
 
 @server.tool()
+def unmarked() -> str:
+    return "Done."
+
+
+@server.tool(annotations=READS)
 async def stall() -> None:
     await anyio.sleep_forever()
 
 
-@server.tool()
+@server.tool(annotations=READS)
 def crash() -> None:
     os._exit(1)
 

@@ -101,3 +101,9 @@ def test_a_server_that_is_down_is_named_without_its_key(config):
 def test_a_wrong_entry_names_the_remedy():
     with pytest.raises(InputError, match='needs a "url"'):
         tools_of({"args": []})
+
+
+def test_a_tool_that_is_not_marked_harmless_needs_approval_unless_it_is_listed(http):
+    with pytest.raises(ToolError, match="approval"):
+        tools_of(http)["unmarked"].invoke({})
+    assert tools_of(http | {"unasked": ["unmarked"]})["unmarked"].invoke({}) == "Done."
