@@ -71,23 +71,7 @@ def _trigonometric(function: Callable[[float], float]) -> Callable[[Value], floa
 
 _FROM_MATH = "sqrt cbrt exp log2 log10 asin acos atan floor ceil radians degrees"
 _OF_ONE: dict[str, Callable[..., Value | int]] = {
-    **{
-        name: getattr(math, name)
-        for name in [
-            "sqrt",
-            "cbrt",
-            "exp",
-            "log2",
-            "log10",
-            "asin",
-            "acos",
-            "atan",
-            "floor",
-            "ceil",
-            "radians",
-            "degrees",
-        ]
-    },
+    **{name: getattr(math, name) for name in _FROM_MATH.split()},
     **{name: _trigonometric(getattr(math, name)) for name in ("sin", "cos", "tan")},
     "ln": math.log,
     "abs": abs,
@@ -195,6 +179,8 @@ def calculate(text: str, names: Mapping[str, Value] | None = None) -> Value:
         raise NotArithmetic(f"The calculator takes sums of up to {MAX_CHARS:,} characters.")
     source = _to_python(text)
     try:
+        if re.search(r"\d(?:and|else|for|i[fns]|not|or)", source):  # Python would print a warning about it
+            raise SyntaxError
         return _evaluate(ast.parse(source, mode="eval").body, source, {**_CONSTANTS, **(names or {})})
     except (SyntaxError, RecursionError):
         raise NotArithmetic(f"The calculator cannot read {text!r}. Write it like (12 + 3) * 4^2.") from None
