@@ -87,7 +87,9 @@ def serve(
 def mcp(model: Model = None, strategy: Strategy = None, tools: Tools = None) -> None:
     """Offer research as an MCP tool, over standard input and output."""
     if not find_spec("mcp"):
-        raise InputError('The MCP server needs an extra: pip install ".[mcp]" in the project folder.')
+        raise InputError(
+            'The MCP server needs an extra: .venv/bin/pip install -e ".[mcp]" in the project folder.'
+        )
     from question_answering.choices import Choices, checked
     from question_answering.mcp_server import create_server
     from question_answering.runner import Runner

@@ -16,7 +16,7 @@ from question_answering.llm.loading import is_served, load_llm
 from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
 from question_answering.tools.registry import MCP_PREFIX, Entry, entries, load_tools
-from question_answering.tools.waiting import result_of, start
+from question_answering.waiting import result_of, start
 
 SERVICE_SECONDS = 30
 MODEL_SECONDS = 120

@@ -38,7 +38,7 @@ class Service(Runner):
         self.notice = ""  # why it is not a better one
         self._tried: Wanted | None = None
         self._warmed: object = None
-        self._outdated = threading.Event()
+        self._stop_warming = threading.Event()
         self._switching = threading.Lock()
 
     @property
@@ -70,26 +70,27 @@ class Service(Runner):
             threading.Thread(target=work, name="download", daemon=True).start()
 
     def warm(self, tools: Sequence[str], strategy: str) -> None:
-        """Have the model read its fixed prompts while nobody waits for it."""
-        request, asked, outdated = (self.wanted, tuple(tools), strategy), threading.Event(), threading.Event()
+        """Have the model read its fixed prompts while nobody waits for it. A question interrupts that."""
+        request, stop = (self.wanted, tuple(tools), strategy), threading.Event()
 
         def work() -> None:
-            # Toggles come in bursts, and only the last set is worth reading.
-            if asked.wait(_SETTLING_SECONDS) or outdated.is_set() or self.problem:
-                return
             try:
-                from question_answering.agent import warm_up
+                # Toggles come in bursts, and only the last set is worth reading.
+                if not (stop.wait(_SETTLING_SECONDS) or self.problem):
+                    from question_answering.agent import warm_up
 
-                warm_up(self.model(), list(tools), strategy, stop=outdated)
+                    warm_up(self.model(), list(tools), strategy, stop=stop)
             except QAError as error:  # the first question will show it
                 _log.warning("%s", error)
             except Exception:  # noqa: BLE001 - the line's worker must live on
                 _log.exception("The model was not warmed up")
+            if stop.is_set() and stop is self._stop_warming:
+                self._warmed = None  # the next redraw takes it up again
 
         if request != self._warmed:
-            self._outdated.set()
-            self._warmed, self._outdated = request, outdated
-            self.line.join(Job("", work, stop=asked, key="warm"))
+            outdated, self._stop_warming, self._warmed = self._stop_warming, stop, request
+            outdated.set()
+            self.line.join(Job("", work, stop=stop, key="warm"))
 
     def model(self, on_progress: object = None) -> Any:
         self._load()

@@ -42,9 +42,10 @@ def draw_sidebar(visit: Visit, opened: Conversation | None) -> None:
             st.markdown(say("Tools"))
             _draw_toggles(visit, usual)
         with st.container(gap=None, key="sections"):
-            on = sum(entry.name in st.session_state.tools for entry in others)
-            more = say("More tools ({n} on)", n=on) if on else say("More tools")
-            _section("tools", more, "apps", partial(_draw_toggles, visit, others))
+            opened_tools = _section("tools", say("More tools"), "apps", partial(_draw_toggles, visit, others))
+            on = [describe(entry.name).label for entry in others if entry.name in st.session_state.tools]
+            if on and not opened_tools:
+                st.caption(say("On: {names}", names=plain(", ".join(on))))
             _section("files", say("My files"), "folder_open", partial(draw_files, visit))
             _section("model", say("Model"), "memory", partial(draw_model_picker, visit))
             _section("advanced", say("Advanced"), "tune", partial(_draw_advanced, visit))
@@ -54,11 +55,13 @@ def draw_sidebar(visit: Visit, opened: Conversation | None) -> None:
                 _draw_visitor_controls(visit)
 
 
-def _section(name: str, title: str, symbol: str, draw: Callable[[], None]) -> None:
+def _section(name: str, title: str, symbol: str, draw: Callable[[], None]) -> bool:
+    """Whether it is open. The title must never change: Streamlit would take it for a new, closed section."""
     section = st.expander(title, key=f"section-{name}", icon=f":material/{symbol}:", on_change="rerun")
     if section.open:
         with section, st.container(gap="xxsmall" if name == "tools" else "small"):
             draw()
+    return bool(section.open)
 
 
 def _draw_toggles(visit: Visit, tools: list[Entry]) -> None:

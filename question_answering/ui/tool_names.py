@@ -35,6 +35,7 @@ FACES = {
     "read_file": Face("Read a file", "draft"),
     "save_file": Face("Save a file", "save"),
     "lookup": Face("Find in the page", "find_in_page"),
+    "compare": Face("Comparison", "compare_arrows"),
     "read": Face("Read the evidence", "psychology"),
 }
 

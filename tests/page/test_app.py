@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+import threading
 
 import lxml.html
 import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
+from question_answering import agent
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.launch import APP
@@ -157,6 +159,21 @@ def test_a_korean_writer_is_told_if_the_model_cannot_write_korean(scripted, lang
     page = Page().ask("Hello")
     assert page.find("warning") == []
     assert any("cannot write Korean" in text for text in page.ask("안녕").find("warning")) == warned
+
+
+def test_a_question_interrupts_the_warm_up_which_is_taken_up_again(scripted, monkeypatch):
+    began, interrupted = threading.Semaphore(0), []
+
+    def warm_up(*args, stop):
+        began.release()
+        interrupted.append(stop.wait(20))
+
+    monkeypatch.setattr(agent, "warm_up", warm_up)
+    page = Page()
+    assert began.acquire(timeout=20)
+    page.ask("Hello")
+    assert interrupted == [True]
+    assert began.acquire(timeout=20)
 
 
 def test_a_full_queue_says_so(scripted, monkeypatch):

@@ -103,6 +103,16 @@ def test_a_follow_up_keeps_its_subject_through_a_sidebar_change(visitor, service
     expect(tab.sidebar.get_by_label("Calculator", exact=True)).not_to_be_checked()
 
 
+def test_more_tools_stays_open_while_its_tools_are_switched_on(visitor):
+    tab = visitor()
+    tab.choose("More tools")
+    tab.choose("Weather")
+    expect(tab.button("Lisbon")).to_be_visible()
+    tab.choose("Dates")
+    tab.choose("More tools")
+    expect(tab.sidebar).to_contain_text("On: Weather, Dates")
+
+
 def test_stop_keeps_what_was_written_and_the_next_question_works(visitor):
     tab = visitor()
     tab.send(ENDLESS)
