@@ -1,6 +1,8 @@
 """One loopback server that stands in for every outside service, and for the pages that they point to."""
 
 import json
+import socket
+import struct
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from select import select
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 SERVICES = (
@@ -31,7 +34,8 @@ class Response:
     body: str | bytes | dict = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
-    stall: bool = False
+    stall: bool = False  # until the client hangs up
+    reset: bool = False  # the connection breaks halfway through the body
 
 
 @dataclass
@@ -215,7 +219,8 @@ class _Handler(BaseHTTPRequestHandler):
         path = unquote(parts.path).replace("/searxng/search", "/searxng")
         reply = self.server.services.answer(Seen(path, params, dict(self.headers)))
         if reply.stall:
-            self.server.closing.wait()
+            while not (self.server.closing.is_set() or select([self.connection], [], [], 0.05)[0]):
+                pass
             return
         body = json.dumps(reply.body) if isinstance(reply.body, dict) else reply.body
         kinds = {dict: "application/json", str: "text/html; charset=utf-8", bytes: "application/octet-stream"}
@@ -224,7 +229,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         with suppress(ConnectionError):  # the client may have given up
             self.end_headers()
-            self.wfile.write(body.encode() if isinstance(body, str) else body)
+            sent = body.encode(errors="replace") if isinstance(body, str) else body
+            self.wfile.write(sent[: len(sent) // 2] if reply.reset else sent)
+            if reply.reset:
+                self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                self.rfile.close()
+                self.connection.close()
 
     def do_POST(self):
         self.do_GET()

@@ -1,7 +1,7 @@
 """Asking a question."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
@@ -27,7 +27,7 @@ class Question(BaseModel):
     conversation_id: str | None = Field(None, description="Leave it out to start a conversation.")
     stream: bool = Field(False, description="Send steps and the answer as server-sent events.")
     strategy: str | None = None
-    tools: list[str] | None = None
+    tools: Annotated[list[str], Field(fail_fast=True)] | None = None
     memory: Kind = Memory().kind
     recent_turns: int = Memory().turns
     instructions: str = ""

@@ -1,7 +1,7 @@
 """OpenAI's chat protocol, so that a chat client can use the assistant as a model. Nothing is saved."""
 
 import time
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import uuid4
 
 from fastapi import APIRouter, Request
@@ -16,7 +16,7 @@ from question_answering.errors import InputError
 from question_answering.events import AnswerText, Event, Finished, Result
 from question_answering.history.database import NotFound
 from question_answering.reporting import SOURCES_HEADING, answer_markdown, inert_markdown
-from question_answering.run import Options
+from question_answering.run import Options, encodable
 from question_answering.runner import Choices, Place
 from question_answering.strategies.registry import STRATEGIES
 
@@ -36,19 +36,19 @@ class Part(BaseModel):
 
 class Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool"]
-    content: str | list[Part] | None = None
+    content: str | Annotated[list[Part], Field(fail_fast=True)] | None = None
 
     @property
     def text(self) -> str:
         if not isinstance(self.content, list):
-            return self.content or ""
+            return encodable(self.content or "")
         if any(part.type != "text" for part in self.content):
             raise InputError("This assistant reads text only. Remove the image, sound or file.")
-        return "\n".join(part.text for part in self.content)
+        return encodable("\n".join(part.text for part in self.content))
 
 
 class Chat(BaseModel):
-    messages: list[Message] = Field(min_length=1)
+    messages: list[Message] = Field(min_length=1, fail_fast=True)
     model: str = Field(DEFAULT_MODEL, description="A strategy's name. Any other gets the default strategy.")
     stream: bool | None = False
     stream_options: dict[str, Any] | None = None

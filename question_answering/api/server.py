@@ -33,9 +33,15 @@ def create_app(runner: Runner) -> FastAPI:
         exception_handlers=dict.fromkeys((QAError, HTTPException, RequestValidationError), error_reply),
     )
     app.state.runner = runner
-    for router in (asking.router, chat_completions.router, saved.conversations):
-        app.include_router(router)
-    app.include_router(saved.files, max_body_size=runner.settings.max_file_mb * _MB)
+    settings = runner.settings
+    # JSON may spend 12 bytes on a character, and instructions may be as long as the question.
+    app.include_router(asking.router, max_body_size=24 * settings.max_question_chars + 10_000)
+    app.include_router(chat_completions.router)
+    app.include_router(saved.conversations)
+    upload_mb = (
+        settings.max_file_mb if settings.personal else min(settings.max_file_mb, settings.upload_quota_mb)
+    )
+    app.include_router(saved.files, max_body_size=upload_mb * _MB)
 
     @app.get("/health", tags=["server"])
     def health() -> dict[str, str]:

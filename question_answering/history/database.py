@@ -16,6 +16,14 @@ from question_answering.settings import Settings
 
 _MIGRATION_LOCK = 0x5141  # any number that all copies agree on
 
+_MAKE_ROOM = "Free some disk space, or set QA_DATA_DIR to a folder that can be written."
+_DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
+_IN_USE = "Another program has the history open. Close it."
+DAMAGED = (
+    "The history is damaged here, and has been left as it is. Export what still opens. "
+    "Move history.sqlite3 out of the data folder to start a new one."
+)
+
 
 class StorageError(QAError):
     """History cannot be read or saved."""
@@ -28,19 +36,22 @@ class NotFound(InputError):
 @contextmanager
 def clear_errors() -> Iterator[None]:
     """Visitors read these messages too, so they hold no path, address or password."""
-    remedy = "Free some disk space, or set QA_DATA_DIR to a folder that can be written."
     try:
         yield
     except OSError as error:
-        raise StorageError(f"The data folder cannot be used: {error.strerror}. {remedy}") from error
+        raise StorageError(f"The data folder cannot be used: {error.strerror}. {_MAKE_ROOM}") from error
+    except UnicodeDecodeError as error:  # SQLite's own message quotes bytes that are no text
+        raise StorageError(DAMAGED) from error
     except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
         cause = getattr(error, "orig", error)
         if isinstance(error, sa.exc.IntegrityError):  # only a foreign key can fail
             raise NotFound("This conversation has been deleted.") from None
-        if type(cause) is sqlite3.DatabaseError:
-            remedy = "Move history.sqlite3 out of the data folder to start a new one."
         if isinstance(cause, sqlite3.Error):
-            raise StorageError(f"History cannot be saved or read: {cause}. {remedy}") from error
+            code = getattr(cause, "sqlite_errorname", "")
+            if code.startswith(_DISK_FAULTS):
+                raise StorageError(f"History cannot be saved or read: {cause}. {_MAKE_ROOM}") from error
+            # SQLite's words for damage may quote a row, which may be another owner's.
+            raise StorageError(_IN_USE if code.startswith("SQLITE_BUSY") else DAMAGED) from error
         reason = (
             f"refused ({type(cause).__name__})" if getattr(cause, "sqlstate", None) else "cannot be reached"
         )
@@ -57,13 +68,19 @@ class Database:
                 self._migrate()
 
     @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
+    def transaction(self, *, durable: bool = True) -> Iterator[sa.Connection]:
+        """What is `durable` survives a power cut, at the cost of waiting for the disk."""
         with clear_errors(), self._engine.begin() as connection:
+            if self._sqlite:
+                connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
             yield connection
 
     def rows(self, query: sa.Select) -> list[sa.Row]:
-        with self.transaction() as connection:
-            return list(connection.execute(query))
+        with clear_errors(), self._engine.connect() as connection:
+            try:
+                return list(connection.execute(query))
+            except (ValueError, TypeError) as error:  # a time or JSON that does not parse
+                raise StorageError(DAMAGED) from error
 
     def change(self, statement: sa.Executable) -> int:
         with self.transaction() as connection:
@@ -80,7 +97,7 @@ class Database:
                 # SQLite waits for readers and writers by itself, but not for another checkpoint.
                 while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                     if time.monotonic() > deadline:
-                        raise StorageError("Another program has the history open. Close it.")
+                        raise StorageError(_IN_USE)
                     time.sleep(0.02)
         except StorageError as error:
             raise StorageError(
@@ -131,7 +148,7 @@ def _engine(settings: Settings) -> sa.Engine:
         )
     except ImportError:
         raise InputError(
-            'PostgreSQL needs an extra: pip install ".[postgres]" in the project folder.'
+            'PostgreSQL needs an extra: .venv/bin/pip install -e ".[postgres]" in the project folder.'
         ) from None
 
 
@@ -154,5 +171,5 @@ def _url(settings: Settings) -> sa.URL:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=NORMAL", "temp_store=MEMORY"):
+    for pragma in ("foreign_keys=ON", "secure_delete=ON", "temp_store=MEMORY"):
         connection.execute(f"PRAGMA {pragma}")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from html import escape
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter
+from pydantic_core import SchemaValidator
 
 from question_answering.errors import InputError
 from question_answering.events import Citation
@@ -25,6 +26,8 @@ from question_answering.reporting import (
 )
 
 MAX_IMPORT_MB = 20
+MAX_IMPORT_TURNS = 10_000
+_MOST_BRACKETS = 1_000_000  # each opens an object in memory; a real export of the largest size has far fewer
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
@@ -51,7 +54,18 @@ class _Saved:
     turns: list[Turn]
 
 
+def _failing_fast(schema: Any) -> Any:
+    """Pydantic would otherwise list every fault, and a small file can hold gigabytes of them."""
+    if isinstance(schema, list):
+        return list(map(_failing_fast, schema))
+    if not isinstance(schema, dict):
+        return schema
+    fast = {"fail_fast": True} if schema.get("type") in ("list", "tuple") else {}
+    return {key: _failing_fast(value) for key, value in schema.items()} | fast
+
+
 _SAVED = TypeAdapter(_Saved)
+_READER = SchemaValidator(_failing_fast(_SAVED.core_schema))
 
 
 def to_json(conversation: Conversation, turns: Sequence[Turn]) -> str:
@@ -67,7 +81,10 @@ def import_json(store: Store, owner: str, content: bytes | str) -> Conversation:
     if len(content) > MAX_IMPORT_MB * 1024 * 1024:
         raise InputError(f"That file is larger than {MAX_IMPORT_MB} MB, the limit for a conversation.")
     try:
-        saved = _SAVED.validate_python(json.loads(content))
+        data = content.encode() if isinstance(content, str) else content
+        if data.count(b"{") + data.count(b"[") > _MOST_BRACKETS:
+            raise ValueError("too many parts")
+        saved = _READER.validate_python(json.loads(data))
         if any((turn.state == "finished") != bool(turn.result) for turn in saved.turns):
             raise ValueError("only a finished turn has a result")
         conversation = Conversation(
@@ -78,6 +95,8 @@ def import_json(store: Store, owner: str, content: bytes | str) -> Conversation:
         raise InputError(
             "That file is damaged, or is not a conversation from this app. Choose one exported as JSON."
         ) from None
+    if len(turns) > MAX_IMPORT_TURNS:
+        raise InputError(f"That file has more than {MAX_IMPORT_TURNS:,} turns, the limit for a conversation.")
     return store.add(owner, conversation, turns)
 
 

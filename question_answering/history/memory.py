@@ -41,8 +41,8 @@ class Memory:
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise InputError(f"There is no memory called {self.kind!r}. Choose from: {', '.join(KINDS)}.")
-        if self.turns < 1:
-            raise InputError("The memory must keep at least one recent turn.")
+        if not 1 <= self.turns <= 1000:
+            raise InputError("The memory must keep at least one recent turn, and at most 1,000.")
 
     @property
     def summarises(self) -> bool:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from question_answering.errors import InputError
 from question_answering.events import Event, Result, from_json, to_json
-from question_answering.history.database import Database, NotFound, clear_errors
+from question_answering.history.database import DAMAGED, Database, NotFound, StorageError, clear_errors
 from question_answering.history.records import Conversation, Exchange, Summary, Turn
 from question_answering.history.schema import conversations, events, turns
 from question_answering.settings import Settings
@@ -45,7 +45,7 @@ class Store:
     ) -> list[Conversation]:
         """Newest first. Each word of `search` must stand in the title, a question or an answer."""
         query = _CONVERSATION.where(conversations.c.owner == owner)
-        for word in _fold(search).split()[:20]:
+        for word in _fold(search[:1000]).split()[:20]:
             query = query.where(
                 conversations.c.searchable.contains(word, autoescape=True)
                 | sa.exists().where(
@@ -127,7 +127,8 @@ class Store:
 
     def add_event(self, turn_id: int, event: Event) -> None:
         if event.kind not in _UNSAVED:
-            self.database.change(events.insert().values(_event_row(turn_id, event)))
+            with self.database.transaction(durable=False) as connection:
+                connection.execute(events.insert().values(_event_row(turn_id, event)))
 
     def end_turn(
         self, turn_id: int, question: str, result: Result | None, error: str = "", replaces: int | None = None
@@ -145,7 +146,7 @@ class Store:
     def keep_alive(self, turn_ids: Collection[int]) -> set[int]:
         """Renew their leases. Returns those that another process has stopped or deleted."""
         renewing = turns.update().where(turns.c.id.in_(turn_ids)).values(heartbeat=_CLOCK)
-        with self.database.transaction() as connection:
+        with self.database.transaction(durable=False) as connection:
             rows = connection.execute(renewing.returning(turns.c.id, turns.c.stop_asked))
             return set(turn_ids) - {row.id for row in rows if not row.stop_asked}
 
@@ -199,7 +200,10 @@ class Store:
         steps: dict[int, list[Event]] = defaultdict(list)
         query = sa.select(events.c.turn, events.c.data).join(turns).where(wanted, turns.c.id >= rows[0].id)
         for turn_id, data in self.database.rows(query.order_by(events.c.id)):
-            steps[turn_id].append(from_json(data))
+            try:
+                steps[turn_id].append(from_json(data))
+            except ValueError as error:
+                raise StorageError(DAMAGED) from error
         return [Turn(**row._asdict(), events=tuple(steps[row.id])) for row in rows]
 
     def _bury_dead_processes(self) -> None:

@@ -4,6 +4,8 @@ A role's fixed prompt goes to disk, which makes a restart warm. States that hold
 """
 
 import hashlib
+import os
+import shutil
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +17,7 @@ from question_answering.llm.sequence import Sequence, State
 from question_answering.llm.template import Prompt, shared_length
 
 _DISK_BYTES = 3 * 2**30
+_LEFT_FREE = 200 * 2**20  # the history shares this disk, and matters more
 _WORTH_SAVING = 96  # tokens; fewer are read again in little more time than a copy takes
 
 
@@ -25,7 +28,7 @@ class PromptCache:
         self._identity = identity
         self._memory_bytes = memory_bytes
         self._recent: list[tuple[list[int], State]] = []  # oldest first
-        self._verified: set[Path] = set()
+        self._verified: dict[Path, int] = {}  # the time of last change at which the checksum held
         self._fixed = 0  # how much of the live sequence is a fixed prompt
 
     def rewind_for(self, prompt: Prompt) -> None:
@@ -68,9 +71,11 @@ class PromptCache:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._prune()
+            if shutil.disk_usage(self._folder).free < state.size + _LEFT_FREE:
+                raise OSError("the disk is nearly full")
             partial.write_bytes(state.data)
             partial.replace(path)
-            self._verified.add(path)
+            self._verified[path] = path.stat().st_mtime_ns
         except OSError:
             with suppress(OSError):
                 partial.unlink()
@@ -80,10 +85,12 @@ class PromptCache:
         for path in self._folder.glob(f"{self._key(tokens)}-*.state"):
             with suppress(OSError, ValueError):
                 state = np.memmap(path, np.uint8, "r")
-                if path in self._verified or path.stem.endswith(f"-{zlib.crc32(state.data):08x}"):
-                    self._verified.add(path)
+                unchanged = self._verified.get(path) == path.stat().st_mtime_ns
+                if unchanged or path.stem.endswith(f"-{zlib.crc32(state.data):08x}"):
                     self._sequence.restore(tokens, state)
-                    path.touch()
+                    with suppress(OSError):
+                        os.utime(path)  # pruning takes the least recently used
+                    self._verified[path] = path.stat().st_mtime_ns
                     return
 
     def _prune(self) -> None:

@@ -3,8 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -19,7 +18,7 @@ from question_answering.history.records import KEY_OWNER
 from question_answering.history.schema import storable
 from question_answering.history.store import Store
 from question_answering.llm.loading import is_served, load_llm
-from question_answering.run import Options, Run, checked_question
+from question_answering.run import Options, Run, checked_question, encodable
 from question_answering.runner.line import Job, Line
 from question_answering.runner.live import LiveRun
 from question_answering.runner.rate import RateLimit
@@ -47,6 +46,7 @@ class Runner:
         self.llm = llm
         self._rate = RateLimit(settings.questions_per_minute)
         self._runs: list[LiveRun] = []
+        self._unsaved: dict[LiveRun, Callable[[], None]] = {}  # endings that wait for the disk or database
         self._lock = threading.Lock()
         self._loading = threading.Lock()
         self._closed = threading.Event()
@@ -112,6 +112,7 @@ class Runner:
         self.line.drop_chores()
         self.line.drain(timeout=10)
         self._keeper.join()
+        self._save_late()
         self.store.close()
 
     def _admit(
@@ -156,13 +157,27 @@ class Runner:
             error = QAError("Something went wrong inside the app. The details are in its log.")
         if run.turn_id:
             whole = result is not None and result["status"] != "cut_short"
-            with _saving(run):
-                self.store.end_turn(
-                    run.turn_id, run.question, result, str(error or ""), replaces if whole else None
-                )
+            ending = (run.turn_id, run.question, result, str(error or ""), replaces if whole else None)
+            self._save_ending(run, partial(self.store.end_turn, *ending))
             if result and result["output"] and choices.memory.summarises:
                 self._summarise_later(run.owner, run.conversation_id, choices)
         run.end(result, error)
+
+    def _save_ending(self, run: LiveRun, save: Callable[[], None]) -> None:
+        """The result holds the steps too, so saving it makes up for any that were not."""
+        try:
+            save()
+            run.unsaved = ""
+        except StorageError as error:
+            run.unsaved = str(error)
+            self._unsaved[run] = save
+        except Exception:  # the worker must live, and readers must hear of the end
+            logger.exception("An answer could not be saved")
+            run.unsaved = "Something went wrong inside the app. The details are in its log."
+
+    def _save_late(self) -> None:
+        for run in list(self._unsaved):
+            self._save_ending(run, self._unsaved.pop(run))
 
     def _research(
         self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: int | None
@@ -172,9 +187,13 @@ class Runner:
 
         def on_event(event: Event) -> None:
             if not isinstance(event, Finished):  # readers get that once the turn is saved
-                if run.turn_id:
-                    with _saving(run):
+                try:
+                    if run.turn_id and not run.unsaved:  # each failure may take a long wait
                         self.store.add_event(run.turn_id, event)
+                except NotFound:
+                    run.job.stop.set()
+                except StorageError as error:  # an answer is worth having even if it cannot be saved
+                    run.unsaved = str(error)
                 run.add(event)
 
         if history is None:
@@ -196,6 +215,7 @@ class Runner:
         return replace(
             choices.options,
             stop=run.job.stop,
+            instructions=encodable(choices.options.instructions),
             documents=(*uploads, *named),
             index_dir=self.library.index_dir(run.owner) if uploads else None,
             workspace=self.library.workspace(run.owner, run.conversation_id) if works else None,
@@ -238,6 +258,7 @@ class Runner:
     def _keep(self) -> None:
         tidied = -float("inf")
         while not self._closed.wait(_HEARTBEAT_SECONDS):
+            self._save_late()
             try:
                 if unfinished := {run.turn_id: run for run in self._runs if run.turn_id and not run.done}:
                     for turn_id in self.store.keep_alive(unfinished.keys()):
@@ -249,17 +270,6 @@ class Runner:
                 logger.warning("%s", error)
             except Exception:
                 logger.exception("Housekeeping failed")
-
-
-@contextmanager
-def _saving(run: LiveRun) -> Iterator[None]:
-    """An answer is worth having even if it cannot be saved."""
-    try:
-        yield
-    except NotFound:
-        run.job.stop.set()
-    except StorageError as error:
-        run.unsaved = str(error)
 
 
 def _never_started() -> Result:

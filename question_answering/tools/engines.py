@@ -10,13 +10,23 @@ import math
 import re
 from dataclasses import asdict
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
-from question_answering.errors import InputError, ServiceDown
+from lxml.etree import LxmlError
+
+from question_answering.errors import InputError, ServiceDown, ToolError
 from question_answering.run import current_run
-from question_answering.tools.http import retry_after, stalled, status_error
+from question_answering.tools.http import (
+    RUBBISH,
+    gathered,
+    not_understood,
+    retry_after,
+    stalled,
+    status_error,
+)
 from question_answering.tools.http_manners import Service, gate_of, remembered
-from question_answering.tools.pages import region_of
+from question_answering.tools.pages import as_words, region_of
 from question_answering.waiting import result_of, start
 
 TIMEOUT = 6
@@ -25,7 +35,7 @@ _NAMES = {"duckduckgo": "DuckDuckGo"}
 _SAFE_SEARCH = {"duckduckgo": {"kp": "1"}, "yahoo": {"vm": "r"}}  # which ddgs leaves out for these
 # ddgs decodes these links before it unwraps them, which cuts an address at its first "&" and lets adverts in.
 _WRAPPED_LINK = re.compile(r'//duckduckgo\.com/l/\?uddg=([^&"]+)[^"]*')
-Row = dict[str, Any]
+Row = dict[str, str]
 
 logging.getLogger("primp").setLevel(logging.WARNING)  # ddgs's client logs each address, query and all
 
@@ -52,7 +62,7 @@ class Engines:
             key = (self.category, backend, self.address, query, timelimit)
             try:
                 rows = remembered(key, KEEP, partial(self._ask, known[backend], query, timelimit), _size)
-            except ServiceDown as error:
+            except ToolError as error:
                 failures[backend] = str(error)
                 continue
             if rows:
@@ -62,7 +72,7 @@ class Engines:
         return [], list(failures.values())
 
     def _ask(self, kind: Any, query: str, timelimit: str | None) -> list[Row]:
-        from ddgs.exceptions import DDGSException, TimeoutException
+        from ddgs.exceptions import DDGSException
 
         run = current_run()
         run.check()
@@ -74,18 +84,18 @@ class Engines:
             with gate_of(service, self.address or "").turn(patience=1):
                 seconds = min(TIMEOUT, run.seconds_left)
                 engine = kind(timeout=max(math.ceil(seconds), 1))
-                engine.http_client = _Watched(engine.http_client, service, self.address, kind.name)
+                engine.http_client = _Watched(engine.http_client.client, service, self.address, kind.name)
                 engine.pre_process_html = partial(_WRAPPED_LINK.sub, r"\1")
-                search = partial(engine.search, query[:400], region, "on", timelimit)
-                return [asdict(row) for row in result_of(start(search), seconds) or []]
-        except (TimeoutError, TimeoutException):
+                search = partial(engine.search, as_words(query), region, "on", timelimit)
+                return [_as_row(row) for row in result_of(start(search), seconds) or []]
+        except TimeoutError:
             raise stalled(service.name, seconds) from None
-        except (DDGSException, ValueError, SyntaxError, AttributeError):
-            raise ServiceDown(f"{service.name} sent a reply that could not be understood.") from None
+        except (DDGSException, LxmlError, *RUBBISH):
+            raise not_understood(service.name) from None
 
 
 class _Watched:
-    """Stands between an engine and ddgs's HTTP client."""
+    """Takes the place of ddgs's wrapper around primp, which hides headers and reads a reply of any size."""
 
     def __init__(self, client: Any, service: Service, address: str | None, backend: str) -> None:
         self.client = client
@@ -93,23 +103,31 @@ class _Watched:
         self.address = address
         self.extra = _SAFE_SEARCH.get(backend, {})
 
-    def request(self, method: str, url: str, **options: Any) -> Any:
-        from ddgs.exceptions import DDGSException, TimeoutException
+    def request(self, method: str, url: str, **options: Any) -> SimpleNamespace:
+        import primp
 
+        name = self.service.name
         if "params" in options:
             options["params"] = {**options["params"], **self.extra}
         try:
-            reply = self.client.request(method, self.address or url, **options)
-        except TimeoutException:
-            raise
-        except DDGSException:
-            raise ServiceDown(f"{self.service.name} could not be reached (no connection).") from None
-        status = 202 if 'class="anomaly-modal' in reply.text else reply.status_code
+            with self.client.request(method, self.address or url, stream=True, **options) as reply:
+                status, wait = reply.status_code, reply.headers.get("retry-after", "")
+                content = gathered(name, reply.iter_bytes())
+        except primp.TimeoutError:
+            raise TimeoutError from None
+        except primp.PrimpError:
+            raise ServiceDown(f"{name} could not be reached (no connection).") from None
+        if b'class="anomaly-modal' in content:
+            status = 202
         if status != 200:
-            asked = retry_after(reply._resp.headers.get("retry-after", ""))  # ddgs's wrapper hides headers
-            gate_of(self.service, self.address or "").close_for(asked)
-            raise status_error(self.service.name, status)
-        return reply
+            gate_of(self.service, self.address or "").close_for(retry_after(wait))
+            raise status_error(name, status)
+        return SimpleNamespace(status_code=status, content=content, text=content.decode(errors="replace"))
+
+
+def _as_row(result: Any) -> Row:
+    """ddgs passes on whatever a reply held."""
+    return {key: value if isinstance(value, str) else "" for key, value in asdict(result).items()}
 
 
 def _size(rows: list[Row]) -> int:

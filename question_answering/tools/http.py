@@ -6,9 +6,9 @@ Messages name the service and never the address, which may hold a key.
 import json
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
+from email.utils import parsedate_to_datetime
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from importlib.metadata import PackageNotFoundError, version
@@ -32,6 +32,7 @@ MAX_REDIRECTS = 5
 ATTEMPTS = 3
 FIRST_BACKOFF = 0.5
 PAGE_KEEP = 300  # short, as a page may show a price or the news
+RUBBISH = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, ArithmeticError, RecursionError)
 
 # httpx logs every address that it asks, with the user's query and any key in it.
 logging.getLogger("httpx").addFilter(lambda record: record.threadName != THREAD_NAME)
@@ -80,8 +81,8 @@ class Web:
             body = self._with_retries(service, address, request).body
             try:
                 return read(body), len(body)
-            except (ValueError, LookupError, TypeError, AttributeError, SyntaxError):
-                raise ServiceDown(f"{service.name} sent a reply that could not be understood.") from None
+            except RUBBISH:
+                raise not_understood(service.name) from None
 
         if not _origin(address).startswith(("http://", "https://")):
             raise ServiceDown(f"The address of {service.name} in the settings is not a valid web address.")
@@ -166,19 +167,23 @@ def _follow(name: str, request: httpx.Request, exempt: set[str], seconds: float)
 
 
 def _body(name: str, response: httpx.Response, end: float) -> bytes:
-    too_large = Unreadable(f"{name} sent more than {MAX_BYTES // 1_000_000} MB: not read.")
     declared = response.headers.get("Content-Length", "")
     if declared.isdecimal() and int(declared) > MAX_BYTES:
-        raise too_large
+        raise _too_large(name)
     # Stacked or stronger compression could fill the memory before one chunk is counted.
     if any(mark in response.headers.get("Content-Encoding", "").lower() for mark in (",", "br", "zstd")):
         raise Unreadable(f"{name} sent a compression that was not asked for: not read.")
+    return gathered(name, response.iter_bytes(), end)
+
+
+def gathered(name: str, chunks: Iterable[bytes], end: float = float("inf")) -> bytes:
+    """A reply's body, given up at Stop, at the size limit, or at `end` on the monotonic clock."""
     body = bytearray()
-    for chunk in response.iter_bytes():
+    for chunk in chunks:
         body += chunk
         pause(0)
         if len(body) > MAX_BYTES:
-            raise too_large
+            raise _too_large(name)
         if time.monotonic() > end:
             raise TimeoutError
     return bytes(body)
@@ -206,8 +211,10 @@ def retry_after(value: str) -> float:
     """The seconds that a Retry-After header asks for, as a number or a date; at most an hour."""
     if value.isdecimal():
         return min(float(value), 3600)
-    moment = parsedate_tz(value)
-    return min(max(mktime_tz(moment) - time.time(), 0), 3600) if moment else 0
+    try:
+        return min(max(parsedate_to_datetime(value).timestamp() - time.time(), 0), 3600)
+    except (ValueError, OverflowError):
+        return 0
 
 
 def site_of(url: str) -> str:
@@ -228,6 +235,14 @@ def user_agent(settings: Settings) -> str:
 
 def stalled(name: str, seconds: float) -> ServiceDown:
     return ServiceDown(f"{name} did not answer within {max(seconds, 1):.0f} s.")
+
+
+def not_understood(name: str) -> ServiceDown:
+    return ServiceDown(f"{name} sent a reply that could not be understood.")
+
+
+def _too_large(name: str) -> Unreadable:
+    return Unreadable(f"{name} sent more than {MAX_BYTES // 1_000_000} MB: not read.")
 
 
 def status_error(name: str, status: int, remedy: str = "") -> ServiceDown:

@@ -41,10 +41,7 @@ def build(settings: Settings) -> list[BaseTool]:
         topic = query.replace(period.words, " ") if period and limit else query
         words = [word for word in keywords(topic) if not _FILLER.fullmatch(_uncapitalised(word, topic))]
         rows, notes = engines.search(" ".join(words) or query, limit)
-        hits = [
-            Hit(row["title"] or "", row["url"] or "", row["body"] or "", iso_date(row["date"]))
-            for row in rows
-        ]
+        hits = [Hit(row["title"], row["url"], row["body"], iso_date(row["date"])) for row in rows]
         if period:
             first, last = period.first.isoformat(), period.last.isoformat()
             within = [hit for hit in hits if first <= hit.published <= last]

@@ -4,9 +4,11 @@ import re
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
+
+from pydantic.dataclasses import dataclass
 
 from question_answering.errors import OutOfBudget, ToolError
 from question_answering.evidence.readers import read_bytes
@@ -30,6 +32,8 @@ _CHANGING = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """Its types are checked, as it is made from what a service sent."""
+
     title: str
     url: str
     snippet: str
@@ -40,6 +44,11 @@ def region_of(query: str) -> tuple[str, str]:
     """The country and language to search in."""
     language = language_of(query)
     return _REGIONS.get(language, "us"), language
+
+
+def as_words(query: str) -> str:
+    """Without the marks that send a search to another site or change its settings: "!w", ":fr", "<9"."""
+    return " ".join(re.sub(r"!(?!=)|(?<![^\s!])[!:<\\]+(?=\w)", " ", query).split())[:400]
 
 
 def iso_date(text: str | None) -> str:

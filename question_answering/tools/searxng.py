@@ -9,7 +9,7 @@ from question_answering.evidence.source import Findings
 from question_answering.settings import Settings
 from question_answering.tools.http import Web
 from question_answering.tools.http_manners import Service
-from question_answering.tools.pages import Hit, iso_date, region_of, search_and_read
+from question_answering.tools.pages import Hit, as_words, iso_date, region_of, search_and_read
 from question_answering.traits import Traits, make_tool
 
 SEARXNG = Service("SearXNG", keep=300, refusal="Add json to search.formats in its settings.yml.")
@@ -27,7 +27,7 @@ def build(settings: Settings) -> list[BaseTool]:
     address = (settings.searxng_url or "").rstrip("/").removesuffix("/search") + "/search"
 
     def hits_for(query: str) -> tuple[list[Hit], list[str]]:
-        params = {"q": query[:400], "format": "json", "language": region_of(query)[1], "safesearch": 2}
+        params = {"q": as_words(query), "format": "json", "language": region_of(query)[1], "safesearch": 2}
         return web.call(SEARXNG, address, _hits, params), []
 
     def searxng(query: str) -> Findings:

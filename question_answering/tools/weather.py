@@ -115,7 +115,18 @@ def build(settings: Settings) -> list[BaseTool]:
 
 
 def _places(body: bytes) -> list[dict[str, Any]]:
-    return [town for town in json.loads(body).get("results", []) if {"latitude", "longitude"} <= town.keys()]
+    towns = json.loads(body).get("results", [])
+    if not all(
+        isinstance(town.get(part, ""), str)
+        for town in towns
+        for part in ("name", "admin1", "country", "country_code")
+    ):
+        raise TypeError("a name that is no text")
+    return [
+        town
+        for town in towns
+        if all(isinstance(town.get(part), int | float) for part in ("latitude", "longitude"))
+    ]
 
 
 def _label(town: dict[str, Any]) -> str:
@@ -138,6 +149,8 @@ def _forecast(body: bytes) -> tuple[dict[str, Any], dict[date, dict[str, Any]]]:
     def measures(values: dict[str, Any], units: dict[str, str]) -> dict[str, Any]:
         measured = {*_NOW, *_DAILY}
         known = {name: value for name, value in values.items() if value is not None}
+        if not all(isinstance(known.get(name, 0), int | float) for name in (*measured, "weather_code")):
+            raise TypeError("a measure that is no number")
         return {
             name: f"{value} {units[name]}" if name in measured else value for name, value in known.items()
         }

@@ -120,7 +120,7 @@ def _open(wiki: Wiki, title: str) -> _Page | None:
     # Later steps of a run meet the same articles again.
     text = remembered(("article", hash(html)), wiki.service.keep, lambda: article_text(html), len)
     marked = "disambiguation" in parsed.get("properties", {})
-    return _Page(parsed["title"], html, text, marked or bool(_LISTS_MEANINGS.search(text[:300])))
+    return _Page(parsed.get("title") or title, html, text, marked or bool(_LISTS_MEANINGS.search(text[:300])))
 
 
 def _meanings(page: _Page, query: str) -> tuple[list[str], bool]:

@@ -13,6 +13,9 @@ from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise, zip_longest
 from typing import Any
 
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
 from question_answering.errors import ServiceDown
 from question_answering.evidence.words import (
     STOP_WORDS,
@@ -36,6 +39,32 @@ _COMMAND = re.compile(r"(?i)^(?:please )?(?:explain|describe|define|compare|summ
 _PAIRING = {"and", "or", "vs", "vs.", "versus"}
 _WORD = re.compile(r"[^\s?!\"“”;|#<>\[\]{}]+")
 
+_Renaming = TypedDict("_Renaming", {"from": str, "to": str})
+
+
+class _Article(TypedDict):
+    title: str
+
+
+class _Count(TypedDict, total=False):
+    totalhits: int
+
+
+class _Used(TypedDict, total=False):
+    """What we use of a reply to `query` or `parse`."""
+
+    search: list[_Article]
+    searchinfo: _Count
+    pages: list[_Article]
+    normalized: list[_Renaming]
+    redirects: list[_Renaming]
+    title: str
+    text: str
+    properties: dict[str, Any] | list[Any]
+
+
+_USED = TypeAdapter(_Used)
+
 
 class Wiki:
     def __init__(self, web: Web, address: str) -> None:
@@ -49,6 +78,7 @@ class Wiki:
             code = reply.get("error", {}).get("code")
             if code and code != "missingtitle":
                 raise ServiceDown(f"Wikipedia could not answer ({code}).")
+            _USED.validate_python(reply.get(action, {}), strict=True)
             return reply.get(action, {})
 
         params |= {"action": action, "format": "json", "formatversion": 2}

@@ -74,7 +74,10 @@ def _pods(body: bytes, key: str) -> list[dict[str, Any]]:
         cause = str(error.get("msg", "")) if isinstance(error, dict) else "no reason given"
         remedy = WOLFRAM.refusal if "appid" in cause.lower() else ""
         raise ServiceDown(f"{NAME} refused the request ({cause.replace(key, '…')[:100]}). {remedy}".strip())
-    pods = [{**pod, "text": _text(pod)} for pod in result.get("pods", [])]
+    pods = [
+        {**pod, "id": pod["id"], "title": pod["title"].strip(), "text": _text(pod)}
+        for pod in result.get("pods", [])
+    ]
     return [pod for pod in pods if pod["text"]]
 
 

@@ -34,7 +34,7 @@ def build(settings: Settings) -> list[BaseTool]:
     def youtube(query: str) -> Findings:
         """Finds videos to watch."""
         rows, _ = engines.search(" ".join(_ASKING.sub(" ", query).split()) or query)
-        on_youtube = {row["content"]: row for row in rows if _is_youtube(row["content"] or "")}
+        on_youtube = {row["content"]: row for row in rows if _is_youtube(row["content"])}
         sources = [_source(row) for row in on_youtube.values()][: count_in(query, _UNITS)[0] or VIDEOS]
         if not sources:
             return Findings()

@@ -199,6 +199,8 @@ def test_bad_requests_are_explained(serve):
         ('{"question": "Hello", "tools": ["bing"]}', 400, "Choose from"),
         ('{"question": "Hello", "conversation_id": "\\u0000"}', 404, "no such conversation"),
         ('{"question": "Hello", "documents": "/"}', 422, "documents"),
+        ('{"question": "Hello", "recent_turns": 1001}', 400, "at most"),
+        ('{"question": "Hello", "instructions": "\\ud83d"}', 200, "answered"),
         ('{"question": 1}', 422, "question"),
         ("{", 422, "JSON"),
         (json.dumps({"question": "x" * 3_000_000}), 413, "Too Large"),

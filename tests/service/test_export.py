@@ -40,7 +40,9 @@ turns = st.lists(
     | st.builds(Turn, state=st.sampled_from(["failed", "interrupted"]), error=text, **common),
     max_size=3,
 )
-properties = settings(max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+properties = settings(
+    max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 
 
 @properties

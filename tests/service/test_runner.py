@@ -1,6 +1,7 @@
 import gc
 import threading
 import time
+from functools import partial
 
 import pytest
 
@@ -136,15 +137,26 @@ def test_a_failure_is_saved_and_the_next_question_runs(new_runner):
     assert "secret" not in bug.error
 
 
-def test_an_answer_that_cannot_be_saved_is_still_given(new_runner, monkeypatch):
-    def full(*_):
-        raise StorageError("The disk is full.")
+def test_an_answer_that_cannot_be_saved_is_still_given_and_is_saved_later(new_runner, monkeypatch):
+    def unless_full(save, *arguments):
+        if not room:
+            raise StorageError("The disk is full.")
+        save(*arguments)
 
-    runner = new_runner()
-    monkeypatch.setattr(runner.store, "add_event", full)
-    monkeypatch.setattr(runner.store, "end_turn", full)
+    runner, room = new_runner(), False
+    for name in ("add_event", "end_turn"):
+        monkeypatch.setattr(runner.store, name, partial(unless_full, getattr(runner.store, name)))
     run = answered(runner.ask("a", "Hello"))
     assert run.unsaved == "The disk is full." and "Hello" in run.result["output"]
+    room = True
+    until(lambda: not run.unsaved)
+    assert runner.store.turn("a", run.conversation_id, run.turn_id).result == run.result
+
+
+def test_a_bug_in_saving_holds_up_no_one(new_runner, monkeypatch):
+    runner = new_runner()
+    monkeypatch.setattr(runner.store, "end_turn", lambda *_: 1 / 0)
+    assert all("its log" in answered(runner.ask("a", "Hello")).unsaved for _ in range(2))
 
 
 def test_retry_is_fresh_and_replaces_only_with_a_whole_answer(new_runner):

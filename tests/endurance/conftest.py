@@ -1,0 +1,1 @@
+from tests.network.conftest import services, use  # noqa: F401
