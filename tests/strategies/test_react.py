@@ -162,7 +162,9 @@ def test_a_question_that_the_users_own_collection_covers_does_not_leave_the_comp
     tools = [searcher("archive", bridge), Library()]
     result = ask(WHO, {"router": "archive", "reader": "Mira Kovac"}, tools=tools)
     assert result["answer"] == "Mira Kovac" and {step["tool"] for step in result["steps"]} == {"search"}
-    elsewhere = ask("Who built the moon base?", {"router": "archive", "next": FINISH}, tools=tools)
+    elsewhere = ask(
+        "Who built the moon base?", {"router": "archive", "reader": "unknown", "next": FINISH}, tools=tools
+    )
     assert "archive" in {step["tool"] for step in elsewhere["steps"]}
 
 
