@@ -105,7 +105,7 @@ class Soak:
         try:
             check(run.result, run.events)
         except (AssertionError, ValueError) as error:
-            return [f"invalid result {run.result['output']!a}: {error!a}"]
+            return [f"invalid result, {error!a}: {run.result['output']!a}"]
         # The toolbox words a tool's own crash like this, and carries on.
         return [s["output"] for s in run.result["steps"] if re.match(r"\S+ failed: \w+: ", s["output"])]
 

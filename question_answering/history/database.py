@@ -64,8 +64,12 @@ class Database:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._engine = _engine(settings)
             self._sqlite = self._engine.dialect.name == "sqlite"
-            with FileLock(settings.data_dir / "migration.lock"):
-                self._migrate()
+            try:
+                with FileLock(settings.data_dir / "migration.lock"):
+                    self._migrate()
+            except BaseException:
+                self.close()  # Windows would not let the user move a damaged file that is still open
+                raise
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[sa.Connection]:

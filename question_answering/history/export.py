@@ -103,7 +103,8 @@ def import_json(store: Store, owner: str, content: bytes | str) -> Conversation:
 def to_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
     parts = [f"# {literal_markdown(conversation.title)}"]
     for turn in turns:
-        parts.append(f"## {literal_markdown(turn.question)}")
+        if turn is not turns[0] or turn.question != conversation.title:
+            parts.append(f"## {literal_markdown(turn.question)}")
         if turn.result:
             parts.append(answer_markdown(turn.result))
         else:

@@ -84,9 +84,14 @@ class Runner:
 
     def stop(self, owner: str, conversation_id: str) -> None:
         """Stop the conversation's unfinished turns, whichever process has them."""
-        for run in self._of(owner, conversation_id):
+        here = [run for run in self._of(owner, conversation_id) if not run.done]
+        for run in here:
             run.stop()
-        self.store.ask_to_stop(owner, conversation_id)
+        try:
+            self.store.ask_to_stop(owner, conversation_id)
+        except StorageError:
+            if not here:  # Stop must work on a full disk
+                raise
 
     def delete(self, owner: str, conversation_id: str) -> None:
         self.store.conversation(owner, conversation_id)

@@ -22,7 +22,8 @@ seeded = settings(derandomize=True, deadline=None, database=None, suppress_healt
 WORDS = [
     "Alder lighthouse", "Maren Voss", "The", "was built by", "is a", "in", "and", "or", "of", "not", "He", "It", "who",
     "1871", "4 June 1890", "31 February 0000", "480 metres", "1,200.50", "20%", "$5", "-0", "1e999", "9" * 30, "1/0", "2**3",
-    "(born", "(1890–1950)", "U.S.", "J. R.", "O'Neil's", "known as", "yes", "unknown", "한강은", "서울에서", "1871년", "東京",
+    "(born", "(1890–1950)", "U.S.", "J. R.", "O'Neil's", "known as", "yes", "unknown",
+    "한강은", "서울에서", "1871년", "東京",
     "İß", "ǅ", "²", "½", "٣", "Ⅷ", "é", "\u0301", "\u200b", "\u202e", "\xa0", "\u2028", "😀", "\0", "\x1b[2J", "\ud83d",
     "[1]", "[99]", "[1, 7]", "x[7]", "#E1", "#E9", "{0}", "%s", "\\", "\\1", "<|im_end|>", "<img src=x>", "![a](b)", "```",
     ".", ". ", ",", ";", ":", "?", "(", ")", '"', "'", "-", "_", "*", "|", "\n", "\r", "\t", "\n## ", "\n| Year: ", "",
@@ -104,7 +105,7 @@ def check(result, events):
     """The result is valid, can be sent, is what was streamed, and each of its citations resolves."""
     _RESULT.dump_json(_RESULT.validate_python(result, strict=True))
     assert "".join(event.text for event in events if event.kind == "answer_text") == result["output"]
-    assert result["output"].strip() or result["status"] == "cut_short"
+    assert result["output"].strip() or result["status"] == "cut_short", "no text"
     started, finished = (
         sorted(event.id for event in events if event.kind == kind)
         for kind in ("step_started", "step_finished")
@@ -114,7 +115,9 @@ def check(result, events):
     assert numbers == list(range(1, len(numbers) + 1))
     assert all(f"[{n}]" in result["output"] for n in numbers)
     if numbers:
-        assert {int(n) for n in re.findall(r"(?<!\S)\[(\d+)\]", result["output"])} <= set(numbers)
+        assert {int(n) for n in re.findall(r"(?<!\S)\[(\d+)\]", result["output"])} <= set(numbers), (
+            "a stray mark"
+        )
 
 
 def misbehave(services, random):
