@@ -35,15 +35,19 @@ def offered_tools(settings: Settings) -> list[Entry]:
     ]
 
 
+def default_tools(settings: Settings) -> list[str]:
+    """Naming documents in the settings switches their tool on."""
+    return list(dict.fromkeys([*settings.tools, *(["documents"] if settings.documents else [])]))
+
+
 def checked(choices: Choices, settings: Settings) -> Choices:
     """With the defaults filled in, and a visitor's budgets no larger than the host's."""
     strategy = choices.strategy or settings.strategy
     find_strategy(strategy)
     offered = {entry.name: entry for entry in offered_tools(settings)}
     withheld = {entry.name for entry in entries(settings)} - offered.keys()
-    tools = (
-        [name for name in settings.tools if name not in withheld] if choices.tools is None else choices.tools
-    )
+    usual = [name for name in default_tools(settings) if name not in withheld]
+    tools = usual if choices.tools is None else choices.tools
     for name in tools:
         if name not in offered:
             raise InputError(f"There is no tool called {name!r} here. Choose from: {', '.join(offered)}.")

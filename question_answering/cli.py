@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from question_answering.errors import InputError, QAError
+from question_answering.strategies.registry import STRATEGIES
 
 if TYPE_CHECKING:
     from question_answering.settings import Settings
@@ -28,7 +29,7 @@ app.add_typer(models, name="models")
 Model = Annotated[
     str | None, typer.Option(help="A GGUF file, a catalog name, ollama:NAME or a server's URL.")
 ]
-Strategy = Annotated[str | None, typer.Option(help="How to research: zero-shot-react, plan-and-solve, ...")]
+Strategy = Annotated[str | None, typer.Option(help=f"How to research: {', '.join(STRATEGIES)}.")]
 Tools = Annotated[str | None, typer.Option(help='Tool names with commas between, or "" for none.')]
 
 

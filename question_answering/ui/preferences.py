@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import streamlit as st
 from pydantic import BaseModel, Field, ValidationError
 
+from question_answering.choices import default_tools
 from question_answering.history.memory import Kind, Memory
 from question_answering.run import Options
 from question_answering.runner import Choices, offered_tools
@@ -38,7 +39,7 @@ def defaults(settings: Settings) -> Preferences:
     load_tools([name for name in settings.tools if name not in known], settings)  # raises with the remedy
     return Preferences(
         strategy=settings.strategy,
-        tools=[*settings.tools, *(["documents"] if settings.documents else [])],
+        tools=default_tools(settings),
         max_steps=settings.max_steps,
         max_seconds=max(1, round(settings.max_seconds)),
         model=settings.model,

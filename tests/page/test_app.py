@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from question_answering import agent
+from question_answering.choices import Choices, checked
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.launch import APP
@@ -239,6 +240,14 @@ def test_a_named_folder_is_searched(scripted, personal, services, tmp_path):
 
     page.app.text_input("folder").set_value(f'"{tmp_path / "papers"}"')
     assert "Tilda Brandt" in page.open("files").ask("Who planted the orchard in my notes?").find("answer")[0]
+
+
+def test_documents_in_the_settings_are_searched_by_default_in_every_interface(
+    scripted, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("QA_DOCUMENTS", str(tmp_path))
+    assert Page().labelled("toggle", "My files")[0].value
+    assert "documents" in checked(Choices(), Settings()).tools
 
 
 def test_advanced_choices_reach_the_model_and_last_until_their_setting_changes(

@@ -336,6 +336,5 @@ def test_the_command_opens_a_themed_page_where_a_real_model_answers(browser, ser
         expect(tab.sidebar).not_to_contain_text("Forget me")
         expect(tab.button("Ask again")).to_be_visible()
         tab.choose("Advanced")
-        # By key, since a click can land beside a button in a section that is still unfolding.
         tab.button("See the exact prompts").press("Enter")
         expect(tab.page.get_by_role("dialog")).to_contain_text("<|im_start|>")
