@@ -273,3 +273,20 @@ def test_size_limits(tmp_path, monkeypatch):
         archive.write(path, "word/document.xml")
     with pytest.raises(Unreadable, match="unpacks to more than 1 MB"):
         read_file(packed)
+
+
+@pytest.mark.parametrize(
+    ("top", "row"),
+    [
+        ([["Stock list", "", ""], ["City", "Units", "Price"]], "| City: Busan; Units: 12; Price: 9.5"),
+        ([["", "Sales", ""], ["City", "2023", "2024"]], "| City: Busan; Sales 2023: 12; Sales 2024: 9.5"),
+        ([["City", "Tea", "Tea"], ["City", "in", "out"]], "| City: Busan; Tea in: 12; Tea out: 9.5"),
+    ],
+)
+def test_a_word_table_with_a_title_or_two_header_rows(top, row):
+    file = docx.Document()
+    table = file.add_table(0, 3)
+    for texts in [*top, ["Busan", "12", "9.5"]]:
+        for cell, text in zip(table.add_row().cells, texts, strict=True):
+            cell.text = text
+    assert lines(saved(file), "a.docx")[-1] == row

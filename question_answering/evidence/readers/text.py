@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 from question_answering.errors import Unreadable
 from question_answering.events import Extent
@@ -69,8 +70,19 @@ def grid_lines(rows: Sequence[Sequence[str]]) -> list[str]:
     if not rows:
         return []
     first = rows[0]
-    if len(rows) > 1 and len(set(first)) == 1 < len(first):  # a title, merged across the top
+    if len(rows) > 1 and len(first) > 1 and set(first) - {""} == {first[0]}:  # a title across the top
         return [first[0], *grid_lines(rows[1:])]
     if len(rows) == 1 or len(first) == 1 or (len(first) == 2 and re.search(r"\d", first[1])):
         return ["| " + ": ".join(cell.rstrip(":") for cell in row if cell) for row in rows]
+    if len(rows) > 2 and _is_second_header(*rows[:3]):
+        above = accumulate(first, lambda left, name: name or left)
+        first = [" ".join(dict.fromkeys(pair)).strip() for pair in zip(above, rows[1], strict=False)]
+        rows = rows[1:]
     return [row_line(first, row) for row in rows[1:]]
+
+
+def _is_second_header(first: Sequence[str], second: Sequence[str], third: Sequence[str]) -> bool:
+    """Names or years that stand under wider names, and over figures."""
+    spans = any(name in ("", left) for left, name in pairwise(first))
+    figures = [any(re.fullmatch(r"(?!(19|20)\d\d$)\W*\d[\d\W]*", c) for c in row) for row in (second, third)]
+    return spans and all(second[1:]) and figures == [False, True]
