@@ -32,7 +32,7 @@ class Entry:
     def missing(self, settings: Settings) -> str | None:
         """Why it cannot be switched on, and the remedy."""
         if self.extra and not find_spec(self.extra[1]):
-            return f'Install its extra: pip install ".[{self.extra[0]}]" in the project folder.'
+            return f'Install its extra: .venv/bin/pip install -e ".[{self.extra[0]}]" in the project folder.'
         if self.setting and not getattr(settings, self.setting):
             return f"Set QA_{self.setting.upper()} to {self.how}."
         return None
