@@ -25,6 +25,7 @@ def bibtex(citations: Iterable[Citation]) -> str:
             "title": _escape(work["title"]),
             "author": " and ".join(map(_escape, work["authors"])),
             "year": _escape(year),
+            "urldate": _escape(work["retrieved"][:10]) if work["url"].startswith("http") else "",
             "doi": _verbatim(work["doi"]),
             "url": _verbatim(work["url"]) if work["url"].startswith("http") else "",
         }

@@ -94,8 +94,9 @@ def most_telling(
         return lead * judge.fit((passage,)) + best / 3 * follows + best * judge.unmet((passage,), chosen)
 
     best = max((judge.fit((passage,)) for passage in notes), default=0.0)
+    whole = [passage for passage in notes if passage.text.count('"') % 2 == 0]
     for _ in range(count):
-        left = [passage for passage in notes if passage not in chosen and worth(passage) >= 0.55 * best]
+        left = [passage for passage in whole if passage not in chosen and worth(passage) >= 0.55 * best]
         chosen += sorted(left, key=worth)[-1:]
     return [passage for passage in notes if passage in chosen and passage not in used]
 

@@ -65,7 +65,7 @@ class Picker:
             else:
                 cost, likelihood, path = best = min(branches)
                 frontier.remove(best)
-        rivals = sum(math.exp(min(cost - other, 50)) for other, _, _ in frontier)
+        rivals = sum(math.exp(min(cost - other, 0)) for other, _, _ in frontier)
         return Pick(favourite[path], 1 / (1 + rivals))
 
     def _read(self, path: Tokens, likely: Tokens) -> None:

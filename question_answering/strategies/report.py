@@ -6,6 +6,7 @@ from question_answering.asking import Lines, Role
 from question_answering.events import Planned, PlanStep
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.words import keywords, names, terms
+from question_answering.strategies.answer import without_marks
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.routing import call_for
@@ -31,7 +32,8 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
     if not traits_of(tool).searches:
         inquiry.research(call_for(inquiry, tool, inquiry.question))
         return conclude(inquiry)
-    topic, *lines = inquiry.model.ask(_OUTLINER, inquiry.question, _OUTLINE, max_tokens=340).text.split("\n")
+    outline = inquiry.model.ask(_OUTLINER, inquiry.question, _OUTLINE, max_tokens=340).text
+    topic, *lines = without_marks(outline).split("\n")
     topic, headings = topic.removeprefix("Topic: "), list(dict.fromkeys(line[2:] for line in lines))
     if not set(terms(topic)) <= set(terms(inquiry.question)):
         topic = " ".join(

@@ -22,7 +22,7 @@ _COUNTED = re.compile(
     r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
 )
 _SIDES = re.compile(
-    r"(?i)\b(?:compare|differences? between) ((?:[\w-]+ ){0,3}?[\w-]+) (?:and|with|to) ((?:[\w-]+ ){0,3}[\w-]+)(?:[.?,]|$)"
+    r"(?i)\b(?:compare|differences? between) ((?:\S+ ){0,7}?\S+) (?:and|with|to) ([^.?,]{2,80})(?:[.?,]|$)"
 )
 _ASKS_FIGURES = re.compile(r"\b(?:numbers|figures|estimates|prices?|costs?)\b|수치|가격", re.IGNORECASE)
 

@@ -184,11 +184,12 @@ def test_a_real_model_searches_and_cites(small_gguf, strategy):
 
 def test_a_long_page_and_a_long_history_fit_a_small_context(small_gguf):
     llm = ChatGGUF(model_path=str(small_gguf), context_tokens=2048)
-    page = " ".join(f"한강의 {n}번째 다리는 {1900 + n}년에 개통되었다." for n in range(1000))
+    filler = " ".join(f"강가의 {n}번째 공원에는 나무가 많다." for n in range(550))
+    page = f"{filler}\n한강의 새벽대교는 1907년에 개통되었다.\n{filler}"
     history = [(role, "다리에 관한 긴 이야기입니다. " * 10) for _ in range(20) for role in ("human", "ai")]
     agent = load_agent(llm, [], extra_tools=[Library(articles={"한강": page})])
-    result = agent.invoke({"input": "한강의 7번째 다리는 언제 개통되었나요?", "chat_history": history})
+    result = agent.invoke({"input": "한강의 새벽대교는 언제 개통되었나요?", "chat_history": history})
     assert len(page.encode()) > 50_000
-    assert result["status"] == "answered" and result["sources"][0]["quote"] in page
+    assert result["status"] == "answered" and "1907년" in result["sources"][-1]["quote"]
     _, tally = ask(llm.backend, READER, page[:3000])
     assert 1000 < tally.tokens_read + tally.tokens_reused < 2048
