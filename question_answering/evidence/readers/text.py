@@ -75,7 +75,7 @@ def grid_lines(rows: Sequence[Sequence[str]]) -> list[str]:
     if len(rows) == 1 or len(first) == 1 or (len(first) == 2 and re.search(r"\d", first[1])):
         return ["| " + ": ".join(cell.rstrip(":") for cell in row if cell) for row in rows]
     if len(rows) > 2 and _is_second_header(*rows[:3]):
-        above = accumulate(first, lambda left, name: name or left)
+        above: Iterable[str] = accumulate(first, lambda left, name: name or left)
         first = [" ".join(dict.fromkeys(pair)).strip() for pair in zip(above, rows[1], strict=False)]
         rows = rows[1:]
     return [row_line(first, row) for row in rows[1:]]
