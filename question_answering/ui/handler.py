@@ -1,6 +1,7 @@
 """A LangChain callback handler that draws a run in any Streamlit page."""
 
 import threading
+from contextvars import copy_context
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -27,6 +28,7 @@ class StreamlitCallbackHandler(EventHandler):
     def __init__(self, container: DeltaGenerator, *, show_answer: bool = True) -> None:
         super().__init__(self._add)
         self._context = get_script_run_ctx()
+        self._variables = copy_context()  # Streamlit keeps part of a script's state in these
         self._lock = threading.Lock()
         self._trail = Trail(uuid4().hex)
         self._show_answer = show_answer
@@ -55,7 +57,8 @@ class StreamlitCallbackHandler(EventHandler):
                 self._draw()
                 return
             # A pool's thread may serve another visitor next, so it must not be tied to this page.
-            painter = add_script_run_ctx(threading.Thread(target=self._draw), self._context)
+            painter = threading.Thread(target=self._variables.run, args=(self._draw,))
+            add_script_run_ctx(painter, self._context)
             painter.start()
             painter.join()
 
