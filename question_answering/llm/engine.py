@@ -26,6 +26,7 @@ from question_answering.llm.weights import Weights, check_gguf
 from question_answering.settings import Settings
 
 _GUESSED = 3  # a CPU reads four tokens in at most twice the time it writes one
+_LAPTOP_SPEED = 45.0  # tokens read a second, assumed until measured
 _SECONDS_A_BATCH = 0.75  # Stop is noticed between batches
 
 
@@ -50,8 +51,8 @@ class Engine:
         return self._sequence.capacity
 
     @property
-    def read_speed(self) -> float | None:
-        return self._sequence.read_speed
+    def read_speed(self) -> float:
+        return self._sequence.read_speed or _LAPTOP_SPEED
 
     def stream(self, request: Request, tally: Tally) -> Generator[str]:
         if isinstance(request.shape, OneOf) and request.lead.endswith(" "):
@@ -99,7 +100,7 @@ class Engine:
         while (done := len(sequence.tokens)) < len(tokens):
             if request.interrupted():
                 return False
-            size = min(max(int((self.read_speed or 0) * _SECONDS_A_BATCH) // 16 * 16, 16), MAX_BATCH)
+            size = min(max(int(self.read_speed * _SECONDS_A_BATCH) // 16 * 16, 16), MAX_BATCH)
             end = min(mark for mark in (prompt.fixed, fork, done + size, len(tokens)) if mark > done)
             sequence.read(tokens[done:end], outputs=int(end == len(tokens)))
             tally.tokens_read += end - done
