@@ -64,13 +64,13 @@ def main() -> None:
     parser.add_argument("--model", default="smollm2-1.7b")
     parser.add_argument("--count", type=int, default=10)
     parser.add_argument("--vocabulary", type=Path, help="another GGUF file, whose vocabulary is timed too")
-    parser.add_argument("--restarted", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--restart-for", type=int, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     llm, corpus = load_llm(arguments.model), read_rows(arguments.folder / "corpus.jsonl")
     agent = load_agent(llm, [], extra_tools=[Search.over(corpus)])
     rows = read_rows(arguments.folder / "questions.jsonl")[: arguments.count]
-    if arguments.restarted:
-        return print(agent.invoke({"input": rows[-1]["question"]})["usage"]["seconds"])
+    if arguments.restart_for is not None:
+        return print(agent.invoke({"input": rows[arguments.restart_for]["question"]})["usage"]["seconds"])
 
     text = " ".join(row["text"] for row in corpus[:100])
     seconds_to_read(llm.backend, "The fixed prompt is read off the clock.")
@@ -79,15 +79,16 @@ def main() -> None:
         usages.append(agent.invoke({"input": row["question"]})["usage"])
         if index % 3 == 0:
             reads.append(seconds_to_read(llm.backend, text[700 * index :][:700]))
-    restarted = float(
-        subprocess.check_output([sys.executable, "-m", __spec__.name, *sys.argv[1:], "--restarted"])
-    )
+    again = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--restart-for"]
+    restarts = [
+        float(subprocess.check_output([*again, str(at)])) / usages[at]["seconds"] for at in (-3, -2, -1)
+    ]
     writes = [[seconds_to_write(llm.backend, request) for request in (FREE, CONSTRAINED)] for _ in range(3)]
     read, (free, constrained) = statistics.median(reads), np.median(writes, axis=0)
     floor = sum(usage["tokens_read"] * read + usage["tokens_written"] * free for usage in usages)
     print(f"Reads {1 / read:.0f} and writes {1 / free:.1f} tokens a second")
     print(f"The questions against their floor: {sum(usage['seconds'] for usage in usages) / floor:.2f}x")
-    print(f"A question after a restart against the same one warm: {restarted / usages[-1]['seconds']:.2f}x")
+    print(f"A question after a restart against the same one warm: {statistics.median(restarts):.2f}x")
     print(f"A constrained token against a free one: {constrained / free:.2f}x")
     if arguments.vocabulary:
         size, added = seconds_to_constrain(arguments.vocabulary)

@@ -12,6 +12,7 @@ from functools import cached_property
 from question_answering.evidence.readers.sheets import Table
 from question_answering.evidence.words import fold
 
+_SAMPLE = 2000
 _BLANK = {"", "-", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null"}
 _YES_NO = [
     ("1", "0"),
@@ -108,8 +109,11 @@ class Column:
     def units(self) -> list[str]:
         return sorted({match["before"] or match["after"] for match in self._amounts.values()} - {None})
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
+        if len(self.values) > _SAMPLE:  # most columns are never summed, so not every cell is worth parsing
+            filled = list(filter(None, self.cells))
+            return Column(self.name, filled[:: len(filled) // _SAMPLE + 1], self.table).is_numeric
         return sum(self.values[value] for value in self.numbers) * 2 > self.values.total()
 
     @property
