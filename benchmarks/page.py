@@ -5,6 +5,7 @@ from the key press or click to the first frame that shows its result, on the bro
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from playwright.sync_api import expect
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.settings import Settings
-from tests.page.browser import SCRIPTED_APP, Tab, chromium, serving_page
+from tests.page.browser import SCRIPTED_APP, Tab, chromium, free_port, serving_page
 from tests.page.script import hold
 from tests.service.helpers import citation, result, say
 from tests.services import Services, serving
@@ -128,12 +129,16 @@ def main() -> None:
             tab.box.wait_for()
             return tab, time.monotonic() - started
 
-        started = time.monotonic()
-        # The real entry script, since the scripted one imports LangChain first. It finds no such model.
-        with serving_page(environment) as app:
-            tab, taken = draw(app.url, started)
-            report("Command to first draw", [taken])
-            tab.page.close()
+        starts = []
+        for _ in repeats:
+            started, port = time.monotonic(), free_port()
+            # The real command, since the scripted app imports LangChain first. It finds no such model.
+            command = [sys.executable, "-m", "question_answering", "--no-browser", "--port", str(port)]
+            with serving_page(environment, command=command, port=port) as app:
+                tab, taken = draw(app.url, started)
+                starts.append(taken)
+                tab.page.close()
+        report("Command to first draw", starts)
 
         with serving_page(environment, SCRIPTED_APP) as app:
             tab, _ = draw(app.url, started)
