@@ -32,7 +32,10 @@ _SENTENCES = {
     "yes": ("Yes", "예"),
     "no": ("No", "아니요"),
     "quoted": ("The sources say:", "출처의 내용은 다음과 같습니다:"),
-    "no_reply": ("The model gave no reply. Try other words.", "모델이 답하지 않았습니다. 다르게 물어봐 주세요."),
+    "no_reply": (
+        "The model gave no reply. Try other words.",
+        "모델이 답하지 않았습니다. 다르게 물어봐 주세요.",
+    ),
     "hello": ("Hello! What would you like to research?", "안녕하세요! 무엇을 조사해 드릴까요?"),
     "cannot_write": (
         "This model cannot write that language. Choose a multilingual one, such as Qwen3.",
