@@ -66,13 +66,13 @@ def make_plan(inquiry: Inquiry, question: str, first_tool: str, setback: str = "
         return [
             PlanStep("E1", first_tool, question)
         ]  # one tool does it all, and a paraphrase only loses detail
-    if traits.searches and not setback and not has_several_parts(question) and "#" not in question:
+    searches = traits.searches and not setback
+    if searches and not has_several_parts(question) and "#" not in question:
         unnested = _unnested(inquiry, question, first_tool)
         if len(unnested) > 1:
             return unnested
     role, prompt = planner_for(inquiry), f"{question}\n{setback}".strip()
     names = [tool.name for tool in further_tools(inquiry, question)]
-    searches = traits.searches and not setback
     tools = [[first_tool] if searches else names, *[[*names, READ]] * (_MOST_STEPS - 1)]
     inputs = [_input_pattern(n) for n in range(1, _MOST_STEPS + 1)]
     patterns = [

@@ -119,8 +119,8 @@ def read(
     reply = inquiry.model.ask(READER, f"{text}\nQuestion: {question}", shape, max_tokens=120, lead=lead)
     if reply.text == UNKNOWN:
         return Reading(question, None, shown=shown, text=text)
-    holders = sorted((span for span in shares if span.text == reply.text), key=lambda span: -shares[span])
-    support = _support(parsed, holders[0].passage, inquiry) if holders else _about_subjects(parsed, shown)
+    holder = max((span for span in shares if span.text == reply.text), key=shares.__getitem__, default=None)
+    support = _support(parsed, holder.passage, inquiry) if holder else _about_subjects(parsed, shown)
     wordings = [question, inquiry.translation or question]
     covered = max(share_covered(wording, support) for wording in wordings)
     trust = covered**2 * math.sqrt(reply.confidence or 1.0) if searched else 1.0

@@ -62,9 +62,8 @@ def _ask_follow_ups(inquiry: Inquiry, tool: BaseTool) -> list[Reading]:
         elif left and left != inquiry.question:
             follow_up = left
         else:
-            follow_up = inquiry.model.ask(
-                _ASKER, turns, Lines((f"{_DONE}|" * bool(chain) + _FOLLOW_UP,))
-            ).text
+            shape = Lines((f"{_DONE}|{_FOLLOW_UP}" if chain else _FOLLOW_UP,))
+            follow_up = inquiry.model.ask(_ASKER, turns, shape).text
         asked = [*(reading.question for reading in chain), *(reply for _, reply in _ASKER.examples)]
         if plain(follow_up) in map(plain, asked):
             break

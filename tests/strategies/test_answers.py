@@ -67,7 +67,9 @@ def test_a_factual_request_is_looked_up_even_if_the_model_would_rather_chat(requ
     result = ask(
         request_text, {"router": "none", "chat": "It is made of gold.", "writer": "It opened in 1904."}
     )
-    assert result["output"].startswith("It opened in 1904. [1]")
+    assert (
+        result["output"] == "It opened in 1904. [1] The Iron Gate is a viaduct designed by Paul Enders. [2]"
+    )
 
 
 def test_an_earlier_answer_from_a_file_does_not_leak_through_a_follow_up():
