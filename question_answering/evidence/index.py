@@ -1,10 +1,15 @@
-"""The full-text index of the user's files: one SQLite file, which can always be built again."""
+"""The full-text index of the user's files: one SQLite file, which can always be built again.
+
+SQLite does not notice a changed byte inside a value. So each piece of text has a checksum, tested when it is read, and
+the rest has one, the seal, tested before each question.
+"""
 
 import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -16,16 +21,22 @@ from question_answering.evidence.readers.text import clean
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import plain, terms
 
-_FILE = "documents-1.sqlite"  # change the number when the schema changes
-_READING = 2  # change it when the readers or `terms` do, and every file is read again
+_FILE = "documents-1.sqlite"  # one with another schema fails its seal, and is rebuilt
+_READING = 3  # change it when the readers or `terms` do, and every file is read again
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
     stamp, name, subject, parts, columns, problem, about);
-CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY, file INTEGER, locator, text);
+CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY, file INTEGER, locator, text, checksum);
 CREATE INDEX IF NOT EXISTS chunks_by_file ON chunks (file);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, body, tokenize = ascii);
 """
+_SEALED = (
+    "name, sql FROM sqlite_master",
+    "* FROM files",
+    "file, id FROM chunks INDEXED BY chunks_by_file",
+    *(f"* FROM words_{part}" for part in ("data", "idx", "docsize")),
+)
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "READONLY", "CANTOPEN", "IOERR", "PERM", "NOMEM")
 _SAVE_EVERY = 1.0  # seconds
 _MAX_TERMS = 60
@@ -63,7 +74,7 @@ class Index:
                 yield db
         except OSError as error:
             raise ToolError(f"The index of your files cannot be written: {error.strerror}.") from error
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # its message may quote the damage
             if any(cause in getattr(error, "sqlite_errorname", "") for cause in _NOT_DAMAGE):
                 raise ToolError(f"The index of your files cannot be used: {error}.") from error
             self.file.unlink(missing_ok=True)
@@ -111,12 +122,16 @@ class Index:
         if not wanted:
             return []
         with self._open() as db:
+            db.execute("BEGIN")
             best = db.execute(
-                "SELECT chunks.id FROM words CROSS JOIN chunks ON chunks.id = words.rowid WHERE words MATCH ?"
-                " AND file IN (SELECT value FROM json_each(?)) ORDER BY bm25(words, 4, 1) LIMIT ?",
+                "SELECT rowid FROM words WHERE words MATCH ? AND +rowid IN (SELECT id FROM chunks"
+                " WHERE file IN (SELECT value FROM json_each(?))) ORDER BY bm25(words, 4, 1) LIMIT ?",
                 (wanted, json.dumps([file.id for file in files]), limit),
             ).fetchall()
-            return [source for (chunk,) in best for source in _sources(db, "chunks.id", chunk, 1)]
+            found = [source for (chunk,) in best for source in _sources(db, "chunks.id", chunk, 1)]
+            if len(found) < len(best):
+                raise sqlite3.DatabaseError("a piece of text is lost")
+            return found
 
     def contents(self, file: File, limit: int = -1) -> list[Source]:
         with self._open() as db:
@@ -137,22 +152,47 @@ def forget(index_dir: Path, path: Path) -> None:
 
 
 def _files(db: sqlite3.Connection) -> dict[bytes, File]:
-    rows = db.execute("SELECT id, path, stamp, name, subject, parts, columns, problem FROM files")
-    files = {row[1]: File._make(row) for row in rows}
-    kinds = tuple(File.__annotations__.values())
-    if any(tuple(map(type, file)) != kinds for file in files.values()):
-        raise sqlite3.DatabaseError("a row is garbled")  # SQLite reads zeroed bytes as NULL
+    """Every use of the index starts here, so damage is found before a write could seal it in."""
+    with db:
+        db.execute("BEGIN")
+        rows = db.execute("SELECT id, path, stamp, name, subject, parts, columns, problem FROM files")
+        files = {row[1]: File._make(row) for row in rows}
+        (seal,) = db.execute("PRAGMA user_version").fetchone()
+        if (files or seal) and seal != _seal(db):
+            raise sqlite3.DatabaseError("the seal is broken")
     return files
+
+
+def _checksum(values: Iterable[object]) -> int:
+    total = 0
+    for value in values:
+        total = zlib.crc32(value if isinstance(value, bytes) else f"{value}\0".encode(), total)
+    return total >> 1  # user_version is signed
+
+
+def _seal(db: sqlite3.Connection) -> int:
+    return _checksum(value for part in _SEALED for row in db.execute(f"SELECT {part}") for value in row)
+
+
+@contextmanager
+def _writing(db: sqlite3.Connection) -> Iterator[None]:
+    with db:
+        db.execute("BEGIN IMMEDIATE")  # so `forget` comes wholly before or after
+        yield
+        db.execute("SAVEPOINT written")  # FTS5 now writes what it held back
+        db.execute(f"PRAGMA user_version = {_seal(db)}")
 
 
 def _sources(db: sqlite3.Connection, key: str, value: int, limit: int) -> list[Source]:
     rows = db.execute(
-        "SELECT name, text, locator, about FROM chunks JOIN files ON files.id = file"
+        "SELECT name, text, locator, about, checksum FROM chunks JOIN files ON files.id = file"
         f" WHERE {key} = ? ORDER BY chunks.id LIMIT ?",
         (value, limit),
     )
     found = []
-    for name, text, locator, about in rows:
+    for name, text, locator, about, checksum in rows:
+        if checksum != _checksum([name, locator, text]):
+            raise sqlite3.DatabaseError("a piece of text has changed")
         title, published, doi, *authors = about.split("\n")
         links = (title,) if title else ()
         found.append(
@@ -174,9 +214,10 @@ def _read(path: Path, max_mb: int, on_page: Callable[[int, int], None]) -> Docum
 
 def _save(db: sqlite3.Connection, read: list[tuple[bytes, str, Document]]) -> None:
     batch, read[:] = read[:], []
-    with db:
-        # This takes the write lock, so `forget` comes wholly before or after. Deletions between the
-        # insertions would make FTS5 write a segment for each file.
+    if not batch:
+        return
+    with _writing(db):
+        # Deletions between the insertions would make FTS5 write a segment for each file.
         for location, _, _ in batch:
             _delete(db, location)
         for location, stamp, document in batch:
@@ -192,7 +233,8 @@ def _save(db: sqlite3.Connection, read: list[tuple[bytes, str, Document]]) -> No
             title = " ".join(dict.fromkeys(terms(f"{names[1]} {document.title}")))
             for locator, text in document.parts.items():
                 for piece in chunks(text):
-                    chunk = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?)", (file, locator, piece))
+                    row = file, locator, piece, _checksum([names[0], locator, piece])
+                    chunk = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?)", row)
                     db.execute(
                         "INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)",
                         (chunk.lastrowid, title, " ".join(terms(f"{locator} {piece}"))),
@@ -208,7 +250,7 @@ def _delete(db: sqlite3.Connection, location: bytes) -> None:
 
 def _erase(db: sqlite3.Connection, locations: Sequence[bytes]) -> None:
     if locations:
-        with db:
+        with _writing(db):
             for location in locations:
                 _delete(db, location)
             db.execute("INSERT INTO words (words) VALUES ('optimize')")  # until merged, deleted words linger

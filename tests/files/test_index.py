@@ -75,12 +75,25 @@ def test_a_damaged_index_is_rebuilt_quietly(folder, look, tmp_path, damage):
     assert (titles(found), found.notes) == (["a.txt"], ())
 
 
-def test_a_garbled_row_counts_as_damage(folder, look, tmp_path):
-    (folder / "a.txt").write_text("Herons fish.")
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE files SET path = NULL",
+        "UPDATE files SET name = 'b.txt'",
+        "UPDATE chunks SET text = 'Herons weigh 7 kg.'",
+        "UPDATE chunks SET locator = 'p. 9'",
+        "DELETE FROM chunks",
+        "DELETE FROM words",
+        "ALTER TABLE chunks DROP COLUMN checksum; PRAGMA user_version = 0",  # an earlier layout
+    ],
+)
+def test_a_change_that_sqlite_cannot_see_counts_as_damage(folder, look, tmp_path, change):
+    (folder / "a.txt").write_text("Herons weigh 2 kg.")
     look("heron", index_dir=tmp_path / "index")
     with closing(sqlite3.connect(Index(tmp_path / "index").file)) as db, db:
-        db.execute("UPDATE files SET path = NULL")
-    assert titles(look("heron", index_dir=tmp_path / "index")) == ["a.txt"]
+        db.executescript(change)
+    (source,) = look("heron", index_dir=tmp_path / "index").sources
+    assert (source.title, source.locator, source.text) == ("a.txt", "", "Herons weigh 2 kg.")
 
 
 def test_two_processes_share_an_index(folder, tmp_path):
