@@ -16,6 +16,7 @@ import httpx
 
 from benchmarks.data import read_rows
 from question_answering import load_agent, load_llm
+from question_answering.history.keys import api_key
 from question_answering.llm.download import pull
 from question_answering.settings import load_settings
 from tests.mediawiki import mediawiki
@@ -56,15 +57,16 @@ def terminal(environment: dict[str, str]) -> Iterator[Ask]:
 def http(environment: dict[str, str]) -> Iterator[Ask]:
     port = free_port()
     with serving_page(environment, command=[*COMMAND, "serve", "--port", str(port)], port=port) as server:
+        key = {"Authorization": f"Bearer {api_key(load_settings())}"}
         yield lambda text: httpx.post(
-            f"{server.url}/ask", json={"question": text}, timeout=300
+            f"{server.url}/ask", json={"question": text}, headers=key, timeout=300
         ).raise_for_status()
 
 
 @contextmanager
 def page(environment: dict[str, str]) -> Iterator[Ask]:
     with serving_page(environment | {"QA_PERSONAL": "1"}) as app, chromium() as browser:
-        tab = Tab(browser.new_context(), app.url)
+        tab = Tab(browser.new_context(), app.link)
 
         def ask(question: str) -> None:
             tab.button("New conversation").click()

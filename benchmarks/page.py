@@ -135,13 +135,14 @@ def main() -> None:
             # The real command, since the scripted app imports LangChain first. It finds no such model.
             command = [sys.executable, "-m", "question_answering", "--no-browser", "--port", str(port)]
             with serving_page(environment, command=command, port=port) as app:
-                tab, taken = draw(app.url, started)
+                tab, taken = draw(app.link, started)
                 starts.append(taken)
                 tab.page.close()
         report("Command to first draw", starts)
 
         with serving_page(environment, SCRIPTED_APP) as app:
-            tab, _ = draw(app.url, started)
+            tab, _ = draw(app.link, started)
+            tab.page.wait_for_function("localStorage['question-answering.own-key']")
             loads = []
             for _ in repeats:
                 tab.page.close()

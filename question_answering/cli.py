@@ -85,6 +85,14 @@ def serve(
 
 
 @app.command()
+def key() -> None:
+    """Print the HTTP API's key: QA_API_KEY, or else the one in the data folder's api.key."""
+    from question_answering.history.keys import api_key
+
+    print(api_key(_settings()))
+
+
+@app.command()
 def mcp(model: Model = None, strategy: Strategy = None, tools: Tools = None) -> None:
     """Offer research as an MCP tool, over standard input and output."""
     if not find_spec("mcp"):
@@ -103,7 +111,7 @@ def mcp(model: Model = None, strategy: Strategy = None, tools: Tools = None) -> 
 
 @app.command()
 def doctor() -> None:
-    """Check the model, the folders and each service. Exits with 1 if any check fails."""
+    """Check the model, the sandboxes and each service. Exits with 1 if any check fails."""
     from question_answering.doctor import check_all
     from question_answering.terminal import visible
 

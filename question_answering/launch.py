@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from question_answering.errors import InputError
+from question_answering.history.keys import issue_ticket
 from question_answering.settings import load_settings
 
 APP = Path(__file__).resolve().with_name("app.py")
@@ -27,9 +28,15 @@ def open_page(port: int | None = None, browser: bool = True) -> None:
     port = port or next((free for free in USUAL_PORTS if not _taken(free)), USUAL_PORTS[0])
     os.environ["QA_PERSONAL"] = "1"
     sys.argv = ["streamlit", *streamlit_arguments(port)]
+    print(f"The page: {link(port, issue_ticket(once=False))}")
+    print("Keep that link to yourself: it opens your history. Ctrl+C closes the app.", flush=True)
     if browser:
         threading.Thread(target=_open_browser, args=(port,), daemon=True).start()
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def link(port: int, key: str) -> str:
+    return f"http://{LOOPBACK}:{port}/?key={key}"
 
 
 def streamlit_arguments(port: int, script: Path = APP) -> list[str]:
@@ -42,10 +49,8 @@ def streamlit_arguments(port: int, script: Path = APP) -> list[str]:
         ("server.allowedHosts", "localhost"),
         ("server.enableCORS", True),
         ("server.enableXsrfProtection", True),
-        (
-            "server.headless",
-            True,
-        ),  # otherwise Streamlit asks for an e-mail address and offers developer tools
+        ("server.headless", True),  # or Streamlit asks for an e-mail address and offers developer tools
+        ("logger.hideWelcomeMessage", True),  # its link lacks the key
         ("server.maxUploadSize", load_settings().max_file_mb),
         ("browser.gatherUsageStats", False),
     ]
@@ -67,7 +72,7 @@ def _open_browser(port: int) -> None:
             break
         except OSError:
             time.sleep(0.1)
-    webbrowser.open(f"http://{LOOPBACK}:{port}")
+    webbrowser.open(link(port, issue_ticket(once=True)))  # any account can read a browser's command line
 
 
 def _checkout_options() -> Iterator[tuple[str, Any]]:

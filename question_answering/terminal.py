@@ -69,10 +69,9 @@ def ask(settings: Settings, question: str, documents: Sequence[Path], as_json: b
 
     agent = load_agent(llm, tools, choices.strategy or "")
     printer = _Printer(streams=not as_json)
+    workspace = _workspace(settings) if "workspace" in tools else None
     with _stop_on_interrupt() as stop:
-        options = Options(
-            stop=stop, documents=documents, workspace=settings.data_dir / "workspace", approve=_approve
-        )
+        options = Options(stop=stop, documents=documents, workspace=workspace, approve=_approve)
         result = agent.invoke(
             {"input": question}, {"callbacks": [EventHandler(printer)], "configurable": {"options": options}}
         )
@@ -110,6 +109,12 @@ class _Printer:
         tell(
             f"{usage['seconds']:.1f} s, {usage['tokens_read']} tokens read, {usage['tokens_written']} written"
         )
+
+
+def _workspace(settings: Settings) -> Path:
+    from question_answering.history.database import private_folder  # brings SQLAlchemy
+
+    return private_folder(settings.data_dir / "workspace")
 
 
 def _piped(settings: Settings) -> str:

@@ -1,5 +1,6 @@
 """Putting the API together, and listening."""
 
+import ipaddress
 import socket
 from collections.abc import Callable
 from contextlib import closing
@@ -13,10 +14,11 @@ from starlette.exceptions import HTTPException
 
 from question_answering.agent import warm_up
 from question_answering.api import asking, chat_completions, saved
-from question_answering.api.access import is_loopback
 from question_answering.api.replies import error_reply
 from question_answering.choices import Choices, checked
 from question_answering.errors import InputError, QAError
+from question_answering.history.keys import api_key
+from question_answering.history.library import largest_upload_mb
 from question_answering.runner import Runner
 from question_answering.settings import Settings
 
@@ -32,16 +34,13 @@ def create_app(runner: Runner) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers=dict.fromkeys((QAError, HTTPException, RequestValidationError), error_reply),
     )
-    app.state.runner = runner
     settings = runner.settings
+    app.state.runner, app.state.key = runner, api_key(settings)
     # JSON may spend 12 bytes on a character, and instructions may be as long as the question.
     app.include_router(asking.router, max_body_size=24 * settings.max_question_chars + 10_000)
     app.include_router(chat_completions.router)
     app.include_router(saved.conversations)
-    upload_mb = (
-        settings.max_file_mb if settings.personal else min(settings.max_file_mb, settings.upload_quota_mb)
-    )
-    app.include_router(saved.files, max_body_size=upload_mb * _MB)
+    app.include_router(saved.files, max_body_size=largest_upload_mb(settings) * _MB)
 
     @app.get("/health", tags=["server"])
     def health() -> dict[str, str]:
@@ -56,9 +55,10 @@ def serve(
     settings: Settings, host: str, port: int, load: Callable[[], object], announce: Callable[[str], None]
 ) -> None:
     """The address, the settings and the database are all tried before `load` brings the model."""
-    if not (settings.api_key or is_loopback(host)):
+    if not (settings.api_key or _is_loopback(host)):
         raise InputError(
-            f"Listening on {host} would let anyone in. Set QA_API_KEY to a long random key first."
+            f"Your own history is served on this computer only. To serve others on {host}, "
+            "set QA_API_KEY to a long random key."
         )
     tools = checked(Choices(), settings).tools
     try:
@@ -70,10 +70,19 @@ def serve(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
         ) from None
     with listener, closing(Runner(settings)) as runner:
+        app = create_app(runner)
         runner.llm = load()
         warm_up(runner.llm, tools or (), settings.strategy)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         announce(f"Listening on {address}. The API is described at {address}/docs.")
+        announce("Send the key as 'Authorization: Bearer KEY'. `question-answering key` prints it.")
         # No access log: it would keep search words and file names after they are deleted.
-        config = uvicorn.Config(create_app(runner), log_level="warning", timeout_graceful_shutdown=5)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
         uvicorn.Server(config).run(sockets=[listener])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

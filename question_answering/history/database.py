@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -19,7 +20,7 @@ _MIGRATION_LOCK = 0x5141  # any number that all copies agree on
 _MAKE_ROOM = "Free some disk space, or set QA_DATA_DIR to a folder that can be written."
 _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 _IN_USE = "Another program has the history open. Close it."
-DAMAGED = (
+_DAMAGED = (
     "The history is damaged here, and has been left as it is. Export what still opens. "
     "Move history.sqlite3 out of the data folder to start a new one."
 )
@@ -41,7 +42,7 @@ def clear_errors() -> Iterator[None]:
     except OSError as error:
         raise StorageError(f"The data folder cannot be used: {error.strerror}. {_MAKE_ROOM}") from error
     except UnicodeDecodeError as error:  # SQLite's own message quotes bytes that are no text
-        raise StorageError(DAMAGED) from error
+        raise StorageError(_DAMAGED) from error
     except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
         cause = getattr(error, "orig", error)
         if isinstance(error, sa.exc.IntegrityError):  # only a foreign key can fail
@@ -51,17 +52,24 @@ def clear_errors() -> Iterator[None]:
             if code.startswith(_DISK_FAULTS):
                 raise StorageError(f"History cannot be saved or read: {cause}. {_MAKE_ROOM}") from error
             # SQLite's words for damage may quote a row, which may be another owner's.
-            raise StorageError(_IN_USE if code.startswith("SQLITE_BUSY") else DAMAGED) from error
+            raise StorageError(_IN_USE if code.startswith("SQLITE_BUSY") else _DAMAGED) from error
         reason = (
             f"refused ({type(cause).__name__})" if getattr(cause, "sqlstate", None) else "cannot be reached"
         )
         raise StorageError(f"The history database {reason}. Check it, and QA_DATABASE_URL.") from error
 
 
+def private_folder(folder: Path) -> Path:
+    """The data folder may have been made by someone else, so what holds a user's text guards itself."""
+    with clear_errors():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
         with clear_errors():
-            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            private_folder(settings.data_dir)
             self._engine = _engine(settings)
             self._sqlite = self._engine.dialect.name == "sqlite"
             try:
@@ -84,7 +92,7 @@ class Database:
             try:
                 return list(connection.execute(query))
             except (ValueError, TypeError) as error:  # a time or JSON that does not parse
-                raise StorageError(DAMAGED) from error
+                raise StorageError(_DAMAGED) from error
 
     def change(self, statement: sa.Executable) -> int:
         with self.transaction() as connection:
@@ -166,10 +174,8 @@ def _url(settings: Settings) -> sa.URL:
         url = sa.make_url(settings.database_url.get_secret_value())
     except (sa.exc.ArgumentError, ValueError):
         raise wrong from None
-    if url.get_backend_name() not in ("sqlite", "postgres", "postgresql") or url.database in (
-        None,
-        ":memory:",
-    ):
+    known = url.get_backend_name() in ("sqlite", "postgres", "postgresql")
+    if not known or url.database in (None, ":memory:"):
         raise wrong
     return url
 
@@ -177,3 +183,5 @@ def _url(settings: Settings) -> sa.URL:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in ("foreign_keys=ON", "secure_delete=ON", "temp_store=MEMORY"):
         connection.execute(f"PRAGMA {pragma}")
+    # One damaged byte would otherwise fail every query that meets its row.
+    connection.text_factory = partial(str, encoding="utf-8", errors="replace")

@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from html import escape
+from itertools import count
 from typing import Any, Literal
 
+from markdown_it import MarkdownIt
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import SchemaValidator
 
 from question_answering.errors import InputError
 from question_answering.events import Citation
 from question_answering.evidence.bibtex import bibtex
-from question_answering.history.records import Conversation, Turn
+from question_answering.history.records import Conversation, Turn, as_title
 from question_answering.history.store import Store
 from question_answering.markup import answer_html, link_html
 from question_answering.reporting import (
@@ -34,6 +36,7 @@ _STYLE = """
 :root { color-scheme: light dark }
 body { font: 16px/1.6 system-ui, sans-serif; max-width: 46rem; margin: 2rem auto; padding: 0 1rem;
   overflow-wrap: anywhere }
+h1 { font-size: 1.5rem; white-space: pre-wrap }
 h2 { font-size: 1.15rem; white-space: pre-wrap; border-top: 1px solid #8886; padding-top: 1.2rem }
 pre { overflow-x: auto } table { border-collapse: collapse }
 td, th { border: 1px solid #8886; padding: .3rem }
@@ -101,25 +104,25 @@ def import_json(store: Store, owner: str, content: bytes | str) -> Conversation:
 
 
 def to_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
-    parts = [f"# {literal_markdown(conversation.title)}"]
-    for turn in turns:
-        if turn is not turns[0] or turn.question != conversation.title:
-            parts.append(f"## {literal_markdown(turn.question)}")
-        if turn.result:
-            parts.append(answer_markdown(turn.result))
-        else:
-            parts += [inert_markdown(turn.output), f"*{literal_markdown(_note(turn))}*"]
+    title, headings = _headings(conversation, turns)
+    parts = [f"# {literal_markdown(title)}"]
+    for heading, turn in zip(headings, turns, strict=True):
+        answer = answer_markdown(turn.result) if turn.result else inert_markdown(turn.output)
+        parts += [f"## {literal_markdown(heading)}", _one_level_down(answer)] if heading else [answer]
+        if not turn.result:
+            parts.append(f"*{literal_markdown(_note(turn))}*")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def to_html(conversation: Conversation, turns: Sequence[Turn]) -> str:
-    title = escape(conversation.title)
+    title, headings = _headings(conversation, turns)
     return (
         '<!doctype html>\n<html><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        f"<title>{title}</title><style>{_STYLE}</style></head>\n<body><h1>{title}</h1>\n"
-        + "".join(_turn_html(number, turn) for number, turn in enumerate(turns, 1))
+        f"<title>{escape(conversation.title)}</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>{escape(title)}</h1>\n"
+        + "".join(map(_turn_html, count(1), headings, turns))
         + "</body></html>\n"
     )
 
@@ -136,6 +139,23 @@ FORMATS: dict[str, tuple[Callable[[Conversation, Sequence[Turn]], str], str]] = 
 }
 
 
+def _headings(conversation: Conversation, turns: Sequence[Turn]) -> tuple[str, list[str]]:
+    """The title, and each turn's heading. A first question that gave the title is written once, in full."""
+    questions = [turn.question for turn in turns]
+    if questions and as_title(questions[0]) == conversation.title:
+        return questions[0], ["", *questions[1:]]
+    return conversation.title, questions
+
+
+def _one_level_down(markdown: str) -> str:
+    """So that a report's headings rank below its question."""
+    lines = markdown.split("\n")
+    for token in MarkdownIt().parse(markdown) if "#" in markdown else ():
+        if token.type == "heading_open" and token.map and token.markup in "#####":  # six is the lowest
+            lines[token.map[0]] = lines[token.map[0]].replace("#", "##", 1)
+    return "\n".join(lines)
+
+
 def _sources(turn: Turn) -> list[Citation]:
     return turn.result["sources"] if turn.result else []
 
@@ -148,8 +168,8 @@ def _note(turn: Turn) -> str:
     )
 
 
-def _turn_html(number: int, turn: Turn) -> str:
-    parts = [f"<h2>{escape(turn.question)}</h2>"]
+def _turn_html(number: int, heading: str, turn: Turn) -> str:
+    parts = [f"<h2>{escape(heading)}</h2>"] if heading else []
     if steps := "".join(f"<li>{escape(line)}</li>" for line in map(step_line, turn.events) if line):
         parts.append(f"<details><summary>Steps</summary><ul>{steps}</ul></details>")
     parts.append(answer_html(turn.output, _sources(turn), lambda n: f'<a href="#s{number}-{n}">[{n}]</a>'))

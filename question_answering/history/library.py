@@ -14,8 +14,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from question_answering.errors import InputError
-from question_answering.history.database import Database, NotFound, clear_errors
-from question_answering.history.records import File
+from question_answering.history.database import Database, NotFound, clear_errors, private_folder
+from question_answering.history.records import LOCAL_OWNER, File
 from question_answering.history.schema import files
 from question_answering.settings import Settings
 
@@ -29,7 +29,7 @@ class Library:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings = settings
         self._database = database
-        self._owners = settings.data_dir / "owners"
+        self._owners = private_folder(settings.data_dir / "owners")
         self._lock = threading.RLock()
 
     def files(self, owner: str) -> list[File]:
@@ -92,13 +92,16 @@ class Library:
             remove_folder(self.folder(owner))
 
     def tidy(self) -> None:
-        """Delete what has expired, and this disk's copies of what another copy of the app deleted."""
+        """Delete what has expired, and this disk's copies of what another copy of the app deleted.
+
+        One person's files are left alone: a new or different database does not list them either.
+        """
         with clear_errors():
             if self._database.change(files.delete().where(~_current())):
                 self._database.wipe()
             kept = {row.id for row in self._database.rows(sa.select(files.c.id))}
             settled = datetime.now(UTC).timestamp() - 60  # a newer one may be an upload in progress
-            for folder in list(self._owners.glob("*/files/*")):
+            for folder in {*self._owners.glob("*/files/*")} - {*self.folder(LOCAL_OWNER).glob("files/*")}:
                 if folder.name not in kept and folder.stat().st_mtime < settled:
                     self._remove(folder)
 
@@ -108,8 +111,11 @@ class Library:
     def index_dir(self, owner: str) -> Path:
         return self.folder(owner) / "index"
 
+    def workspaces(self, owner: str) -> Path:
+        return self.folder(owner) / "workspaces"
+
     def workspace(self, owner: str, conversation_id: str) -> Path:
-        return self.folder(owner) / "workspaces" / _digest(conversation_id)
+        return self.workspaces(owner) / _digest(conversation_id)
 
     def _path(self, owner: str, file_id: str, name: str) -> Path:
         return self.folder(owner) / "files" / file_id / name
@@ -146,6 +152,10 @@ class Library:
             )
 
 
+def largest_upload_mb(settings: Settings) -> int:
+    return settings.max_file_mb if settings.personal else min(settings.max_file_mb, settings.upload_quota_mb)
+
+
 def remove_folder(folder: Path) -> None:
     with clear_errors(), suppress(FileNotFoundError):
         shutil.rmtree(folder)
@@ -160,7 +170,6 @@ def _digest(text: str) -> str:
 
 
 def _write(path: Path, content: bytes) -> None:
-    path.parent.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
 

@@ -10,6 +10,13 @@ LOCAL_OWNER = "local"  # the one person of a personal app, on the page and throu
 KEY_OWNER = "api"  # whoever has the API key and names no user: perhaps a whole team
 
 State = Literal["running", "finished", "failed", "interrupted"]
+_TITLE_CHARS = 80
+
+
+def as_title(text: str) -> str:
+    """A conversation's title starts as that of its first question."""
+    title = " ".join(text.split())
+    return title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1] + "…"
 
 
 @dataclass(frozen=True, slots=True)

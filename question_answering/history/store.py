@@ -1,5 +1,6 @@
 """Conversations and their turns. Every read and every change by a user names its owner."""
 
+import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -9,21 +10,25 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from question_answering.errors import InputError
-from question_answering.events import Event, Result, from_json, to_json
-from question_answering.history.database import DAMAGED, Database, NotFound, StorageError, clear_errors
-from question_answering.history.records import Conversation, Exchange, Summary, Turn
+from question_answering.events import Event, Result, Thought, from_json, to_json
+from question_answering.history.database import Database, NotFound, clear_errors
+from question_answering.history.records import Conversation, Exchange, Summary, Turn, as_title
 from question_answering.history.schema import conversations, events, turns
 from question_answering.settings import Settings
 
 LEASE_SECONDS = 15  # a running turn with no heartbeat for this long reads as interrupted
-_TITLE_CHARS = 80
 _PAGE = 10
 _UNSAVED = ("prompt_sent", "progress", "finished")  # private, passing, and kept as the turn's result
 _CLOCK = sa.extract("epoch", sa.func.now())  # the database's, on which all machines agree
 _CONVERSATION = sa.select(*conversations.c["id", "title", "created", "updated"])
 _MISSING = "There is no such conversation. It may have been deleted."
+# JSON is fetched as text and parsed row by row, so that damage costs only the answer or step that it hit.
+_RESULT_TEXT = sa.cast(turns.c.result, sa.Text).label("result")
+_EVENT_TEXT = sa.cast(events.c.data, sa.Text)
+_RESULT = TypeAdapter(Result)
 
 
 class Store:
@@ -162,7 +167,7 @@ class Store:
     ) -> Iterator[Exchange]:
         """Answered turns, fetched a few at a time, so that a long conversation costs only what is read."""
         query = (
-            sa.select(*turns.c["id", "question", "result"])
+            sa.select(turns.c.id, turns.c.question, _RESULT_TEXT)
             .join(conversations)
             .where(_owned(owner, conversation_id), turns.c.state == "finished", turns.c.id > after)
             .order_by(turns.c.id.desc() if newest_first else turns.c.id)
@@ -170,7 +175,9 @@ class Store:
         )
         rows = self.database.rows(query)
         while rows:
-            yield from (Exchange(*row) for row in rows if row.result["output"])
+            for row in rows:
+                if (result := _read_result(row.result)) and result["output"]:
+                    yield Exchange(row.id, row.question, result)
             further = turns.c.id < rows[-1].id if newest_first else turns.c.id > rows[-1].id
             rows = self.database.rows(query.where(further)) if len(rows) == _PAGE else []
 
@@ -193,18 +200,15 @@ class Store:
         # Worked out on reading and never written, so a process that only slept gets its turn back.
         lapsed = (turns.c.state == "running") & (turns.c.heartbeat < _CLOCK - LEASE_SECONDS)
         state = sa.case((lapsed, "interrupted"), else_=turns.c.state).label("state")
-        query = sa.select(*turns.c["id", "question", "asked", "result", "error"], state).where(wanted)
+        query = sa.select(*turns.c["id", "question", "asked", "error"], _RESULT_TEXT, state).where(wanted)
         rows = self.database.rows(query.order_by(turns.c.id.desc()).limit(last))[::-1]
         if not rows:
             return []
         steps: dict[int, list[Event]] = defaultdict(list)
-        query = sa.select(events.c.turn, events.c.data).join(turns).where(wanted, turns.c.id >= rows[0].id)
+        query = sa.select(events.c.turn, _EVENT_TEXT).join(turns).where(wanted, turns.c.id >= rows[0].id)
         for turn_id, data in self.database.rows(query.order_by(events.c.id)):
-            try:
-                steps[turn_id].append(from_json(data))
-            except ValueError as error:
-                raise StorageError(DAMAGED) from error
-        return [Turn(**row._asdict(), events=tuple(steps[row.id])) for row in rows]
+            steps[turn_id].append(_read_event(data))
+        return [_read_turn(row, tuple(steps[row.id])) for row in rows]
 
     def _bury_dead_processes(self) -> None:
         """A live process holds its marker locked, so after a crash here no one waits for the lease."""
@@ -226,9 +230,7 @@ def _fold(text: str) -> str:
 
 
 def _titled(text: str) -> dict[str, str]:
-    title = " ".join(text.split())
-    if len(title) > _TITLE_CHARS:
-        title = title[: _TITLE_CHARS - 1] + "…"
+    title = as_title(text)
     return {"title": title, "searchable": _fold(title)}
 
 
@@ -246,3 +248,23 @@ def _ending(question: str, result: Result | None, error: str) -> dict[str, objec
 
 def _event_row(turn_id: int, event: Event) -> dict[str, object]:
     return {"turn": turn_id, "kind": event.kind, "data": to_json(event)}
+
+
+def _read_turn(row: sa.Row, steps: tuple[Event, ...]) -> Turn:
+    result = _read_result(row.result) if row.result else None
+    if row.state == "finished" and not result:
+        damaged = "The saved answer is damaged and cannot be shown. Ask again."
+        return Turn(row.id, row.question, row.asked, "failed", steps, error=damaged)
+    return Turn(row.id, row.question, row.asked, row.state, steps, result, row.error)
+
+
+def _read_result(saved: str) -> Result | None:
+    with suppress(ValueError):
+        return _RESULT.validate_json(saved)
+    return None
+
+
+def _read_event(saved: str) -> Event:
+    with suppress(ValueError):
+        return from_json(json.loads(saved))
+    return Thought("A saved step is damaged and cannot be shown.")

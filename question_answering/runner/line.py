@@ -55,9 +55,7 @@ class Line:
             if len(self._running) < self._slots and (first := self._take()):
                 threading.Thread(target=self._serve, args=(first,), name="question", daemon=True).start()
             if self._waiting:
-                for chore in self._running:
-                    if chore.key:
-                        chore.stop.set()
+                self._stop_chores()
 
     def leave(self, job: Job) -> bool:
         """False if it has started."""
@@ -87,9 +85,12 @@ class Line:
     def drop_chores(self) -> None:
         with self._changed:
             self._chores.clear()
-            for job in self._running:
-                if job.key:
-                    job.stop.set()
+            self._stop_chores()
+
+    def _stop_chores(self) -> None:
+        for job in self._running:
+            if job.key:
+                job.stop.set()
 
     def _in_order(self) -> list[Job]:
         earlier = Counter(job.owner for job in self._running if not job.key)

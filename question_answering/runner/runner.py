@@ -14,7 +14,7 @@ from question_answering.events import Event, Finished, Progress, Result
 from question_answering.history.database import NotFound, StorageError
 from question_answering.history.library import Library, remove_folder
 from question_answering.history.memory import chat_history, update_summary
-from question_answering.history.records import KEY_OWNER
+from question_answering.history.records import KEY_OWNER, Turn
 from question_answering.history.schema import storable
 from question_answering.history.store import Store
 from question_answering.llm.loading import is_served, load_llm
@@ -32,6 +32,7 @@ _SERVER_SLOTS = 4  # llama-server's own default
 _FINISHED_KEPT = 50  # runs whose prompts can still be shown
 _HEARTBEAT_SECONDS = 1.0
 _TIDY_SECONDS = 60
+_BUG = "Something went wrong inside the app. The details are in its log."
 
 
 class Runner:
@@ -68,15 +69,13 @@ class Runner:
     def retry(
         self, owner: str, conversation_id: str, turn_id: int, choices: Choices | None = None
     ) -> LiveRun:
-        """Ask again without cached replies. A last turn is replaced, once the new answer is whole."""
+        """Ask again without cached replies. A last turn is replaced, unless the new answer is worse."""
         old, choices = self.store.turn(owner, conversation_id, turn_id), choices or Choices()
         if old.state == "running":
             raise InputError("That question is still running. Stop it first.")
         is_last = self.store.turns(owner, conversation_id, last=1)[0].id == turn_id
         choices = replace(choices, options=replace(choices.options, fresh=True))
-        return self._admit(
-            owner, old.question, conversation_id, choices, replaces=turn_id if is_last else None
-        )
+        return self._admit(owner, old.question, conversation_id, choices, replaces=old if is_last else None)
 
     def live(self, owner: str, turn_id: int) -> LiveRun | None:
         """The turn, if this process is running it or did so lately."""
@@ -98,6 +97,12 @@ class Runner:
         self._drop(self._of(owner, conversation_id))
         remove_folder(self.library.workspace(owner, conversation_id))
         self.store.delete(owner, conversation_id)
+
+    def clear(self, owner: str) -> None:
+        """Delete every conversation of this owner, and keep the uploads."""
+        self._drop([run for run in self._runs if run.owner == owner and run.turn_id])
+        remove_folder(self.library.workspaces(owner))
+        self.store.forget(owner)
 
     def forget(self, owner: str) -> None:
         """Delete every conversation and file of this owner."""
@@ -128,7 +133,7 @@ class Runner:
         choices: Choices,
         *,
         history: Sequence["BaseMessage"] | None = None,
-        replaces: int | None = None,
+        replaces: Turn | None = None,
     ) -> LiveRun:
         settings = self.settings
         question = storable(checked_question(question, settings))
@@ -148,7 +153,7 @@ class Runner:
         return run
 
     def _work(
-        self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: int | None
+        self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: Turn | None
     ) -> None:
         result, error = None, None
         try:
@@ -159,10 +164,10 @@ class Runner:
             error = failure.with_traceback(None)
         except Exception:
             logger.exception("A question failed")
-            error = QAError("Something went wrong inside the app. The details are in its log.")
+            error = QAError(_BUG)
         if run.turn_id:
-            whole = result is not None and result["status"] != "cut_short"
-            ending = (run.turn_id, run.question, result, str(error or ""), replaces if whole else None)
+            replaced = replaces.id if replaces and _as_good(result, replaces.result) else None
+            ending = (run.turn_id, run.question, result, str(error or ""), replaced)
             self._save_ending(run, partial(self.store.end_turn, *ending))
             if result and result["output"] and choices.memory.summarises:
                 self._summarise_later(run.owner, run.conversation_id, choices)
@@ -178,14 +183,14 @@ class Runner:
             self._unsaved[run] = save
         except Exception:  # the worker must live, and readers must hear of the end
             logger.exception("An answer could not be saved")
-            run.unsaved = "Something went wrong inside the app. The details are in its log."
+            run.unsaved = _BUG
 
     def _save_late(self) -> None:
         for run in list(self._unsaved):
             self._save_ending(run, self._unsaved.pop(run))
 
     def _research(
-        self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: int | None
+        self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: Turn | None
     ) -> Result:
         from question_answering.agent import load_agent
         from question_answering.callbacks import EventHandler
@@ -202,10 +207,8 @@ class Runner:
                 run.add(event)
 
         if history is None:
-            tokens = self.settings.context_tokens
-            history = chat_history(
-                self.store, run.owner, run.conversation_id, choices.memory, tokens, replaces
-            )
+            tokens, skip = self.settings.context_tokens, replaces.id if replaces else None
+            history = chat_history(self.store, run.owner, run.conversation_id, choices.memory, tokens, skip)
         llm = choices.llm or self.model(lambda text, fraction: run.add(Progress(text, fraction)))
         agent = load_agent(llm, list(choices.tools or ()), choices.strategy or "")
         return agent.invoke(
@@ -275,6 +278,13 @@ class Runner:
                 logger.warning("%s", error)
             except Exception:
                 logger.exception("Housekeeping failed")
+
+
+def _as_good(new: Result | None, old: Result | None) -> bool:
+    """A retry that is stopped, or finds the network down, must not cost the answer that there was."""
+    if new is None or new["status"] == "cut_short":
+        return False
+    return new["status"] == "answered" or not (old and (old["status"] == "answered" or old["sources"]))
 
 
 def _never_started() -> Result:

@@ -4,6 +4,7 @@ import re
 
 import streamlit as st
 
+from question_answering.history.library import largest_upload_mb
 from question_answering.llm.loading import is_served
 from question_answering.runner import offered_tools
 from question_answering.ui import preferences
@@ -16,7 +17,6 @@ from question_answering.ui.words import language, relay, say
 
 
 def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
-    settings = visit.settings
     with st.bottom, st.container(gap="xsmall"):
         with st.container(gap="xsmall", horizontal_alignment="center", key="messages"):
             _model_state(visit, transcript)
@@ -31,9 +31,7 @@ def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
             say("Ask a follow-up") if transcript else say("Ask a question, or add a file"),
             key="question",
             accept_file="multiple",
-            max_upload_size=settings.max_file_mb
-            if settings.personal
-            else min(settings.max_file_mb, settings.upload_quota_mb),
+            max_upload_size=largest_upload_mb(visit.settings),
             on_submit=_submit,
             args=(visit,),
         )

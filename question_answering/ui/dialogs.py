@@ -49,7 +49,7 @@ def rename(visit: Visit, conversation: Conversation) -> None:
 def delete(visit: Visit, conversation: Conversation) -> None:
     st.markdown(say("“{title}” will be deleted for good.", title=plain(conversation.title)))
     if st.button(say("Delete this conversation"), type="primary"):
-        _delete(visit, [conversation])
+        _delete(visit, visit.service.delete, conversation.id)
 
 
 def clear(visit: Visit) -> None:
@@ -57,16 +57,15 @@ def clear(visit: Visit) -> None:
     conversation = visit.conversation()
     with st.container(horizontal=True):
         if conversation and st.button(say("Delete this conversation"), type="primary"):
-            _delete(visit, [conversation])
+            _delete(visit, visit.service.delete, conversation.id)
         if st.button(say("Delete all conversations")):
-            _delete(visit, visit.service.store.conversations(visit.owner, limit=10**9))
+            _delete(visit, visit.service.clear)
 
 
-def _delete(visit: Visit, conversations: list[Conversation]) -> None:
+def _delete(visit: Visit, deleting: Callable[..., None], *which: str) -> None:
     visit.open(None)
     with telling():
-        for conversation in conversations:
-            visit.service.delete(visit.owner, conversation.id)
+        deleting(visit.owner, *which)
     close()
 
 

@@ -1,7 +1,6 @@
 """Whose page this is: the one person's, a signed-in user's, or that of a key in the browser's storage."""
 
 import hashlib
-import hmac
 import re
 import secrets
 import time
@@ -14,6 +13,7 @@ from typing import Any
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
+from question_answering.history.keys import page_key, redeem_ticket, same
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.settings import Settings
 from question_answering.ui import preferences
@@ -26,17 +26,17 @@ _WRONG_A_MINUTE = 30  # from everyone together, since a guesser can take a new k
 
 @dataclass(slots=True)
 class Gate:
-    admitted: set[str] = field(default_factory=set)
+    admitted: dict[str, str] = field(default_factory=dict)  # the passcode that each owner gave
     mistakes: deque[float] = field(default_factory=lambda: deque(maxlen=_WRONG_A_MINUTE))
 
     def try_code(self, owner: str, typed: str, passcode: str) -> str:
         """What is wrong, if anything."""
         if len(self.mistakes) == _WRONG_A_MINUTE and time.monotonic() - self.mistakes[0] < 60:
             return say("Too many wrong passcodes. Try again in a minute.")
-        if not hmac.compare_digest(typed.strip().encode(errors="replace"), passcode.encode()):
+        if not same(typed.strip(), passcode):
             self.mistakes.append(time.monotonic())
             return say("That is not the passcode. Ask whoever runs this page.")
-        self.admitted.add(owner)
+        self.admitted[owner] = passcode
         return ""
 
 
@@ -55,11 +55,12 @@ def hear_from_browser(settings: Settings, stored: Mapping[str, Any]) -> None:
     st.session_state.key_settled = True
     if re.fullmatch(r"[0-9a-f]{48}", str(stored.get("key"))) and stored["key"] != browser_key():
         st.session_state.browser_key = stored["key"]
-        preferences.restore(settings, str(stored.get("choices")))
+        if not settings.personal:
+            preferences.restore(settings, str(stored.get("choices")))
 
 
 def replace_key() -> None:
-    _gate().admitted.discard(_browser_owner())
+    _gate().admitted.pop(_browser_owner(), None)
     st.session_state.browser_key = secrets.token_hex(24)
     del st.session_state.restored  # the next run starts from the default choices
 
@@ -69,9 +70,9 @@ def signed_in() -> bool:
 
 
 def find_owner(settings: Settings) -> str | None:
-    """None while the sign-in or passcode screen is shown."""
+    """None while the page waits for the key, a sign-in or the passcode."""
     if settings.personal:
-        return LOCAL_OWNER
+        return _the_one_person(page_key(settings))
     if (providers := _providers()) and not signed_in():
         heading(say("Sign in to keep your conversations and files."))
         with st.container(horizontal=True, horizontal_alignment="center"):
@@ -80,10 +81,23 @@ def find_owner(settings: Settings) -> str | None:
                 st.button(label, type="primary", on_click=st.login, args=(name,))
         return None
     owner = f"login:{st.user.get('iss')} {st.user['sub']}" if providers else _browser_owner()
-    if settings.passcode and owner not in _gate().admitted:
-        _ask_passcode(owner, settings.passcode.get_secret_value())
+    passcode = settings.passcode.get_secret_value() if settings.passcode else ""
+    if passcode and _gate().admitted.get(owner) != passcode:
+        _ask_passcode(owner, passcode)
         return None
     return owner
+
+
+def _the_one_person(key: str) -> str | None:
+    """A link lets the browser in. It then keeps the key, for reloads and bookmarks."""
+    linked = st.query_params.pop("key", "")
+    if same(linked, key) or redeem_ticket(linked):
+        st.session_state.update(browser_key=key, key_settled=True)
+    if same(browser_key(), key):
+        return LOCAL_OWNER
+    if key_is_settled():
+        heading(say("This page is private. Open it with the link that the app printed in its terminal."))
+    return None
 
 
 def _browser_owner() -> str:

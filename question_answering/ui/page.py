@@ -5,19 +5,20 @@ import logging
 import streamlit as st
 
 from question_answering.errors import QAError
+from question_answering.history.database import StorageError
 from question_answering.settings import Settings, load_settings
 from question_answering.ui import identity, preferences
 from question_answering.ui.composer import draw_composer
 from question_answering.ui.conversation import draw_transcript, read_transcript
 from question_answering.ui.dialogs import draw_dialog
 from question_answering.ui.elements import note
-from question_answering.ui.files import draw_workspace
 from question_answering.ui.model_picker import start_model
 from question_answering.ui.service import shared_service
 from question_answering.ui.sidebar import draw_sidebar
 from question_answering.ui.visit import Visit
 from question_answering.ui.welcome import draw_welcome
 from question_answering.ui.words import asset, language, relay, say
+from question_answering.ui.workspace import draw_workspace
 
 # A live turn's last tick often arrives after the turn has ended, which is not worth a line in the log.
 logging.getLogger("streamlit.runtime.app_session").addFilter(
@@ -47,6 +48,8 @@ def _draw(settings: Settings) -> None:
         _draw_visit(visit)
     with bridge:
         _mount_bridge(settings, visit)
+    if settings.personal and not visit:
+        return
     start_model(service)  # after the drawing, which its imports would hold up
     if settings.personal:
         preferences.save_own(settings)
@@ -54,15 +57,20 @@ def _draw(settings: Settings) -> None:
 
 def _draw_visit(visit: Visit) -> None:
     conversation = visit.conversation()
-    transcript = st.session_state.transcript = (
-        read_transcript(visit, conversation.id) if conversation else None
-    )
+    transcript, problem = None, ""
+    try:
+        transcript = read_transcript(visit, conversation.id) if conversation else None
+    except StorageError as error:  # the sidebar must still lead to the other conversations
+        problem = str(error)
+    st.session_state.transcript = transcript
     with st.container(key=f"main-{'conversation' if transcript else 'welcome'}"):
         if transcript:
             draw_transcript(visit, transcript)
             if visit.settings.personal and not transcript.running:
                 draw_workspace(visit, transcript.conversation_id)
-        elif visit.settings.personal or identity.key_is_settled() or not st.query_params:
+        elif problem:
+            st.html(note("error", relay(problem)))
+        elif identity.key_is_settled() or not st.query_params:
             draw_welcome(visit)
     draw_composer(visit, transcript)
     draw_sidebar(visit, conversation)
@@ -70,18 +78,18 @@ def _draw_visit(visit: Visit) -> None:
 
 
 def _mount_bridge(settings: Settings, visit: Visit | None) -> None:
-    """bridge.js keeps a visitor's key and choices in the browser, and answers the buttons under an answer."""
+    """bridge.js keeps the key and a visitor's choices in the browser, and answers the buttons under an answer."""
     transcript = st.session_state.get("transcript")
     data = {
         "language": language(),
         "lastTurn": transcript.last.id if transcript and transcript.last else None,
+        # Two names, so that a personal page and a shared one at the same address keep each other's key.
+        "keyName": "question-answering.own-key" if settings.personal else "question-answering.key",
+        "key": identity.browser_key(),
+        "settled": identity.key_is_settled(),
     }
     if not settings.personal:
-        data |= {
-            "key": identity.browser_key(),
-            "settled": identity.key_is_settled(),
-            "choices": preferences.to_save(settings),
-        }
+        data["choices"] = preferences.to_save(settings)
 
     def heard() -> None:
         if isinstance(stored := st.session_state.browser.get("stored"), dict):

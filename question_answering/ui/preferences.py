@@ -7,7 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import streamlit as st
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from question_answering.choices import default_tools
 from question_answering.history.memory import Kind, Memory
@@ -23,8 +23,8 @@ class Preferences(BaseModel):
     tools: list[str]
     max_steps: int = Field(ge=1)
     max_seconds: int = Field(ge=1)
-    memory: Kind = "summary-and-recent"
-    recent_turns: int = Field(default=4, ge=1, le=50)
+    memory: Kind = Memory().kind
+    recent_turns: int = Field(default=Memory().turns, ge=1, le=50)
     temperature: float = Field(default=0.0, ge=0, le=1.5)
     top_p: float = Field(default=1.0, ge=0.05, le=1)
     instructions: str = ""
@@ -55,7 +55,7 @@ def restore(settings: Settings, saved: str) -> None:
     """A saved choice lapses when its setting changes, so that QA_MODEL and the like always take effect."""
     usual = defaults(settings)
     chosen = usual
-    with suppress(ValueError, TypeError, AttributeError, ValidationError):
+    with suppress(ValueError, TypeError, AttributeError):
         values = usual.model_dump()
         changes = {name: new for name, (old, new) in json.loads(saved).items() if values.get(name) == old}
         chosen = Preferences(**values | changes)
@@ -95,6 +95,7 @@ def save_own(settings: Settings) -> None:
     if st.session_state.setdefault("saved_choices", saved) != saved:
         st.session_state.saved_choices = saved
         with suppress(OSError):
+            _file(settings).touch(mode=0o600)
             _file(settings).write_text(saved, encoding="utf-8")
 
 

@@ -54,7 +54,7 @@ def _timeline(trail: Trail) -> str:
         if isinstance(entry, StepStarted):
             rows.append(_step(trail, entry))
         elif isinstance(entry, Thought):
-            rows.append(_row("thought", icon("lightbulb"), text("found", entry.text)))
+            rows.append(_row("thought", icon("lightbulb"), text("found", relay(entry.text))))
         elif entry is plans[-1]:
             title = say("Plan") if len(plans) == 1 else say("New plan")
             rows.append(_row("plan", icon("account_tree"), text("doing", title) + _graph(trail, entry)))

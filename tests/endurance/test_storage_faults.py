@@ -4,7 +4,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,10 +12,11 @@ import pytest
 import sqlalchemy as sa
 
 from question_answering.history.database import StorageError
+from question_answering.history.export import to_markdown
 from question_answering.history.store import Store
 from question_answering.llm import prompt_cache
 from question_answering.settings import Settings
-from tests.service.helpers import ROOT, say
+from tests.service.helpers import ROOT, STEPS, result, say
 
 WRITER = """
 import sys
@@ -46,26 +47,48 @@ def test_two_processes_create_and_share_one_history():
         assert len({turn.question for turn in saved if turn.result}) == 40 and not store.conversations("b")
 
 
+@contextmanager
+def damaged_by(update):
+    """(store, conversation): its first turn is damaged, and its second is whole."""
+    with closing(Store(Settings())) as store:
+        chat = say(store, "a", "heron")
+        with closing(sqlite3.connect(Settings().data_dir / "history.sqlite3")) as other:
+            other.executescript(f"UPDATE {update}")
+        yield store, say(store, "a", "Kept", chat)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
-        "turns SET result = '{\"output'",
-        "turns SET asked = '2024-13'",
-        "turns SET question = CAST(x'6865726f6eff' AS TEXT)",
-        "events SET data = '{}'",
+        "replace(result, 'output', 'outpvt')",
+        "replace(result, 'quote', CAST(x'71756fff65' AS TEXT))",
+        "substr(result, 1, 9)",
+        "NULL",
     ],
 )
-def test_a_damaged_row_is_named_without_its_text_and_the_rest_still_opens(damage):
-    with closing(Store(Settings())) as store:
-        damaged = say(store, "a", "heron")
-        with closing(sqlite3.connect(Settings().data_dir / "history.sqlite3")) as other:
-            other.executescript(f"UPDATE {damage}")
-        whole = say(store, "a", "Kept")
+def test_a_damaged_answer_costs_only_itself(damage):
+    with damaged_by(f"turns SET result = {damage}") as (store, chat):
+        damaged, whole = saved = store.turns("a", chat)
+        assert (damaged.question, damaged.events, whole.result) == ("heron", STEPS, result())
+        assert "answer is damaged" in to_markdown(store.conversation("a", chat), saved)
+        assert [exchange.question for exchange in store.exchanges("a", chat)] == ["Kept"]
+
+
+@pytest.mark.parametrize("damage", ["replace(data, 'tool', 'toxl')", "replace(data, '\"tool\"', '')"])
+def test_a_damaged_step_costs_only_itself(damage):
+    with damaged_by(f"events SET data = {damage}") as (store, chat):
+        turn = store.turns("a", chat)[0]
+        assert "step is damaged" in turn.events[0].text
+        assert (turn.events[1], turn.result) == (STEPS[1], result())
+
+
+def test_other_damage_is_named_without_its_text_and_can_be_deleted():
+    with damaged_by("turns SET asked = 'heron'") as (store, chat):
         with pytest.raises(StorageError, match="damaged") as raised:
-            store.turns("a", damaged)
+            store.turns("a", chat)
         assert "heron" not in str(raised.value)
-        assert store.turns("a", whole)[0].result
-        store.delete("a", damaged)
+        assert store.turns("a", say(store, "a", "Another"))[0].result
+        store.delete("a", chat)
 
 
 def test_a_turn_waits_for_the_disk():

@@ -12,7 +12,9 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-from question_answering.launch import APP, LOOPBACK, streamlit_arguments
+from question_answering.history.keys import page_key
+from question_answering.launch import APP, LOOPBACK, link, streamlit_arguments
+from question_answering.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 SCRIPTED_APP = Path(__file__).with_name("scripted_app.py")
@@ -29,12 +31,15 @@ def free_port():
 
 
 @contextmanager
-def serving_page(environment, script=APP, command=None, port=None):
-    """Yields the process, with the page's address as `url`. Only `environment` gives QA_* settings."""
+def serving_page(environment, script=APP, command=None, port=None, **options):
+    """Yields the process, with its address as `url`, and the `link` that opens a personal page.
+
+    Only `environment` gives QA_* settings.
+    """
     port = port or free_port()
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("QA_")}
     command = command or [sys.executable, "-m", "streamlit", *streamlit_arguments(port, script)]
-    with subprocess.Popen(command, cwd=ROOT, env=inherited | environment) as process:
+    with subprocess.Popen(command, cwd=ROOT, env=inherited | environment, **options) as process:
         try:
             while True:
                 assert process.poll() is None, "the app did not start"
@@ -43,6 +48,7 @@ def serving_page(environment, script=APP, command=None, port=None):
                         break
                 time.sleep(0.05)
             process.url = f"http://{LOOPBACK}:{port}"
+            process.link = link(port, page_key(Settings(data_dir=environment["QA_DATA_DIR"])))
             yield process
         finally:
             process.kill()

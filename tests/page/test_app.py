@@ -1,16 +1,21 @@
 """The page without a browser."""
 
+import os
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import lxml.html
 import pytest
+import sqlalchemy as sa
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from question_answering import agent
 from question_answering.choices import Choices, checked
+from question_answering.history import schema
+from question_answering.history.keys import issue_ticket, page_key
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.launch import APP
@@ -23,9 +28,11 @@ from tests.services import ERROR_PAGE
 
 
 class Page:
-    def __init__(self, conversation_id=None, **secrets):
+    def __init__(self, conversation_id=None, key=None, **secrets):
         self.app = AppTest.from_file(str(APP), default_timeout=60)
         self.app.secrets.update(secrets)
+        if os.environ.get("QA_PERSONAL") == "1":
+            self.app.query_params["key"] = page_key(Settings()) if key is None else key
         if conversation_id:
             self.app.query_params["chat"] = conversation_id
         self.run()
@@ -72,9 +79,8 @@ def personal(monkeypatch):
 
 @pytest.fixture
 def store():
-    store = Store(Settings())
-    yield store
-    store.close()
+    with closing(Store(Settings())) as store:
+        yield store
 
 
 def test_the_page_is_drawn_without_importing_langchain_or_the_engine():
@@ -196,6 +202,24 @@ def test_the_passcode_comes_before_everything(scripted, monkeypatch):
     page.app.text_input[0].set_value("열려라 참깨")
     assert page.click("Continue").app.chat_input
     assert not Page().app.chat_input
+    monkeypatch.setenv("QA_PASSCODE", "changed")
+    assert not page.run().app.chat_input
+
+
+def test_the_link_given_to_the_browser_works_once_and_the_printed_one_again(scripted, personal):
+    opened, printed = issue_ticket(once=True), issue_ticket(once=False)
+    keys = (opened, opened, printed, printed, "guess", "")
+    assert [bool(Page(key=key).app.chat_input) for key in keys] == [True, False, True, True, False, False]
+
+
+def test_other_accounts_can_read_nothing_in_a_data_folder_that_is_open_to_them(scripted, personal):
+    folder = Settings().data_dir
+    folder.mkdir(0o755)
+    page = Page().ask("Hello")
+    page.app.radio("strategy").set_value("self-ask").run()
+    held = [path for path in folder.iterdir() if path.suffix != ".lock" and path.name != "processes"]
+    assert {"page.key", "preferences.json", "history.sqlite3-wal", "owners"} <= {path.name for path in held}
+    assert [path.name for path in held if path.stat().st_mode & 0o077] == []
 
 
 def test_with_login_configured_history_follows_the_account(scripted, monkeypatch):
@@ -212,7 +236,7 @@ def test_with_login_configured_history_follows_the_account(scripted, monkeypatch
 
 @pytest.mark.parametrize("own", [True, False])
 def test_only_the_owner_names_a_folder_picks_a_model_or_gets_the_workspace(scripted, monkeypatch, own):
-    monkeypatch.setenv("QA_PERSONAL", str(own))
+    monkeypatch.setenv("QA_PERSONAL", str(int(own)))
     page = Page().settle()
     offered = [
         page.open("files").labelled("text_input", "folder"),
@@ -320,6 +344,19 @@ def test_a_turn_cut_off_by_a_crash_says_so(scripted, personal, store):
     page = Page(conversation_id).settle()
     assert "Unfinished" in page.find("error")[0]
     assert page.find("stopped") and not page.find("spinner")
+
+
+def test_damage_is_named_and_the_rest_of_the_history_is_still_in_reach(scripted, personal, store):
+    chat = say(store, LOCAL_OWNER, "About herons")
+    store.database.change(schema.turns.update().values(result={"outpvt": ""}))
+    say(store, LOCAL_OWNER, "And storks?", chat)
+    page = Page(chat)
+    assert "damaged" in page.find("error")[0] and "Black Sea" in page.find("answer")[0]
+
+    store.database.change(sa.text("UPDATE turns SET asked = 'never'"))
+    say(store, LOCAL_OWNER, "About otters")
+    assert "damaged" in page.run().find("error")[0]
+    assert page.click("otters").find("question") == ["About otters"]
 
 
 def test_only_the_end_of_a_conversation_is_drawn_again(scripted, personal, store, monkeypatch):

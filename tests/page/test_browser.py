@@ -1,5 +1,7 @@
 """The real app in real Chromium."""
 
+import re
+import subprocess
 import sys
 import tomllib
 from contextlib import contextmanager
@@ -287,7 +289,7 @@ def test_commands_wait_for_approval_and_a_preview_is_sealed_off(browser, service
     if problem := probe():
         pytest.skip(problem)
     environment = settings(services, tmp_path, QA_PERSONAL="1", QA_TOOLS="workspace")
-    with serving_page(environment, SCRIPTED_APP) as app, visitors(browser, app.url) as open_tab:
+    with serving_page(environment, SCRIPTED_APP) as app, visitors(browser, app.link) as open_tab:
         tab = open_tab()
         tab.send("Run it in the terminal")
         expect(tab.live).to_contain_text("echo hello > made.txt")
@@ -309,6 +311,26 @@ def test_commands_wait_for_approval_and_a_preview_is_sealed_off(browser, service
         tab.outside.clear()  # the browser lists the attempts that it blocked
 
 
+def test_a_personal_page_opens_only_in_a_browser_that_has_had_its_link(browser, services, tmp_path):
+    environment, port = settings(services, tmp_path, QA_PERSONAL="1"), free_port()
+    with visitors(browser, "") as open_tab:
+        with serving_page(environment, SCRIPTED_APP, port=port) as app:
+            owner = open_tab(address=app.link)
+            owner.ask(ECHO + "walrus")
+            bookmark, key = owner.page.url, app.link.partition("key=")[2]
+            assert "chat=" in bookmark and key not in bookmark
+
+            stranger = open_tab(address=f"{bookmark}&key={'0' * 48}")
+            expect(stranger.page.get_by_text("This page is private")).to_be_visible()
+            seen = stranger.page.content() + stranger.page.evaluate("JSON.stringify(localStorage)")
+            assert "walrus" not in seen and key not in seen
+            expect(stranger.box).to_have_count(0)
+            for tab in (owner, stranger):
+                tab.page.close()
+        with serving_page(environment, SCRIPTED_APP, port=port):
+            expect(open_tab(beside=owner, address=bookmark).turns).to_contain_text("walrus")
+
+
 def test_the_command_opens_a_themed_page_where_a_real_model_answers(browser, services, small_gguf, tmp_path):
     port = free_port()
     start = f"import os, question_answering.launch as launch; os.chdir({str(tmp_path)!r}); launch.open_page({port}, False)"
@@ -322,8 +344,10 @@ def test_the_command_opens_a_themed_page_where_a_real_model_answers(browser, ser
     )
     theme = tomllib.loads((ROOT / ".streamlit/config.toml").read_text(encoding="utf-8"))["theme"]["dark"]
     with (
-        serving_page(environment, command=[sys.executable, "-c", start], port=port) as app,
-        visitors(browser, app.url) as open_tab,
+        serving_page(
+            environment, command=[sys.executable, "-c", start], port=port, stdout=subprocess.PIPE
+        ) as app,
+        visitors(browser, re.search(r"http\S+", app.stdout.readline().decode())[0]) as open_tab,
     ):
         tab = open_tab(color_scheme="dark")
         turn = tab.ask(BUILDER)

@@ -2,6 +2,7 @@ import json
 import socket
 import threading
 from contextlib import ExitStack
+from itertools import product
 
 import httpx
 import openai
@@ -11,9 +12,8 @@ from httpx_sse import connect_sse
 
 from question_answering.api.server import create_app
 from question_answering.errors import ModelError
+from question_answering.history.keys import api_key
 from tests.service.helpers import SLOW, chatty, until
-
-KEY = {"Authorization": "Bearer heron"}
 
 
 @pytest.fixture
@@ -30,13 +30,15 @@ def serve(new_runner):
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
             address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            return stack.enter_context(httpx.Client(base_url=address, timeout=30)), runner
+            key = {"Authorization": f"Bearer {api_key(runner.settings)}"}
+            return stack.enter_context(httpx.Client(base_url=address, headers=key, timeout=30)), runner
 
         yield serve
 
 
 def official(client):
-    return openai.OpenAI(base_url=str(client.base_url.join("/v1")), api_key="heron", max_retries=0)
+    key = client.headers["Authorization"].removeprefix("Bearer ")
+    return openai.OpenAI(base_url=str(client.base_url.join("/v1")), api_key=key, max_retries=0)
 
 
 def user(text):
@@ -77,7 +79,7 @@ def test_generate_saves_nothing(serve):
 def test_the_official_openai_client(serve):
     llm = chatty()
     llm.script["chat"] = lambda request: " ".join(request.turns)
-    api = official(serve(llm, api_key="heron")[0])
+    api = official(serve(llm)[0])
     assert {"question-answering", "plan-and-solve"} <= {model.id for model in api.models.list()}
     messages = [
         {"role": "system", "content": "Be brief."},
@@ -130,6 +132,7 @@ def test_a_client_that_hangs_up_frees_the_model(serve, path, body):
     content = json.dumps(body)
     with socket.create_connection(("127.0.0.1", client.base_url.port)) as caller:
         head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
+        head += f"\r\nAuthorization: {client.headers['Authorization']}"
         caller.sendall(f"{head}\r\nContent-Length: {len(content)}\r\n\r\n{content}".encode())
         until(lambda: llm.prompts("chat"))
     until(llm.requests[-1].interrupted)
@@ -149,43 +152,26 @@ def test_waiting_clients_hear_their_place_and_a_full_queue_answers_429(serve):
             official(client).chat.completions.create(model="any", messages=user("Hello"), stream=True)
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
-        {"Origin": "https://example.com"},
-        {"Origin": "null"},
-        {"Origin": "http://127.0.0.1:1"},
-        {"Host": "example.com"},
-        {"Sec-Fetch-Site": "cross-site"},
-    ],
-)
-def test_a_web_page_cannot_drive_it(serve, headers):
-    llm = chatty()
-    client, _ = serve(llm)
-    assert client.post("/ask", json={"question": "Hello"}, headers=headers).status_code == 403
-    assert client.get("/conversations", headers=headers).status_code == 403
-    assert llm.requests == []
-    assert client.get("/conversations", headers={"Origin": str(client.base_url)}).status_code == 200
-
-
-def test_every_route_but_health_needs_the_key(serve):
-    client, _ = serve(api_key="heron")
+@pytest.mark.parametrize("settings", [{}, {"api_key": "heron"}])
+def test_every_route_but_health_needs_the_key(serve, settings):
+    client, _ = serve(**settings)
+    del client.headers["Authorization"]
     for path, methods in client.get("/openapi.json").json()["paths"].items():
-        for method in methods:
-            reply = client.request(method, path, headers={"Authorization": b"Bearer h\xe9ron"})
+        for method, headers in product(methods, [{}, {"Authorization": b"Bearer h\xe9ron"}]):
+            reply = client.request(method, path, headers=headers)
             assert reply.status_code == (200 if path == "/health" else 401), path
 
 
 def test_users_of_one_key_are_kept_apart_and_each_has_a_rate(serve):
     client, _ = serve(api_key="heron", questions_per_minute=1)
-    mina, joon = (KEY | {"X-User": name} for name in ("mina", "joon"))
+    mina, joon = ({"X-User": name} for name in ("mina", "joon"))
     chat = client.post("/ask", json={"question": "Hello"}, headers=mina).json()["conversation_id"]
     file = client.post("/files?name=notes.txt", content=b"Herons wade. " * 200_000, headers=mina).json()
     assert client.get("/files", headers=mina).json() == [file]
-    for other in (joon, KEY):
+    for other in (joon, {}):
         assert client.get(f"/conversations/{chat}", headers=other).status_code == 404
         assert client.delete(f"/files/{file['id']}", headers=other).status_code == 404
-    asking = [mina, joon, KEY, KEY]
+    asking = [mina, joon, {}, {}]
     statuses = [
         client.post("/generate/", json={"prompt": "Hello"}, headers=who).status_code for who in asking
     ]

@@ -15,6 +15,7 @@ from httpx_sse import connect_sse
 from mcp import Client, StdioServerParameters
 
 from question_answering import cli, doctor
+from question_answering.history.keys import api_key
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.llm import loading
@@ -43,7 +44,8 @@ def serving():
     with start("serve", "--port", "0") as process:
         try:
             address = re.search(r"http://[\d.]+:\d+", process.stderr.readline())[0]
-            with httpx.Client(base_url=address, timeout=30) as client:
+            key = {"Authorization": f"Bearer {api_key(Settings())}"}
+            with httpx.Client(base_url=address, headers=key, timeout=30) as client:
                 yield process, client
         finally:
             process.kill()
@@ -76,6 +78,14 @@ def test_bad_arguments_get_one_line_before_a_model_loads(command, arguments, mes
 def test_an_empty_key_is_no_key(command, monkeypatch):
     monkeypatch.setenv("QA_API_KEY", "")
     assert command("serve", "--host", "0.0.0.0")[0] == 2
+
+
+def test_the_key_is_made_once_and_only_its_owner_can_read_it(command):
+    file, printed = Settings().data_dir / "api.key", command("key")[1]
+    assert printed == command("key")[1] == f"{file.read_text()}\n" and len(printed) > 40
+    assert file.stat().st_mode & 0o777 == 0o600
+    file.unlink()
+    assert command("key")[1] != printed
 
 
 def test_a_missing_model_is_one_line(command):

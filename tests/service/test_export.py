@@ -96,6 +96,20 @@ def test_exports_hold_references_and_say_what_is_unfinished(store):
         assert [turn.state for turn in store.turns("a", imported.id)] == ["finished", "interrupted"]
 
 
+@pytest.mark.parametrize("question", ["Report on tides", "Report  on tides" + " and more" * 20])
+def test_a_question_is_one_heading_and_a_report_ranks_below_it(store, question):
+    def outline(html):
+        return [(node.tag, node.text.split()[0]) for node in lxml.html.fromstring(html).xpath("//h1 | //h2")]
+
+    report = result("## Tides\n\nThey turn [1].\n\n```\n# code\n```")
+    chat = say(store, "a", "Again", say(store, "a", question, answer=report), report)
+    saved = store.conversation("a", chat), store.turns("a", chat)
+    headings = [line for line in to_markdown(*saved).split("\n") if line.startswith("#")]
+    asked = " ".join(question.split())
+    assert headings == [f"# {asked}", "## Tides", "# code", "## Again", "### Tides", "# code"]
+    assert outline(to_html(*saved)) == [("h1", "Report"), ("h2", "Again")]
+
+
 def test_a_bad_import_is_refused_whole(store):
     chat = say(store, "a", "Q")
     good = to_json(store.conversation("a", chat), store.turns("a", chat))

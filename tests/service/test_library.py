@@ -7,6 +7,7 @@ import pytest
 from question_answering.errors import InputError, Unreadable
 from question_answering.history import schema
 from question_answering.history.database import NotFound
+from question_answering.history.records import LOCAL_OWNER
 from tests.service.helpers import traces
 
 MOST_OF_A_MB = b"word " * 150_000
@@ -66,6 +67,15 @@ def test_visitors_have_quotas_that_expiry_frees(on_each_database, new_runner):
 def test_one_persons_files_have_no_quota_or_expiry(new_runner):
     library = new_runner(personal=True, upload_quota_mb=1).library
     assert library.add("a", "one.txt", MOST_OF_A_MB * 2).expires is None
+
+
+def test_one_persons_files_outlast_a_start_on_another_database(new_runner, tmp_path):
+    library = new_runner(personal=True).library
+    library.add(LOCAL_OWNER, "notes.txt", b"heron")
+    (path,) = library.paths(LOCAL_OWNER)
+    os.utime(path.parent, (0, 0))
+    new_runner(database_url=f"sqlite:///{tmp_path}/other").library.tidy()
+    assert path.read_bytes() == b"heron"
 
 
 def test_copies_with_their_own_disks_share_files_and_deletions(on_postgres, new_runner, tmp_path):

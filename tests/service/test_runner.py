@@ -12,7 +12,7 @@ from question_answering.history.memory import Memory
 from question_answering.run import Options, current_run
 from question_answering.runner import Choices, LiveRun, offered_tools
 from question_answering.settings import Settings
-from tests.service.helpers import SLOW, chatty, traces, until
+from tests.service.helpers import SLOW, chatty, say, traces, until
 
 
 def answered(run):
@@ -171,6 +171,15 @@ def test_retry_is_fresh_and_replaces_only_with_a_whole_answer(new_runner):
     assert runner.store.turns("a", chat)[0].output == "Fresh is True"
 
 
+def test_a_retry_that_finds_its_service_down_keeps_the_cited_answer(new_runner):
+    llm = chatty()
+    llm.script["router"] = "wikipedia"
+    runner = new_runner(llm, tools="wikipedia")
+    chat = say(runner.store, "a", "Where does the Danube end?")
+    answered(runner.retry("a", chat, runner.store.turns("a", chat)[0].id))
+    assert [turn.result["status"] for turn in runner.store.turns("a", chat)] == ["answered", "unverified"]
+
+
 def test_a_summary_gives_way_to_a_question_and_is_made_later(new_runner):
     llm = chatty()
     llm.script["summariser"] = ["endless " * 20_000, "They said hello."]
@@ -215,14 +224,16 @@ def test_each_command_waits_for_its_own_approval(new_runner):
     assert run.wait(30) and answers == [True, False, False]
 
 
-def test_deleting_stops_the_run_and_leaves_nothing(new_runner):
+@pytest.mark.parametrize("all_of_them", [False, True])
+def test_deleting_stops_the_run_and_leaves_nothing_but_uploads(new_runner, all_of_them):
     runner = new_runner(personal=True)
+    runner.library.add("a", "kept.txt", b"Herons wade.")
     run = busy(runner, "a")
     workspace = runner.library.workspace("a", run.conversation_id)
     workspace.mkdir(parents=True)
     (workspace / "note.txt").write_text("on it goes")
-    runner.delete("a", run.conversation_id)
-    assert run.done and runner.live("a", run.turn_id) is None
+    runner.clear("a") if all_of_them else runner.delete("a", run.conversation_id)
+    assert run.done and runner.live("a", run.turn_id) is None and runner.library.paths("a")
     assert traces(runner.settings.data_dir, "on it goes") == []
 
 

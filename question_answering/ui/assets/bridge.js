@@ -1,5 +1,4 @@
-// What only the browser can do: keep a visitor's key and choices, copy an answer, and scroll.
-const KEY = "question-answering.key";
+// What only the browser can do: keep the key and a visitor's choices, copy an answer, and scroll.
 const CHOICES = "question-answering.choices";
 
 // Where storage is blocked, the visitor simply lasts as long as the tab.
@@ -46,12 +45,12 @@ export default function ({ data, setStateValue, setTriggerValue }) {
   const page = (window.questionAnswering ??= {});
   document.documentElement.lang = data.language;
 
-  if (data.key && !data.settled && page.offered !== data.key) {
+  if (!data.settled && page.offered !== data.key) {
     page.offered = data.key;
-    if (!read(KEY)) write(KEY, data.key);
-    setStateValue("stored", { offered: data.key, key: read(KEY), choices: read(CHOICES) });
+    if (!read(data.keyName)) write(data.keyName, data.key);
+    setStateValue("stored", { offered: data.key, key: read(data.keyName), choices: read(CHOICES) });
   } else if (data.settled) {
-    if (page.key !== data.key) write(KEY, (page.key = data.key));
+    if (page.key !== data.key) write(data.keyName, (page.key = data.key));
     if (page.choices !== data.choices) write(CHOICES, (page.choices = data.choices));
   }
 
@@ -65,6 +64,6 @@ export default function ({ data, setStateValue, setTriggerValue }) {
   }, { signal });
   // "Forget me" in another tab must not leave the chat on show in this one.
   addEventListener("storage", ({ key, newValue }) => {
-    if (key === KEY && data.settled && newValue !== data.key) location.reload();
+    if (key === data.keyName && data.settled && newValue !== data.key) location.reload();
   }, { signal });
 }
