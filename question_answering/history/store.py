@@ -205,8 +205,8 @@ class Store:
         if not rows:
             return []
         steps: dict[int, list[Event]] = defaultdict(list)
-        query = sa.select(events.c.turn, _EVENT_TEXT).join(turns).where(wanted, turns.c.id >= rows[0].id)
-        for turn_id, data in self.database.rows(query.order_by(events.c.id)):
+        saved = sa.select(events.c.turn, _EVENT_TEXT).join(turns).where(wanted, turns.c.id >= rows[0].id)
+        for turn_id, data in self.database.rows(saved.order_by(events.c.id)):
             steps[turn_id].append(_read_event(data))
         return [_read_turn(row, tuple(steps[row.id])) for row in rows]
 

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 
 from question_answering.errors import QAError
@@ -57,19 +57,11 @@ class LiveRun:
             )
             return self.done
 
-    def follow(self) -> Iterator[Event]:
-        """Every event from the first. It ends with `Finished`, or raises the run's error."""
-        seen, done = 0, False
-        while not done:
-            done = self.wait(seen=seen)
-            news = self.events[seen:]
-            seen += len(news)
-            yield from news
-        if self.error:
-            raise self.error
-
     async def updates(self) -> AsyncIterator[Event | Place | None]:
-        """`follow` for an event loop, at no thread a reader. Twice a second it also yields `place`."""
+        """Every event from the first, and `place` twice a second. Ends with `Finished`, or raises the error.
+
+        It polls, so that a reader costs no thread.
+        """
         seen, done, told = 0, False, 0.0
         while not done:
             done = self.done

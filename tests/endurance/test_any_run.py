@@ -71,9 +71,7 @@ def run_once(strategy, question, pages, seed):
     except MalformedReply:  # a clear error, allowed only while there is nothing to lose
         assert not any(event.kind == "step_finished" for event in events)
         return
-    assert (
-        time.monotonic() - started < SECONDS / 2
-    )  # nothing here is slow, so a longer run waited for nothing
+    assert time.monotonic() - started < SECONDS / 2, "nothing here is slow, so the run waited for nothing"
     assert len(llm.requests) <= 10 + 6 * options.max_steps
     check(result, events)
     for request in llm.requests:

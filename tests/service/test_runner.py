@@ -1,3 +1,4 @@
+import asyncio
 import gc
 import threading
 import time
@@ -6,7 +7,7 @@ from functools import partial
 import pytest
 
 from question_answering.errors import Busy, InputError, ModelError
-from question_answering.events import AnswerText, Finished
+from question_answering.events import AnswerText, Event, Finished
 from question_answering.history.database import NotFound, StorageError
 from question_answering.history.memory import Memory
 from question_answering.run import Options, current_run
@@ -18,6 +19,13 @@ from tests.service.helpers import SLOW, chatty, say, traces, until
 def answered(run):
     assert run.wait(30) and run.error is None
     return run
+
+
+def followed(run):
+    async def events():
+        return [update async for update in run.updates() if isinstance(update, Event)]
+
+    return asyncio.run(events())
 
 
 def busy(runner, owner="slow"):
@@ -37,9 +45,9 @@ def watching(look):
 def test_every_reader_gets_the_whole_run_and_it_is_saved_first(new_runner):
     runner = new_runner()
     run = runner.ask("a", "Translate heron")
-    events = list(run.follow())
+    events = followed(run)
     turn = runner.store.turn("a", run.conversation_id, run.turn_id)
-    assert events == list(runner.live("a", run.turn_id).follow())
+    assert events == followed(runner.live("a", run.turn_id))
     assert events[-1] == Finished(turn.result) and "heron" in turn.output
     assert any("heron" in sent.prompt for sent in run.prompts)
     assert runner.live("b", run.turn_id) is None
@@ -124,17 +132,12 @@ def test_a_failure_is_saved_and_the_next_question_runs(new_runner):
 
     runner = new_runner(watching(fail))
     with pytest.raises(ModelError):
-        list((first := runner.ask("a", "Hello")).follow())
+        followed(first := runner.ask("a", "Hello"))
     runner.ask("a", "Hello", first.conversation_id)
     answered(runner.ask("a", "Hello", first.conversation_id))
     down, bug, fine = runner.store.turns("a", first.conversation_id)
-    assert (down.state, down.error, bug.state, fine.state) == (
-        "failed",
-        "The server is down.",
-        "failed",
-        "finished",
-    )
-    assert "secret" not in bug.error
+    assert (down.state, bug.state, fine.state) == ("failed", "failed", "finished")
+    assert down.error == "The server is down." and "secret" not in bug.error
 
 
 def test_an_answer_that_cannot_be_saved_is_still_given_and_is_saved_later(new_runner, monkeypatch):
