@@ -40,6 +40,11 @@ def orders(folder):
         ("total units in 2023", "15"),
         ("total units in January 2024", "1,507"),
         ("lowest price for rice", "30"),
+        ("Roughly what is the median price, on the whole?", "25"),
+        ("Could you work out the total units in Seoul for my slide?", "1,510"),
+        ("Quick question: how many orders are there in total?", "5"),
+        ("How many orders weren’t paid?", "2"),
+        ("발표에 넣을 건데 혹시 가격 중앙값이 대략 얼마야?", "25"),
         ("What percentage of Seoul orders were paid?", "66.7%"),
         ("Price가 20 이상인 행은 몇 개야?", "3"),
     ],
@@ -51,8 +56,16 @@ def test_figures_are_computed_over_every_row(orders, look, question, value):
 def test_groups_and_what_was_left_out(orders, look):
     found = look("paid rate and average price by city, I need it for a slide")
     assert "| Seoul | 3 | 66.7% | 20.25 |" in found.report
-    assert "all 5 rows of orders.csv [1]. Left out: 1 blank value(s) of Price." in found.report
+    assert "orders.csv, over all 5 rows [1]. Left out: 1 blank value(s) of Price." in found.report
     assert found.sources[0].private
+
+
+def test_the_card_shows_rows_that_were_used_and_the_mark_follows_a_word(orders, look):
+    found = look("total units with a price over 25")
+    assert "where Price > 25, over 2 of 5 rows [1]." in found.report
+    assert found.sources[0].text == (
+        "Rows used: 2 of 5 | Date: 2024-01-20; Units: 7; Price: 30 | Date: 2024-12-31; Units: -2; Price: 1000.5"
+    )
 
 
 def test_the_highest_comes_with_its_row_or_group(orders, look):
@@ -104,6 +117,16 @@ def test_a_question_about_one_row_finds_it(folder, look):
         ("total units of orders with a price", "price"),
         ("How many orders are above the average price?", "above the average"),
         ("긴급 주문의 평균 가격은?", "긴급"),
+        ("What is the average price? I only want gifts.", "gifts"),
+        ("average price of quick orders, roughly", "quick"),
+        ("average price of old orders", "old"),
+        ("total units this year", "year"),
+        ("total units in the US", "US"),
+        ("total units in my city", "city"),
+        ("total units in the other cities", "other"),
+        ("인천 평균 가격은?", "인천"),
+        ("가을 평균 가격은?", "가을"),
+        ("봄 평균 가격은?", "봄"),
     ],
 )
 def test_a_filter_that_cannot_be_applied_gets_no_figure(orders, question, words):
@@ -134,8 +157,9 @@ def test_a_question_about_the_world_gets_no_calculation(orders, look, question):
         "sep=;\n도시;금액\n서울;1.250,5\n부산;20\n서울;3\n".encode(),
         f"2024년 매출,\n\n{PLAIN}\n합계,1273.5\n\n출처: 영업팀\n".encode(),
         '도시,금액\n,(원)\n서울,"₩1,250.5"\n부산,₩20\n 서울 ,₩３\n'.encode(),
+        PLAIN.replace("금액\n", "금액\n-,원\n").encode(),
     ],
-    ids=["cp949", "bom", "utf-16", "decomposed", "semicolons", "title-and-total", "units"],
+    ids=["cp949", "bom", "utf-16", "decomposed", "semicolons", "title-and-total", "units", "dash-units"],
 )
 def test_a_table_as_people_save_it_gives_the_same_result(folder, look, data):
     (folder / "a.csv").write_bytes(data)

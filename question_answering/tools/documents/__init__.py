@@ -17,7 +17,7 @@ from question_answering.run import Run, current_run
 from question_answering.settings import Settings
 from question_answering.tools.documents.file_by_file import work_through
 from question_answering.tools.documents.jobs import FILE_WORD, job_for, named_in
-from question_answering.tools.documents.table_report import calculate
+from question_answering.tools.documents.tables import calculate
 from question_answering.tools.documents.wording import say
 from question_answering.traits import Traits, make_tool
 

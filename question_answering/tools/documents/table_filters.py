@@ -19,7 +19,7 @@ from question_answering.tools.documents.table_words import (
 from question_answering.tools.documents.wording import say
 
 _NOT_BEFORE = re.compile(
-    r"(?:\b(?:not|non|except|excluding|without|outside|other than)|n't)\W(?:(?:in|from|of|for|a|the) )*$",
+    r"(?:\b(?:not|non|except|excluding|without|outside|other than)|n['’]t)\W(?:(?:in|from|of|for|a|the) )*$",
     re.IGNORECASE,
 )
 _NOT_AFTER = re.compile(r"\w{0,2} ?(?:제외|빼고|아닌|않|못)")
@@ -45,6 +45,9 @@ _SIGNS = (  # (sign, the words before a number, the words after it)
         r"(?:less|fewer|lower|smaller|younger|cheaper) than|under|below|before|<",
         r"미만|이전|보다 (?:작|적|낮)\w*",
     ),
+)
+_PEOPLE = re.compile(
+    r"\b(?:people|passengers|men|women|those|staff|employees|students)(?: were| are)? $", re.IGNORECASE
 )
 _OPPOSITE = {"=": "≠", ">": "≤", "<": "≥", "≥": "<", "≤": ">"}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -153,7 +156,10 @@ class Filters(Words):
                 if not re.search(rf"(?:{OPERATION.pattern}) $", self.text[: near[0].start], re.IGNORECASE):
                     self.mentions.remove(near[0])
             elif not (column and re.fullmatch(r"\W*(?:and|or|but|vs)?\W*", self.text[previous_end:start])):
-                column = self._compared(self.text[start:end], sign)
+                is_age = _PEOPLE.search(self.text[:start]) and re.fullmatch(
+                    r"(?:over|under) \d\d?", self.text[start:end]
+                )
+                column = self._compared(self.text[start:end] + " years" * bool(is_age), sign)
             self._require(start, end, column, sign, value)
             previous_end = end
 
@@ -207,9 +213,9 @@ class Filters(Words):
             if not choice and not (word[0].isupper() and found.start() > 0):  # a name has no synonym
                 choice = self._ask(word, [option for option in options if len(option) > 1])
             if not choice:  # it may be a filter, and a figure without it would be wrong
-                raise Unclear(word)
+                raise Unclear(word if word[1:] else found[0])
             column, value = options[choice]
             self.meanings[word] = f"{column.name} = {value}"
             self._require(*found.span(), column, "=", (value,))
-        if lost := re.search(r"\b(?:not|no|never|except|without)\b|n't", self.rest, re.IGNORECASE):
+        if lost := re.search(r"\b(?:not|no|never|except|without)\b|n['’]t", self.rest, re.IGNORECASE):
             raise Unclear(self.text[lost.start() :].strip("?. "))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from question_answering.evidence.words import without_particle
 from question_answering.tools.documents.columns import Column, Condition
+from question_answering.tools.documents.table_asides import ASIDE
 from question_answering.tools.documents.table_filters import BLANK, Filters
 from question_answering.tools.documents.table_words import (
     ABOUT_TABLE,
@@ -15,6 +16,7 @@ from question_answering.tools.documents.table_words import (
 )
 
 _BY = re.compile(r"\b(?:by|per|each|every|across|which) (?:the )?$", re.IGNORECASE)
+_SOME = re.compile(r"\b(?:my|our|this|that|these|those|some|one|내|제|우리|저희|이|그) $", re.IGNORECASE)
 _OF_AGE = re.compile("oldest|youngest|.*어린", re.IGNORECASE)
 _BEYOND = re.compile(
     r"\b(?:correlat\w+|deviation|variance|percentile|growth|difference|weighted|ratio|top \d+)\b"
@@ -52,8 +54,9 @@ class Planner(Filters):
         cues = list(OPERATION.finditer(self.rest)) or list(OPERATION.finditer(self.text))[:1]
         for cue in cues:
             self._use(*cue.span())
+        cues = [cue for cue in cues if not self.text[: cue.end()].lower().endswith("in total")] or cues
         self._values()
-        for word in ABOUT_TABLE.finditer(self.rest):
+        for word in [*ABOUT_TABLE.finditer(self.rest), *ASIDE.finditer(self.text)]:
             self._use(*word.span())
         self._partial_names()
         self._numbers()
@@ -72,7 +75,8 @@ class Planner(Filters):
         shows_rows = not plan.groups and all(m.operation in ("min", "max") for m in plan.measures)
         for mention in self.mentions:
             column = mention.column
-            could_narrow = "" in column.cells or (column.is_numeric and not column.is_label)
+            picks_some = len(column.values) < len(column.cells) and _SOME.search(self.text[: mention.start])
+            could_narrow = picks_some or "" in column.cells or (column.is_numeric and not column.is_label)
             is_asked_for = shows_rows and not re.search(r"\bwith (?:an? )?$", self.text[: mention.start])
             if could_narrow and column not in used and not is_asked_for:
                 raise Unclear(self.text[mention.start : mention.end])

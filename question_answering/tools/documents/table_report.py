@@ -1,24 +1,19 @@
 """Counts, averages, sums and rates over every row of a table, computed exactly."""
 
-import re
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from decimal import ROUND_HALF_UP, Decimal, localcontext
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
 
-from question_answering.evidence.index import File
-from question_answering.evidence.readers import read_tables
 from question_answering.evidence.readers.sheets import Table
-from question_answering.evidence.source import Findings, Source
-from question_answering.evidence.words import keywords, mentions, names
-from question_answering.run import current_run
-from question_answering.tools.documents.columns import Column, columns_of
-from question_answering.tools.documents.table_plan import Measure, Plan, Planner
-from question_answering.tools.documents.table_words import ABOUT_TABLE, OPERATION, Unclear, is_like, synonyms
+from question_answering.evidence.readers.text import row_line
+from question_answering.tools.documents.columns import Column
+from question_answering.tools.documents.table_plan import Measure, Plan
 from question_answering.tools.documents.wording import as_written, markdown_table, say
 
 MAX_GROUPS = 60
-MAX_TABLES = 6
+_QUOTED_ROWS = 3
 _FUNCTIONS: dict[str, Callable[[list[Decimal]], Decimal]] = {
     "average": lambda numbers: sum(numbers, Decimal(0)) / len(numbers),
     "sum": lambda numbers: sum(numbers, Decimal(0)),
@@ -26,110 +21,23 @@ _FUNCTIONS: dict[str, Callable[[list[Decimal]], Decimal]] = {
     "min": min,
     "max": max,
 }
-_CLAUSE = re.compile(r"(?<=[,.?!;])\s+")
-_PURPOSE = re.compile(r"\b(?:i|we|please|thanks?|for my)\b|슬라이드|발표", re.IGNORECASE)
 
 
-def calculate(question: str, files: list[File], named: list[File], max_mb: int) -> Findings | None:
-    """A report for each table that fits best, or None if this is no question for a table."""
-    tabular = [file for file in named if file.columns] or [file for file in files if file.columns]
-    if not tabular or not OPERATION.search(question):
-        return None
-    if any(file.name.lower() in question.lower() and not file.columns for file in named):
-        return None
-    pointed = bool(ABOUT_TABLE.search(question)) or tabular[0] in named
-    # The question may be for another tool, unless it points to a table or names its columns.
-    fits = {file: _fit(question, file.columns.split("\n")) for file in tabular}
-    chosen = [file for file in tabular if fits[file] == max(fits.values())]
-    counts_rows = re.search(r"\b(?:rows|records|entries)\b|행", question, re.IGNORECASE)
-    if not fits[chosen[0]] and not (
-        pointed and (counts_rows or tabular[0] in named or len(tabular) == len(files))
-    ):
-        return None
-    tables = [
-        (file, table)
-        for file in chosen[:MAX_TABLES]
-        for table in read_tables(file.path, max_mb)
-        if table.rows
-    ]
-    ranks = [(mentions(question, table.locator[6:]), _fit(question, table.header)) for _, table in tables]
-    tables = [pair for pair, rank in zip(tables, ranks, strict=True) if rank == max(ranks)]
-    sources: list[Source] = []
-    reports, values, refusals = [], [], []
-    for file, table in tables[:MAX_TABLES]:
-        current_run().check()
-        title = as_written(", ".join(filter(None, [file.name, table.locator])))
-        try:
-            subject = f"{file.subject} {table.locator}"
-            plan = Planner(_core(question, file, table), columns_of(table), subject).read()
-        except Unclear as unclear:
-            if not _is_named_row(str(unclear), question, table):
-                header = as_written(", ".join(table.header))
-                refusals.append(say("unclear", as_written(str(unclear)), title, header))
-            continue
-        sources.append(Source(file.name, "", ", ".join(table.header), table.locator, private=True))
-        with localcontext(prec=60):
-            report, value = _report(plan, table, title, f"[{len(sources)}]")
-        reports.append(report)
-        values.append(value)
-    if not reports and refusals:
-        return Findings(report="\n\n".join(refusals)) if pointed else Findings(notes=tuple(refusals))
-    if not reports:
-        return None
-    others = [file.name for file in chosen[MAX_TABLES:]] + [
-        f"{f.name} {t.locator}" for f, t in tables[MAX_TABLES:]
-    ]
-    notes = (*refusals, *[say("not_reached", ", ".join(others))] * bool(others))
-    return Findings(
-        tuple(sources), values[0] if len(values) == 1 else None, report="\n\n".join(reports), notes=notes
-    )
+class Report(NamedTuple):
+    text: str
+    value: str | None = None  # if there is just one figure
+    quote: str = ""  # for the source's card; empty if nothing was computed
 
 
-def _is_named_row(word: str, question: str, table: Table) -> bool:
-    """Then the question asks for a fact of that row, which a search finds."""
-    wanted = [name.split() for name in names(question) if word in name or " " in name]
-    return any(
-        cell.split() != parts and all(part in cell for part in parts)
-        for parts in wanted
-        for row in table.rows
-        for cell in row
-    )
-
-
-def _fit(question: str, header: Sequence[str]) -> int:
-    """How many of the question's words name a column."""
-
-    def names_one(word: str) -> bool:
-        forms = [word, *synonyms(word)]
-        return any(
-            is_like(form, name) or (not name.isascii() and name in word) for name in header for form in forms
-        )
-
-    return sum(map(names_one, keywords(OPERATION.sub(" ", question))))
-
-
-def _core(question: str, file: File, table: Table) -> str:
-    """The question without the table's own name, and without what the answer is wanted for."""
-    for name in filter(None, [file.name, file.subject, table.locator, table.locator[6:]]):
-        is_column = any(is_like(name, column) for column in table.header) and name != file.name
-        pattern = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", name))) + (
-            r"(?= (?:file|sheet|table|data))" if is_column else ""
-        )
-        question = re.sub(rf"(?<!\w){pattern}(?![a-z0-9])", " ", question, flags=re.IGNORECASE)
-    clauses = _CLAUSE.split(question)
-    kept = [c for c in clauses if OPERATION.search(c) or _fit(c, table.header) or not _PURPOSE.search(c)]
-    return " ".join(" ".join(kept).split())
-
-
-def _report(plan: Plan, table: Table, title: str, mark: str) -> tuple[str, str | None]:
+def report_on(plan: Plan, table: Table, title: str, mark: str) -> Report:
     numeric = [m.column for m in plan.measures if m.column and m.operation in _FUNCTIONS]
     tests = [*plan.conditions, *(m.condition for m in plan.measures if m.condition)]
     compared = [test.column for test in tests if isinstance(test.wanted, Decimal)]
     for column in numeric + compared:
         if column.ambiguous:
-            return say("ambiguous", as_written(column.ambiguous), as_written(column.name)), None
+            return Report(say("ambiguous", as_written(column.ambiguous), as_written(column.name)))
         if len(column.units) > 1:
-            return say("mixed_units", as_written(column.name), ", ".join(column.units)), None
+            return Report(say("mixed_units", as_written(column.name), ", ".join(column.units)))
     everything = range(len(table.rows))
     rows = [row for row in everything if all(condition.test(row) for condition in plan.conditions)]
     measures = list(dict.fromkeys(plan.measures))
@@ -155,7 +63,20 @@ def _report(plan: Plan, table: Table, title: str, mark: str) -> tuple[str, str |
             notes += _left_out(column, scope, column in numeric + compared)
     notes += [say("totals", len(table.totals))] * bool(table.totals)
     notes += [say("took", as_written(word), as_written(meaning)) for word, meaning in plan.meanings.items()]
-    return f"{result}\n\n{' '.join(notes)}", value
+    return Report(f"{result}\n\n{' '.join(notes)}", value, _first_rows([*plan.groups, *scopes], rows, table))
+
+
+def _first_rows(used: list[Column], rows: list[int], table: Table) -> str:
+    """Enough to see that the right rows and columns were taken. The first column helps to find them."""
+    columns = {table.header[0]: [row[0] for row in table.rows]} | {
+        column.name: column.cells for column in used
+    }
+    lines = [
+        row_line(list(columns), [cells[row] for cells in columns.values()]) for row in rows[:_QUOTED_ROWS]
+    ]
+    return " ".join(
+        [say("rows_used", len(rows), len(table.rows)), *lines, *["| …"] * (len(rows) > len(lines))]
+    )
 
 
 def _by_group(plan: Plan, measures: list[Measure], rows: list[int]) -> str:

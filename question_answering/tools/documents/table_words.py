@@ -16,10 +16,11 @@ from question_answering.evidence.words import (
 )
 from question_answering.run import current_run
 from question_answering.tools.documents.columns import Column
+from question_answering.tools.documents.table_asides import is_idle
 from question_answering.tools.english import model_knows
 
 OPERATION = re.compile(
-    r"\b(?:(?P<count>how many|(?:total )?number of|count)|(?P<average>average|mean|avg)|(?P<median>median)"
+    r"\b(?:(?P<count>how many|(?:total )?number of|count)|(?P<average>average|(?<!I )mean|avg)|(?P<median>median)"
     r"|(?P<sum>total|sum|add up|how much)|(?P<rate>rate|percent(?:age)?|share|proportion|fraction)"
     r"|(?P<max>max(?:imum)?|highest|largest|biggest|greatest|(?<!at )most|oldest|longest)"
     r"|(?P<min>min(?:imum)?|lowest|smallest|(?<!at )least|fewest|youngest|cheapest|shortest))s?\b"
@@ -35,14 +36,6 @@ ABOUT_TABLE = re.compile(
     r"|파일|시트|데이터|(?<!\w)[행표](?:[이은의에수]|\b)",
     re.IGNORECASE,
 )
-_IDLE = re.compile(
-    r"use|using|give|show|find|calculate|compute|get|overall|altogether|values?|whole|people|compare"
-    r"|versus|vs|per|every|across|grouped|broken|split|different|distinct|unique|years?|old|aged"
-    r"|attached|uploaded|among|contains?|listed|recorded|know|want|need"
-    r"|사람\w*|전체|모두|계산\w*|구해\w*|보여\w*|[있인된되한했하]\w*|이야|이고|이랑|중에?서?|각각?"
-    r"|기준\w*|\w|에서|으로|별로|인가요?|입니까",
-    re.IGNORECASE,
-)
 NONE = "none"
 FEW_VALUES = 12
 _SURE = 0.6
@@ -53,9 +46,9 @@ _SYNONYMS = [
         "sex gender 성별",
         "female woman women f 여성 여자 여",
         "male man men m 남성 남자 남",
-        "age 나이 연령",
+        "age old 나이 연령",
         "price cost fare fee 가격 요금 단가",
-        "salary wage income 급여 연봉 월급",
+        "salary pay wage income 급여 연봉 월급",
         "revenue sales turnover 매출 매출액",
         "quantity qty units 수량",
         "score marks 점수 성적",
@@ -127,8 +120,7 @@ class Words:
         self.rest = self.rest[:start] + " " * (end - start) + self.rest[end:]
 
     def _open_words(self) -> list[re.Match[str]]:
-        words = re.finditer(r"\w+(?:'\w+)?", self.rest)
-        return [w for w in words if keywords(w[0]) and not _IDLE.fullmatch(w[0]) and not w[0].endswith("n't")]
+        return [word for word in re.finditer(r"\w+(?:['’]\w+)?", self.rest) if not is_idle(word, self.text)]
 
     def _mention(self, start: int, end: int, column: Column) -> None:
         self.mentions = sorted([*self.mentions, Mention(start, end, column)], key=lambda m: m.start)
@@ -194,6 +186,6 @@ class Words:
             alike = [column for column in own if is_like(word[0], column.name)]
             if not alike:
                 alike = [c for c in own if any(is_like(other, c.name) for other in synonyms(word[0]))]
-                self.meanings.update({without_particle(word[0]): column.name for column in alike[:1]})
+                self.meanings.update({without_particle(word[0]): c.name for c in alike[:1] if not c.is_label})
             if alike:
                 self._mention(*word.span(), alike[0] if len(alike) == 1 else self._column_for(word[0], alike))

@@ -47,11 +47,12 @@ _SENTENCES = {
     "rate": ("Share with {0}", "{0} 비율"),
     "all": ("All", "전체"),
     "blank": ("(blank)", "(빈칸)"),
-    "all_rows": ("Computed over all {0:,} rows of {1}", "{1}의 {0:,}개 행 전체로 계산했습니다"),
+    "all_rows": ("Computed from {1}, over all {0:,} rows", "{1}의 {0:,}개 행 전체로 계산했습니다"),
     "some_rows": (
-        "Computed over the {2:,} of {0:,} rows of {1} where {3}",
+        "Computed from {1} where {3}, over {2:,} of {0:,} rows",
         "{1}의 {0:,}개 행 중 {3}인 {2:,}개 행으로 계산했습니다",
     ),
+    "rows_used": ("Rows used: {0:,} of {1:,}", "사용한 행: {1:,}개 중 {0:,}개"),
     "and": (" and ", ", "),
     "blanks": ("Left out: {0:,} blank value(s) of {1}.", "{1}의 빈 값 {0:,}개는 제외했습니다."),
     "not_numbers": (
