@@ -2,6 +2,7 @@ import io
 import textwrap
 import unicodedata
 import zipfile
+from itertools import chain
 
 import docx
 import openpyxl
@@ -15,8 +16,11 @@ from PIL import Image
 from benchmarks.pdf_writer import write_pdf
 from question_answering.errors import Unreadable
 from question_answering.evidence import readers
+from question_answering.evidence.folders import chunks
+from question_answering.evidence.passages import passages_of
 from question_answering.evidence.readers import describe, read_bytes, read_file
 from question_answering.evidence.readers.wiki import article_text
+from question_answering.evidence.source import Source
 
 STORY = (
     "Chip sales rose 12% to $48 billion in the second quarter, the trade group said on Monday, as makers of "
@@ -71,6 +75,58 @@ def test_a_pdf_table_keeps_its_header_over_pages_and_wrapped_cells():
     assert [source.locator for source in sources] == ["p. 1", "p. 2"]
     assert sources[0].text.endswith("| City: Vila Nova de Gaia; Mayor: Ana Roig; People: 303,800")
     assert sources[1].text.startswith("| City: Braga; People: 193,300\n")
+
+
+def test_a_row_of_units_belongs_to_the_header():
+    page = cells(100, "Boat", "Mass", "Load") + cells(115, "-", "kg", "%") + cells(130, "Tern", "40", "12")
+    assert lines(write_pdf([page]), "a.pdf") == ["| Boat: Tern; Mass (kg): 40; Load (%): 12"]
+
+
+def captioned(kind):
+    grid = [["Boat", "May", "June"], ["Tern", "40", "12"], ["Skua", "35", "9"]]
+    table = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in grid)
+    if kind == "docx":
+        file = docx.Document()
+        file.add_paragraph(STORY)
+        file.add_paragraph("Catch in tonnes", "Caption")
+        for cell, text in zip(file.add_table(3, 3)._cells, chain(*grid), strict=True):
+            cell.text = text
+        file.add_paragraph(MORE)
+        return saved(file), "a.docx"
+    if kind.startswith("pdf"):
+        page = [cell for number, row in enumerate(grid) for cell in cells(220 + 15 * number, *row)]
+        caption = [(50, 195 if kind == "pdf" else 280, "Table 1. Catch in tonnes")]
+        middle = caption + page if kind == "pdf" else page + caption
+        return write_pdf([column(STORY, 40) + middle + column(MORE, 40, 330)]), "a.pdf"
+    table = {
+        "html": f"<table><caption>Catch in tonnes</caption>{table}</table>",
+        "figure": f"<figure><table>{table}</table><figcaption>Catch in tonnes</figcaption></figure>",
+    }[kind]
+    return (
+        f"<html><body><article><p>{STORY}</p>{table}<p>{MORE}</p></article></body></html>".encode(),
+        "a.html",
+    )
+
+
+@pytest.mark.parametrize("kind", ["pdf", "pdf-below", "html", "figure", "docx"])
+def test_a_caption_reaches_its_rows_and_not_the_prose(kind):
+    data, name = captioned(kind)
+    passages = passages_of(read_bytes(data, name=name, url="https://example.com/a")[0])
+    assert [p.text[:10] for p in passages if "Catch in tonnes" in p.heading] == ["Boat: Tern", "Boat: Skua"]
+    assert any(p.text.endswith("Catch in tonnes") for p in passages)
+    assert (passages[-1].text, passages[-1].heading) == (MORE, "")
+
+
+@pytest.mark.parametrize("section", ["", "Boats"])
+def test_a_caption_ends_with_its_table_in_every_piece_of_a_long_file(section):
+    text = f"# {section}\nTable 2: Catch\n\n|Boat|Port|\n|-|-|\n" + "|Tern|Oban|\n" * 400 + f"\n{MORE}\n" * 90
+    pieces = chunks("\n".join(lines(text.encode(), "a.md")))
+    headings = {(p.text, p.heading) for piece in pieces for p in passages_of(Source("a", "", piece))}
+    assert headings == {
+        ("Table 2: Catch", section),
+        ("Boat: Tern; Port: Oban", f"{section} › Table 2: Catch".strip()),
+        (MORE, section),
+    }
 
 
 def test_running_heads_and_page_numbers_are_dropped():

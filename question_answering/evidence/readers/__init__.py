@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from question_answering.errors import OutOfBudget, Stopped, Unreadable
+from question_answering.evidence.readers.captions import with_captions
 from question_answering.evidence.readers.text import Document, clean
 from question_answering.evidence.source import Source
 
@@ -157,7 +158,7 @@ def _read(
             from question_answering.evidence.readers import plain
 
             document = plain.read_markdown(data) if kind == "markdown" else plain.read_text(data)
-    document.parts = {locator: text for locator, text in document.parts.items() if text}
+    document.parts = {locator: with_captions(text) for locator, text in document.parts.items() if text}
     if not document.parts:
         raise Unreadable("it has no text in it")
     return document

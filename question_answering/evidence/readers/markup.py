@@ -7,6 +7,7 @@ from typing import NamedTuple
 import lxml.html
 from lxml.html import HtmlElement
 
+from question_answering.evidence.readers.captions import CAPTION
 from question_answering.evidence.readers.text import clean, grid_lines, row_line
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "head"}
@@ -26,7 +27,13 @@ class _Cell(NamedTuple):
 
 def parse(html: str) -> HtmlElement:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
-    return lxml.html.document_fromstring(html.encode(errors="replace").strip() or b"<p>", parser=parser)
+    tree = lxml.html.document_fromstring(html.encode(errors="replace").strip() or b"<p>", parser=parser)
+    for caption in tree.xpath("//figure[count(.//table)=1]/figcaption"):  # the other way to caption a table
+        figure = caption.getparent()
+        figure.tag, caption.tag = "div", "caption"
+        if not caption.xpath(".//table"):
+            figure.find(".//table").append(caption)
+    return tree
 
 
 def lines_of(element: HtmlElement) -> list[str]:
@@ -69,6 +76,7 @@ def table_lines(table: HtmlElement) -> list[str]:
     grid = _grid(table)
     if "infobox" in table.get("class", ""):
         return [*caption, *_infobox_lines(grid)]
+    caption = [CAPTION + " ".join(caption)] if caption else []
     if not any(cell.is_header for row in grid for cell in row):
         return [*caption, *grid_lines([[cell.text for cell in row] for row in grid])]
     lines = caption
@@ -77,7 +85,8 @@ def table_lines(table: HtmlElement) -> list[str]:
     for row in grid:
         texts = [cell.text for cell in row]
         if len(set(texts)) == 1:
-            lines.append(texts[0])
+            is_title = len(texts) > 1 and not lines and not header
+            lines.append((CAPTION if is_title else "| ") + texts[0] if len(texts) > 1 else texts[0])
         elif all(cell.is_header or not cell.text for cell in row) and (in_header or not header or all(texts)):
             above = header if in_header else []
             header = [[*(above[i] if i < len(above) else ()), text] for i, text in enumerate(texts)]
@@ -115,7 +124,8 @@ def _grid(table: HtmlElement) -> list[list[_Cell]]:
         for element in row.xpath("./td|./th"):
             while left in places[top]:
                 left += 1
-            text = re.sub(r"([,;:]),", r"\1", ", ".join(line.lstrip("|# ") for line in lines_of(element)))
+            lines = (line.removeprefix(CAPTION).lstrip("|# ") for line in lines_of(element))
+            text = re.sub(r"([,;:]),", r"\1", ", ".join(lines))
             cell = _Cell(text, element.tag == "th" or row.getparent().tag == "thead")
             width = _span(element, "colspan")
             for place in places[top : top + _span(element, "rowspan")]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from question_answering.evidence.readers.captions import CAPTION
 from question_answering.evidence.readers.text import DOI, Document, clean, grid_lines, join_lines
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -15,6 +16,7 @@ _GONE = {
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 }
 _SIGNS = {f"{_W}tab": " ", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-", f"{_W}p": "\n"}
+_MARKS = {"Heading": "## ", "Title": "## ", "Caption": CAPTION}  # by the first word of a style's name
 _PLACEHOLDERS = re.compile(
     r"python-\w+|(PowerPoint|Word) (Presentation|Document|프레젠테이션)|user|admin", re.IGNORECASE
 )
@@ -26,26 +28,26 @@ def read_docx(data: bytes) -> Document:
     from lxml import etree
 
     file = docx.Document(io.BytesIO(data))
-    headings = {style.style_id for style in file.styles if re.match("Heading|Title", style.name or "")}
-    lines = list(_word_lines(file.element.body, headings))
+    marks = {style.style_id: _MARKS.get((style.name or "").split(" ")[0], "") for style in file.styles}
+    lines = list(_word_lines(file.element.body, marks))
     for link in file.part.rels.values():
         if link.reltype.endswith(("/footnotes", "/endnotes", "/header", "/footer")):
             part = etree.fromstring(link.target_part.blob, etree.XMLParser(resolve_entities=False))
-            lines += [line for line in _word_lines(part, set()) if not line.strip().isdigit()]
+            lines += [line for line in _word_lines(part, {}) if not line.strip().isdigit()]
     return _described({"": join_lines(lines)}, file.core_properties)
 
 
-def _word_lines(parent: Any, headings: set[str]) -> Iterator[str]:
+def _word_lines(parent: Any, marks: dict[str, str]) -> Iterator[str]:
     for element in parent:
         if element.tag == f"{_W}p":
             style = element.find(f"{_W}pPr/{_W}pStyle")
             text = _word_text(element)
-            is_heading = style is not None and style.get(f"{_W}val") in headings
-            yield from [f"## {text}"] if is_heading else text.split("\n")
+            mark = style is not None and marks.get(style.get(f"{_W}val"))
+            yield from [mark + text] if mark else text.split("\n")
         elif element.tag == f"{_W}tbl":
             yield from grid_lines(_word_grid(element))
         elif element.tag not in _GONE:
-            yield from _word_lines(element, headings)
+            yield from _word_lines(element, marks)
 
 
 def _word_text(element: Any) -> str:

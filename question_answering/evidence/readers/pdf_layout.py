@@ -13,6 +13,7 @@ MARKER = re.compile(
     r"[•◦▪■□●○※·*–\-\uf000-\uf0ff①-⑳]|\[\d+\]|\(?(\d{1,2}|[a-z가나다라마바사아])[.)]|\d+(\.\d+)+\."
 )
 _CELL_GAP = 0.8
+_ITEM_GAP = 3.5  # from a bullet to its text; a dash farther away is a cell
 _TALLEST_CELL = 6
 
 
@@ -83,7 +84,7 @@ def _runs(words: list[Box]) -> list[Box]:
                 last.right = word.right
                 continue
             opens_item = MARKER.fullmatch(last.text) and not (len(runs) > 1 and runs[-2].level_with(last))
-            if gap > -0.5 and (gap < _CELL_GAP or opens_item):
+            if -0.5 < gap < (_ITEM_GAP if opens_item else _CELL_GAP):
                 if len(last.text) < 3:
                     last.size = word.size
                 last.add(word, "" if gap < 0.1 and word.text[0] in ".,;:)" else " ")

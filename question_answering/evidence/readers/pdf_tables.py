@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from question_answering.evidence.readers.pdf_layout import Box, Row
-from question_answering.evidence.readers.text import grid_lines, row_line
+from question_answering.evidence.readers.text import grid_lines, is_units, row_line, with_units
 
 
 def blocks(rows: list[Row]) -> Iterator[tuple[bool, list[Row]]]:
@@ -88,12 +88,20 @@ class TableReader:
 def _header(rows: list[Row], columns: list[Box]) -> tuple[list[str], list[Row]]:
     """The columns' names, from one row or two, and the rows below them."""
     first, second = (_spread(row, columns) for row in rows[:2])
+    if len(rows) > 2 and (second[0] or _figures(rows[1])) and is_units(second, _spread(rows[2], columns)):
+        return with_units(first, second), rows[2:]
     if len(rows) > 2 and _figures(rows[2]) > len(columns) / 2:
         if not second[0] and len(rows[1].cells) > len(rows[0].cells) - bool(first[0]):  # each spans several
             above = [min(rows[0].cells, key=lambda cell: _distance(cell, column)) for column in columns]
             return [f"{cell.text} {name}".strip() for cell, name in zip(above, second, strict=True)], rows[2:]
         if not _figures(rows[1]):  # the names wrap
             return [" ".join(pair).strip() for pair in zip(first, second, strict=True)], rows[2:]
+    for cell in rows[0].cells:  # names that stand close together have been read as one
+        under = [
+            i for i, column in enumerate(columns) if column.left < cell.right and cell.left < column.right
+        ]
+        if len(under) == len(words := cell.text.split()) and {first[i] for i in under} == {"", cell.text}:
+            first[under[0] : under[-1] + 1] = words
     return first, rows[1:]
 
 

@@ -14,13 +14,21 @@ from itertools import accumulate, islice, pairwise, zip_longest
 from typing import Any
 
 from question_answering.errors import Unreadable
-from question_answering.evidence.readers.text import Document, clean, decode, join_lines, row_line
+from question_answering.evidence.readers.text import (
+    FIGURE,
+    Document,
+    clean,
+    decode,
+    is_units,
+    join_lines,
+    row_line,
+    with_units,
+)
 
 MAX_CELLS = 10_000_000
 SEARCHED_ROWS = 50_000  # of each table; calculations use every row
 _SAMPLE = 200
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-_FIGURE = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|sum|합 ?계|총 ?계|소 ?계|총합|계|合計", re.IGNORECASE)
 _NOTE = re.compile(r"$|[*#※]|(source|note|출처|자료|주)s?\b|(\S+ ){3}", re.IGNORECASE)
 csv.field_size_limit(2**30)
@@ -169,7 +177,7 @@ def _header_row(grid: list[list[str]]) -> int:
             len(set(cells)) == 1 and (usual > 1 or (index + 1 < len(grid) and not grid[index + 1]))
         ):
             continue
-        words_only = not any(map(_FIGURE.fullmatch, cells)) and not cells[0].endswith(":")
+        words_only = not any(map(FIGURE.fullmatch, cells)) and not cells[0].endswith(":")
         if len(cells) >= usual or (
             len(cells) > usual / 2 and words_only and any(grid[index + 1 : index + 2])
         ):
@@ -206,17 +214,13 @@ def _table(locator: str, grid: list[list[str]], delimiter: str = "") -> Table | 
 
 def _with_second_row(header: list[str], body: list[list[str]], *, merged: bool) -> list[str]:
     """Takes from the body a row of units, or of names under merged ones."""
-    if len(body) < 2 or not body[0] or any(map(_FIGURE.fullmatch, body[0])):
+    if len(body) < 2 or not body[0] or any(map(FIGURE.fullmatch, body[0])):
         return header
     pairs = list(zip_longest(header, body[0], fillvalue=""))
     if merged and len(body[0]) == len(header) and any(a and a == b for a, b in pairwise(header)):
         body.pop(0)
         return [" ".join(dict.fromkeys(_filled(list(pair)))) for pair in pairs]
-    above_figures = (_FIGURE.fullmatch(below) for cell, below in zip(body[0], body[1], strict=False) if cell)
-    if not body[0][0] and len(body[1]) >= len(body[0]) and all(above_figures):
-        body.pop(0)
-        return [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs]
-    return header
+    return with_units(header, body.pop(0)) if is_units(*body[:2]) else header
 
 
 def _end_of_rows(body: list[list[str]]) -> int:

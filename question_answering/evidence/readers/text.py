@@ -5,16 +5,19 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, zip_longest
 
 from question_answering.errors import Unreadable
 from question_answering.events import Extent
+from question_answering.evidence.readers.captions import CAPTION
 
 _INVISIBLE = re.compile(
     "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]"
 )
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _ENCODINGS = ["utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030"]
+NO_UNIT = ("", "-", "–", "—", "(-)", "[-]")
+FIGURE = re.compile(r"\W*\d[\d\W]*")
 DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]*[^\s\"<>.,;)]")
 
 
@@ -55,7 +58,7 @@ def clean(text: str) -> str:
 
 
 def join_lines(lines: Iterable[str]) -> str:
-    return "\n".join(line for line in map(clean, lines) if line not in ("", "##", "|"))
+    return "\n".join(line for line in map(clean, lines) if line not in ("", "##", "|", CAPTION.strip()))
 
 
 def row_line(header: Sequence[str], cells: Sequence[str]) -> str:
@@ -71,14 +74,28 @@ def grid_lines(rows: Sequence[Sequence[str]]) -> list[str]:
         return []
     first = rows[0]
     if len(rows) > 1 and len(first) > 1 and set(first) - {""} == {first[0]}:  # a title across the top
-        return [first[0], *grid_lines(rows[1:])]
+        return [CAPTION + first[0], *grid_lines(rows[1:])]
     if len(rows) == 1 or len(first) == 1 or (len(first) == 2 and re.search(r"\d", first[1])):
         return ["| " + ": ".join(cell.rstrip(":") for cell in row if cell) for row in rows]
     if len(rows) > 2 and _is_second_header(*rows[:3]):
         above: Iterable[str] = accumulate(first, lambda left, name: name or left)
         first = [" ".join(dict.fromkeys(pair)).strip() for pair in zip(above, rows[1], strict=False)]
         rows = rows[1:]
+    elif len(rows) > 2 and is_units(*rows[1:3]):
+        first, rows = with_units(first, rows[1]), rows[1:]
     return [row_line(first, row) for row in rows[1:]]
+
+
+def is_units(row: Sequence[str], below: Sequence[str]) -> bool:
+    """A row such as "-, kg, %" between the header and the figures."""
+    units = [(cell, figure) for cell, figure in zip_longest(row, below, fillvalue="") if cell not in NO_UNIT]
+    over_figures = all(FIGURE.fullmatch(figure) and not FIGURE.fullmatch(cell) for cell, figure in units)
+    return bool(units) and row[0] in NO_UNIT and over_figures
+
+
+def with_units(header: Sequence[str], units: Sequence[str]) -> list[str]:
+    pairs = zip_longest(header, units, fillvalue="")
+    return [name if unit in NO_UNIT else f"{name} ({unit.strip('()[]')})" for name, unit in pairs]
 
 
 def _is_second_header(first: Sequence[str], second: Sequence[str], third: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from lxml.html import HtmlElement
 
+from question_answering.evidence.readers.captions import with_captions
 from question_answering.evidence.readers.formulas import write_out_formulas
 from question_answering.evidence.readers.markup import lines_of, parse
 
@@ -49,4 +50,4 @@ def article_text_of(tree: HtmlElement) -> str:
             lines.append(line)
     while lines and lines[-1].startswith("## "):
         lines.pop()
-    return "\n".join(lines)
+    return with_captions("\n".join(lines))
