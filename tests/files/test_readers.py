@@ -215,6 +215,9 @@ def test_a_sheet_with_a_title_merged_cells_and_percentages():
         *(("회의는 서울에서 열립니다.", name) for name in ("utf-8-sig", "utf-16", "cp949")),
         ("이름,나이,도시", "cp949"),
         ("x,$5 y,€6", "utf-8"),
+        ("ID3,MZ세대 조사", "utf-8"),
+        ("price £5 at 20°C", "cp1252"),
+        ("a,b 1,2", "utf-16-le"),
         ("x,$5 y,€6", "cp1252"),
         ("똠얌꿍 뷁 가격은?", "cp949"),
         pytest.param("id,name,score " + "1,abc,3 " * 300 + "2,김철수,5", "cp949", id="one-korean-name"),
@@ -303,6 +306,7 @@ def test_walls_are_refused_with_their_cause(body, cause):
     ("name", "data", "cause"),
     [
         ("a.txt", b" \n", "empty"),
+        ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
         ("a.pdf", write_pdf([column(STORY, 40)])[:90], "damaged"),
         ("a.pdf", b"<html>Not found</html>", "not really a PDF"),
         ("a.docx", saved(docx.Document())[:900], "damaged"),

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise, zip_longest
 
@@ -15,7 +14,8 @@ _INVISIBLE = re.compile(
     "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]"
 )
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_ENCODINGS = ["utf_16", "utf_16_le", "cp949", "cp932", "cp1252", "gb18030"]
+# With more to choose from, a short Korean text is taken for Chinese or Thai.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp949", "cp932", "cp1252"]
 NO_UNIT = ("", "-", "–", "—", "(-)", "[-]")
 FIGURE = re.compile(r"\W*\d[\d\W]*")
 DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]*[^\s\"<>.,;)]")
@@ -40,15 +40,13 @@ class Document:
 
 
 def decode(data: bytes, encodings: list[str] | None = _ENCODINGS) -> str:
-    with suppress(UnicodeDecodeError):  # never left to a guess: charset_normalizer garbles prices in € or ₩
-        return data.decode("utf-8-sig")
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Its guess at the language is off: English headers would make a table of Korean names Western.
-    match = from_bytes(data, cp_isolation=encodings, threshold=0.5, language_threshold=1.1).best()
-    if match is None:
-        raise Unreadable("it is not text in a known encoding. Save it as UTF-8")
-    return str(match)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings, prefer_superset=True)
+    try:
+        return data.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise Unreadable("it is not text in a known encoding. Save it as UTF-8") from None
 
 
 def clean(text: str) -> str:
