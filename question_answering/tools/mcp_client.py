@@ -38,8 +38,8 @@ def build(settings: Settings, server_name: str) -> list[BaseTool]:
 def _as_tool(server: "Server", tool: types.Tool) -> BaseTool:
     name = re.sub(r"[^\w-]", "_", f"{server.name}_{tool.name}")
     hints = tool.annotations or types.ToolAnnotations()
-    # In MCP, a tool that says nothing of itself may be destructive.
-    harmless = hints.read_only_hint or hints.destructive_hint is False or tool.name in server.unasked
+    # "Not destructive" is not enough: such a tool may still send a message or place an order.
+    harmless = hints.read_only_hint or tool.name in server.unasked
 
     def call(**arguments: Any) -> str:
         if not harmless:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from langchain_core.tools import BaseTool
 
+from question_answering.errors import ToolError
 from question_answering.evidence.source import Findings
 from question_answering.evidence.words import language_of
 from question_answering.run import current_run
@@ -22,7 +23,7 @@ _ENGLISH = {
     "between": "From the first to the second is {days}.",
     "no_date": "No other date was recognised. To count days, give one such as 2030-03-14.",
     "workdays": "Working days are Monday to Friday; public holidays are not left out.",
-    "calendar": "These are calendar days, with weekends and holidays.",
+    "working": "That is {count:,} working day(s), counting the last day and not the first.",
 }
 _KOREAN = {
     "today": "오늘은 {day}입니다({time}, {zone}).",
@@ -32,7 +33,7 @@ _KOREAN = {
     "between": "두 날짜의 차이는 {days}입니다.",
     "no_date": "다른 날짜는 알아보지 못했습니다. 날수를 세려면 2030-03-14처럼 적어 주세요.",
     "workdays": "영업일은 월요일부터 금요일까지로 계산했고, 공휴일은 빼지 않았습니다.",
-    "calendar": "주말과 공휴일을 포함한 날수입니다.",
+    "working": "첫날을 빼고 마지막 날을 넣어 영업일로 {count:,}일입니다.",
 }
 _COUNTING = re.compile(r"how (?:many|long)|until|\btill\b|since|남았|지났|까지|d-day|디데이", re.IGNORECASE)
 _WORKDAYS = re.compile(r"(\d ?)?(?:(?:business|working) day|영업일)", re.IGNORECASE)
@@ -63,6 +64,8 @@ def _in_named_city(request: str, now: datetime) -> datetime:
             city = zone.rpartition("/")[2].replace("_", " ")
             if re.search(rf"\bin {re.escape(city)}\b", request, re.IGNORECASE):
                 return now.astimezone(ZoneInfo(zone))
+    if place := re.search(r"\b[Tt]ime (?:is it )?(?:now )?in ([A-Z]\w+(?: [A-Z]\w+)*)", request):
+        raise ToolError(f"The time zone of {place[1]} is not known. Name a large city in the same zone.")
     return now
 
 
@@ -81,11 +84,19 @@ def describe(request: str, now: datetime) -> Findings:
     counting = _COUNTING.search(request)
     notes = [say["no_date"]] if counting and not mentions else []
     if mentions and (workdays := _WORKDAYS.search(request)):
-        notes.append(say["workdays" if workdays[1] or not counting else "calendar"])
+        notes.append(say["workdays"])
+        if counting and not workdays[1]:  # "10 business days from now" names a date instead
+            apart = _workdays(*sorted(days[-2:]))
+            lines.append(say["working"].format(count=apart))
     value = _count(apart, korean) if counting else days[-1].isoformat()
     return Findings(
         value=None if counting and not mentions else value, report=" ".join(lines), notes=tuple(notes)
     )
+
+
+def _workdays(first: date, last: date) -> int:
+    weeks, rest = divmod((last - first).days, 7)
+    return 5 * weeks + sum((first.weekday() + step) % 7 < 5 for step in range(1, rest + 1))
 
 
 def _line(mention: Mention, today: date, korean: bool) -> str:

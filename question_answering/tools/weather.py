@@ -15,6 +15,7 @@ from question_answering.tools.http import Web
 from question_answering.tools.http_manners import Service
 from question_answering.tools.pages import today
 from question_answering.tools.periods import NUMBER, number_in, period_in
+from question_answering.tools.relative_dates import KOREAN_WEEKDAYS, WEEKDAYS, find_days
 from question_answering.tools.reports import inline
 from question_answering.traits import Traits, make_tool
 
@@ -37,10 +38,7 @@ _SKIES = {
     86: ("snow showers", "소낙눈"),
     99: ("thunderstorm", "뇌우"),
 }
-_WEEKDAYS = (
-    ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
-    tuple(f"{day}요일" for day in "월화수목금토일"),
-)
+_WEEKDAYS = ([day.title() for day in WEEKDAYS], [f"{day}요일" for day in KOREAN_WEEKDAYS])
 _NOW = {
     "temperature_2m": ("{}", "기온 {}"),
     "apparent_temperature": ("feels like {}", "체감 {}"),
@@ -174,6 +172,8 @@ def _in_words(values: dict[str, Any], forms: dict[str, tuple[str, str]], korean:
 
 def _days_asked(question: str, first: date) -> list[date]:
     """Counted from today at the place itself."""
+    if dated := [mention.day for mention in find_days(question, first) if re.search(r"\d", mention.words)]:
+        return dated
     text = question.lower()
     next_week = 7 - first.weekday() if re.search(r"next week|다음 ?주", text) else 0
     names = [f"{english.lower()}|{korean}" for english, korean in zip(*_WEEKDAYS, strict=True)]
@@ -186,8 +186,7 @@ def _days_asked(question: str, first: date) -> list[date]:
     period = period_in(question, first)
     if period and period.last < first and not offsets:
         return []
-    if match := re.search(rf"\b(in )?({NUMBER})[ -]days?\b", text):
-        count = number_in(match[2])
-        offsets |= {count} if match[1] else set(range(count))
+    if match := re.search(rf"\b({NUMBER})[ -]days?\b", text):
+        offsets |= set(range(number_in(match[1])))
     usual = range(next_week, next_week + 7) if re.search(r"week|주간|(이번|다음) ?주", text) else range(3)
     return [first + timedelta(days=offset) for offset in sorted(offsets or usual)]

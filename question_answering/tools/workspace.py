@@ -8,6 +8,8 @@ from pathlib import Path
 from langchain_core.tools import BaseTool
 
 from question_answering.errors import InputError, ToolError, Unreadable
+from question_answering.evidence.readers import explaining
+from question_answering.evidence.readers.text import decode
 from question_answering.evidence.source import Findings, Source
 from question_answering.run import current_run
 from question_answering.settings import Settings
@@ -78,26 +80,26 @@ def save_file(path: str, text: str) -> Findings:
     if len(data) > MAX_FILE_BYTES:
         raise ToolError(f"{path} was not saved: the limit is {MAX_FILE_BYTES:,} bytes.")
     with _inside(path) as file:
-        verb = "Replaced" if file.exists() else "Saved"
+        replaces = file.exists()
+    if replaces:
+        require_approval(f"save_file: replace {path!r}")
+    with _inside(path) as file:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
-    return Findings(value=path, report=f"{verb} {path} ({len(data):,} bytes).")
+    return Findings(value=path, report=f"{'Replaced' if replaces else 'Saved'} {path} ({len(data):,} bytes).")
 
 
 def read_file(path: str) -> Findings:
     """Read a text file from the workspace folder."""
-    from charset_normalizer import from_bytes
-
     with _inside(path) as file:
         if not file.exists():
             names = [str(other.relative_to(_folder())) for other in list_files(_folder())[:20]]
             raise ToolError(f"There is no file {path}. The workspace holds: {', '.join(names) or 'nothing'}.")
         if file.stat().st_size > MAX_FILE_BYTES:
             raise Unreadable(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
-        text = from_bytes(file.read_bytes()).best()
-    if text is None:
-        raise Unreadable(f"{path} is not a text file.")
-    return Findings(sources=(Source(path, "", str(text), private=True),))
+        data = file.read_bytes()
+    with explaining(path):
+        return Findings(sources=(Source(path, "", decode(data), private=True),))
 
 
 def list_files(folder: Path) -> list[Path]:

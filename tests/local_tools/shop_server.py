@@ -36,6 +36,11 @@ def clear() -> str:
     return "Cleared."
 
 
+@server.tool(annotations=ToolAnnotations(destructive_hint=False))
+def order() -> str:
+    return "Done."
+
+
 @server.tool()
 def unmarked() -> str:
     return "Done."

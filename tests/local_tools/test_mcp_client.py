@@ -103,7 +103,8 @@ def test_a_wrong_entry_names_the_remedy():
         tools_of({"args": []})
 
 
-def test_a_tool_that_is_not_marked_harmless_needs_approval_unless_it_is_listed(http):
+@pytest.mark.parametrize("name", ["unmarked", "order"])
+def test_a_tool_that_is_not_read_only_needs_approval_unless_it_is_listed(http, name):
     with pytest.raises(ToolError, match="approval"):
-        tools_of(http)["unmarked"].invoke({})
-    assert tools_of(http | {"unasked": ["unmarked"]})["unmarked"].invoke({}) == "Done."
+        tools_of(http)[name].invoke({})
+    assert tools_of(http | {"unasked": [name]})[name].invoke({}) == "Done."

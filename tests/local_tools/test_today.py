@@ -62,6 +62,15 @@ def test_counts_the_days_between_two_dates():
     assert describe("How many days from 2024-02-01 to 2024-03-01?", NOW).value == "29 days"
 
 
+def test_working_days_are_not_answered_with_calendar_days():
+    assert describe("How many business days until 23 March?", NOW).value == "8 days"
+
+
+def test_the_time_here_is_not_given_for_an_unknown_place(call):
+    with pytest.raises(ToolError, match="San Diego is not known"):
+        call("today", "What time is it in San Diego?")
+
+
 def test_says_when_it_finds_no_date_to_count_to():
     found = describe("How many days until my exam?", NOW)
     assert found.value is None

@@ -66,6 +66,15 @@ def test_an_unapproved_command_does_not_run(folder, approve):
     assert list_files(folder) == []
 
 
+def test_a_file_is_replaced_only_with_approval(folder):
+    save_file("a.txt", "first")
+    with running(Run(options=Options(workspace=folder))), pytest.raises(ToolError, match="approval"):
+        save_file("a.txt", "second")
+    assert (folder / "a.txt").read_text() == "first"
+    assert save_file("a.txt", "€6").report.startswith("Replaced")
+    assert read_file("a.txt").sources[0].text == "€6"
+
+
 @needs_sandbox
 def test_waiting_for_approval_costs_no_time(folder):
     def slowly(command):

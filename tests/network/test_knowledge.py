@@ -128,7 +128,11 @@ def test_a_region_picks_among_namesakes(services, use, place, latitude):
 
 @pytest.mark.parametrize(
     ("place", "question", "reason"),
-    [("Paris, Peru", "", "no place called"), ("Paris", "Was it hot in Paris in 2003?", "covers only")],
+    [
+        ("Paris, Peru", "", "no place called"),
+        ("Paris", "Was it hot in Paris in 2003?", "covers only"),
+        ("Paris", "Will it rain in Paris on 14 July?", "covers only"),
+    ],
 )
 def test_no_other_place_or_day_passes_for_the_one_asked(services, use, place, question, reason):
     found = use("weather", place, question=question)
