@@ -1,7 +1,7 @@
 """What a strategy may know about a tool, beside its name, description and arguments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from langchain_core.tools import BaseTool, StructuredTool
 
@@ -15,6 +15,9 @@ class Traits:
     takes_request: bool = False  # its one argument is the request as asked, so the model need not write it
     calculates: bool = False  # works out sums and word problems
     outside: bool = True  # its input leaves this computer
+    built_in: bool = (
+        False  # what other tools return may be private, so it goes to none of ours that is outside
+    )
     examples: tuple[str, ...] = ()  # two or three short requests that call for it
     argument_examples: tuple[tuple[str, str], ...] = ()  # (request, JSON arguments)
     family: str = ""  # tools that do the same job; the first that is switched on stands for them all
@@ -29,7 +32,9 @@ def make_tool(name: str, function: Callable[..., Findings], traits: Traits) -> B
 
     It raises `ToolError` for what the user should hear of, and finds its run with `current_run()`.
     """
-    return StructuredTool.from_function(function, name=name, metadata={"traits": traits})
+    return StructuredTool.from_function(
+        function, name=name, metadata={"traits": replace(traits, built_in=True)}
+    )
 
 
 def traits_of(tool: BaseTool) -> Traits:

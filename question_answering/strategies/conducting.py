@@ -91,6 +91,8 @@ def _take_in_history(inquiry: Inquiry) -> None:
     for message in inquiry.history:
         cited = citations_in(message)
         run.known_urls.update(citation["url"] for citation in cited if citation.get("url"))
+        from_tools = (citation["quote"] for citation in cited if citation["title"] in toolbox.tools)
+        toolbox.confided.update(terms(" ".join(from_tools)))
         own = [f"{citation['title']} {citation['quote']}" for citation in cited if citation.get("private")]
         if own or (message.type != "human" and not cited and (has_files or toolbox.private)):
             toolbox.private.update(terms(" ".join([message.text, *own])))

@@ -65,6 +65,7 @@ class Toolbox:
     max_steps: int
     said: set[str] = field(default_factory=set)  # terms that the user typed
     private: set[str] = field(default_factory=set)  # terms of file text that the model has seen
+    confided: set[str] = field(default_factory=set)  # terms that the user's own tools returned
     steps: list[Step] = field(default_factory=list)
     observations: dict[tuple[str, str], Observation] = field(default_factory=dict)
     _spent: int = 0
@@ -106,6 +107,8 @@ class Toolbox:
                     future.result() if future.done() else Observation(call, error=self._unfinished(call))
                 )
                 self.observations[call.key] = observation
+                if not traits_of(call.tool).built_in:
+                    self.confided.update(terms(" ".join(s.text for s in observation.findings.sources)))
                 self.finish(step, observation.error or str(observation.findings), observation.outcome)
         return [self.observations[call.key] for call in calls]
 
@@ -115,7 +118,8 @@ class Toolbox:
     def _observe(self, call: Call) -> Observation:
         if self._would_leak(call):
             return Observation(
-                call, error="Not sent: it holds text from your files, which stays on this computer."
+                call,
+                error="Not sent: it holds text from your own files or tools, which stays on this computer.",
             )
         try:
             tool, arguments = call.tool, dict(call.arguments)
@@ -131,10 +135,11 @@ class Toolbox:
             return Observation(call, error=f"{call.tool.name} failed: {type(error).__name__}: {cause}")
 
     def _would_leak(self, call: Call) -> bool:
-        if self.run.options.share_documents or not traits_of(call.tool).outside:
+        traits = traits_of(call.tool)
+        if self.run.options.share_documents or not traits.outside:
             return False
-        words = terms(" ".join(map(str, call.arguments.values())))
-        return any(word in self.private and word not in self.said for word in words)
+        words = set(terms(" ".join(map(str, call.arguments.values())))) - self.said
+        return bool(words & self.private or (traits.built_in and words & self.confided))
 
 
 def _as_findings(call: Call, returned: Any) -> Findings:
