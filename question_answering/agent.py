@@ -21,6 +21,7 @@ from question_answering.events import EVENT_NAME, Finished, Result
 from question_answering.llm.backend import Backend
 from question_answering.llm.bound import BoundModel, backend_of
 from question_answering.llm.loading import load_llm
+from question_answering.llm.ranker import load_ranker
 from question_answering.run import Options, Run, checked_question, running
 from question_answering.settings import Settings, load_settings
 from question_answering.strategies.answer import Answer
@@ -95,7 +96,7 @@ class _Agent:
     def inquiry(self, run: Run) -> Inquiry:
         run.bound_model = BoundModel(self.backend, run, self.by_role)
         toolbox = Toolbox(self.tools, run, run.options.max_steps or self.settings.max_steps)
-        return Inquiry(run.question, run, toolbox, Answer(run.emit))
+        return Inquiry(run.question, run, toolbox, Answer(run.emit), lambda: load_ranker(self.settings))
 
     def _question(self, inputs: Mapping[str, Any]) -> str:
         text = inputs.get("input") if isinstance(inputs, Mapping) else None

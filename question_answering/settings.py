@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     model_api_key: SecretStr | None = None
     role_models: dict[str, str] = {}
     models_dir: Path = _ROOT / "models" if (_ROOT / "pyproject.toml").exists() else _USER_DATA / "models"
+    ranker: bool = True
     hub_url: str | None = None
     context_tokens: int = Field(default=4096, ge=1024)
     threads: PositiveInt | None = None

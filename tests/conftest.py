@@ -17,6 +17,7 @@ def isolated(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("QA_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("QA_HUB_URL", CLOSED_PORT)
+    monkeypatch.setenv("QA_RANKER", "false")  # or results would depend on what has been downloaded
     for service in SERVICES:
         monkeypatch.setenv(f"QA_{service}_URL", CLOSED_PORT)
 

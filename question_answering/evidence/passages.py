@@ -20,6 +20,9 @@ _ROW = re.compile(r"[\w ]{1,30}: ")
 _LEANS_BACK = re.compile(
     r"(He|She|It|They|His|Her|Its|Their|This|These|Those|Such|그는|그녀|그의|이는|이것|이들)\b"
 )
+_POINTS_BACK = re.compile(
+    r"(?:[\w-]+,? ){1,2}(?:this|these|those|such(?! as)|the latter|they|he|she)\b|Here\b"
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,6 +57,11 @@ def coverage(words: set[str], passages: Iterable[Passage]) -> float:
         for word in (*p.terms, *terms(" ".join([p.source.title, *p.source.links, p.heading])))
     }
     return sum(not held.isdisjoint(KIN.get(word, [word])) for word in words) / len(words) if words else 1.0
+
+
+def points_back(sentence: str) -> bool:
+    """It makes little sense without the sentence before it, as its subject does or a phrase like "after this"."""
+    return bool(_LEANS_BACK.match(sentence) or _POINTS_BACK.match(sentence))
 
 
 def subject_of(source: Source) -> str:

@@ -16,6 +16,8 @@ _POLITE = re.compile(
 _PROSE = re.compile(
     r"^(?:why|explain|describe|compare|summari[sz]e|outline|discuss|list|give|write|tell me|(?:more )?about|tl;?dr|"
     r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|what causes|"
+    r"what (?:does|do) (?:\S+ ){1,4}do\b|what did (?:\S+ ){1,3}do (?:to|for|about) |what (?:is|was|went) wrong|"
+    r"what (?:is|was) the (?:significance|importance|impact|legacy) of|"
     r"(?:can|should) (?:i|we) |what (?:are|were) (?:the |some )?(?:main |key )?(?:side effects|symptoms|benefits|risks|"
     r"effects|steps|features|ways|uses|consequences|results|reasons|goals|aims|problems|criticisms)|"
     r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?P<subject>[\w.'-]++ ?){1,3}\??$(?<!\bof\?))"

@@ -1,4 +1,4 @@
-"""Does a quote support a sentence? Checked in code: numbers, units, names, negation, direction and wording."""
+"""Does a quote support a sentence? Checked in code: numbers, units, names, negation, direction, cause and wording."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,12 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 _VERDICT = re.compile(r"\b(?:correct|incorrect|wrong|best|worst|always|only|proven?)\b", re.IGNORECASE)
+_BECAUSE = r"because|due to|owing to|caus\w+|led to|leading to|result\w*|thus|therefore|때문"
+_CAUSE = re.compile(rf"\b(?:{_BECAUSE})", re.IGNORECASE)
+_SOME_CAUSE = re.compile(
+    rf"\b(?:{_BECAUSE}|so|since|reason\w*|factor\w*|attribut\w+|trigger\w*|spark\w*|response|basis|by \w+ing)\b|때문|인해",
+    re.IGNORECASE,
+)
 _CLAUSE = re.compile(r"[;.] | (?:and|but|while|whereas) ")
 _SYMMETRIC = re.compile(r",| (?:and|or|is|was|married|met|borders) ")
 _OPPOSITES = [
@@ -103,6 +109,12 @@ def find_support(sentence: str, passages: Sequence[Passage]) -> list[Passage]:
     return list(dict.fromkeys(passage for group in found for passage in group)) if all(found) else []
 
 
+def closest(sentence: str, passages: Sequence[Passage]) -> Passage | None:
+    """The passage that an unbacked sentence seems to have been written from."""
+    best = max(passages, key=lambda passage: _coverage(sentence, [passage]))
+    return best if _coverage(sentence, [best]) >= 0.5 and figures_agree(sentence, [best]) else None
+
+
 def _one_place(claim: str, passages: Sequence[Passage]) -> list[Passage]:
     """One passage, or two neighbours. Words gathered from far apart can be made to say anything."""
     groups = [[passage] for passage in passages]
@@ -148,6 +160,7 @@ def _agrees(sentence: str, passages: Sequence[Passage]) -> bool:
         and _same_polarity(sentence, quote)
         and not _swaps_roles(sentence, quote)
         and all(verdict.lower() in quote.lower() for verdict in _VERDICT.findall(sentence))
+        and bool(_SOME_CAUSE.search(quote) or not _CAUSE.search(sentence))
         and bool(_HEDGE.search(sentence) or not _HEDGE.search(quote))
     )
 

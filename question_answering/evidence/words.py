@@ -55,6 +55,12 @@ def language_of(text: str) -> str:
     return "ko" if share >= 0.5 or (any(korean) and not asks_in_english and share >= 0.2) else "en"
 
 
+def is_english(request: str, evidence: str) -> bool:
+    """`language_of` goes by script. German shares that, but few of the commonest words."""
+    words = re.findall(r"[^\W\d]+", evidence.lower())
+    return language_of(request) == "en" and 7 * sum(word in STOP_WORDS for word in words) > len(words)
+
+
 def fold(text: str) -> str:
     """Without case or accents, and with Hangul composed."""
     if text.isascii():

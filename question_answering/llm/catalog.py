@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from question_answering.errors import ModelError
 from question_answering.settings import Settings
@@ -29,17 +30,18 @@ class Entry:
     languages: tuple[str, ...] | None = None  # None: many
     min_cores: int = 1
     min_memory: int = 0
+    folder: str = ""  # inside the models folder, whose own files are all chat models
 
     @property
     def download_size(self) -> int:
         return sum(file.size for file in self.files)
 
     def path(self, settings: Settings) -> Path:
-        return settings.models_dir / f"{self.name}.gguf"
+        return settings.models_dir / self.folder / f"{self.name}.gguf"
 
 
 def _qwen(
-    name: str, summary: str, model: str, revision: str, size: int, sha256: str, cache_kib: int, **needs: int
+    name: str, summary: str, model: str, revision: str, size: int, sha256: str, cache_kib: int, **needs: Any
 ) -> Entry:
     file = File(f"{model}-Q4_K_M.gguf", size, sha256)
     return Entry(
@@ -151,9 +153,30 @@ ENTRIES = (
     ),
 )
 CATALOG = {entry.name: entry for entry in ENTRIES}
+RANKER = Entry(
+    "ranker",
+    "Picks the passages for an explanation, in English",
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    (
+        File("config.json", 794, "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc"),
+        File("vocab.txt", 231_508, "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"),
+        File(
+            "model.safetensors",
+            90_870_598,
+            "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+        ),
+    ),
+    size=39 * MB,
+    cache_per_token=0,
+    quantize_to="Q8_0",
+    folder="ranking",
+)
 
 
 def find(name: str) -> Entry:
+    if name.lower() == RANKER.name:
+        return RANKER
     if name.lower() not in CATALOG:
         raise ModelError(f"The catalog has no model named {name!r}. Choose one of: {', '.join(CATALOG)}.")
     return CATALOG[name.lower()]

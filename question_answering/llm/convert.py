@@ -25,7 +25,9 @@ class _Tensor:
         return gguf.quant_shape_to_byte_shape(self.shape, self.kind)
 
 
-def convert(folder: Path, target: Path, name: str, kind: str, on_progress: Callable[[float], None]) -> None:
+def convert_chat_model(
+    folder: Path, target: Path, name: str, kind: str, on_progress: Callable[[float], None]
+) -> None:
     """`folder` holds a bfloat16 Llama model with SmolLM's tokenizer. `kind` is Q4_0, Q8_0 or F32."""
     config = _read_json(folder / "config.json")
     writer = gguf.GGUFWriter(target, "llama")
@@ -88,10 +90,15 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     writer.add_chat_template(config["chat_template"])
 
 
-def _list_tensors(weights: BinaryIO, config: dict[str, Any], kind: Kind) -> list[_Tensor]:
-    header_size = int.from_bytes(weights.read(8), "little")
-    header = json.loads(weights.read(header_size))
+def safetensors_header(weights: BinaryIO) -> tuple[dict[str, Any], int]:
+    """Each tensor's entry, and the place from which their offsets count."""
+    header = json.loads(weights.read(int.from_bytes(weights.read(8), "little")))
     header.pop("__metadata__", None)
+    return header, weights.tell()
+
+
+def _list_tensors(weights: BinaryIO, config: dict[str, Any], kind: Kind) -> list[_Tensor]:
+    header, start = safetensors_header(weights)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     tensors = []
     for source_name, info in header.items():
@@ -103,9 +110,7 @@ def _list_tensors(weights: BinaryIO, config: dict[str, Any], kind: Kind) -> list
             stored_as = Kind.Q8_0  # it is also the output layer, which four bits would harm most
         else:
             stored_as = kind
-        tensors.append(
-            _Tensor(name, tuple(info["shape"]), 8 + header_size + info["data_offsets"][0], stored_as)
-        )
+        tensors.append(_Tensor(name, tuple(info["shape"]), start + info["data_offsets"][0], stored_as))
     return tensors
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -11,7 +12,7 @@ from filelock import FileLock, Timeout
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from question_answering.errors import ModelError
-from question_answering.llm.catalog import Entry, File, find, readable_size
+from question_answering.llm.catalog import RANKER, Entry, File, find, readable_size
 from question_answering.settings import Settings
 
 OnProgress = Callable[[str, float], None]  # what is going on, and how much of it is done
@@ -40,6 +41,7 @@ def pull(name: str, settings: Settings, on_progress: OnProgress | None = None) -
         try:
             if not target.is_file():
                 workshop.mkdir(exist_ok=True)
+                target.parent.mkdir(exist_ok=True)
                 _build(entry, workshop, settings, report).replace(target)
                 shutil.rmtree(workshop)
         finally:
@@ -100,16 +102,15 @@ def _build(entry: Entry, workshop: Path, settings: Settings, report: OnProgress)
     if not entry.quantize_to:
         return workshop / entry.files[0].name
 
-    from question_answering.llm.convert import convert
+    from question_answering.llm.convert import convert_chat_model
+    from question_answering.llm.convert_ranker import convert_ranker
 
     converted = workshop / "converted"
-    convert(
-        workshop,
-        converted,
-        entry.name,
-        entry.quantize_to,
-        lambda done: report(f"Converting {entry.name}", done),
-    )
+    if entry is RANKER:
+        convert_ranker(workshop, converted)
+    else:
+        label = f"Converting {entry.name}"
+        convert_chat_model(workshop, converted, entry.name, entry.quantize_to, partial(report, label))
     with converted.open("r+b") as written:
         os.fsync(written.fileno())  # a power cut must not leave half a file under the final name
     return converted

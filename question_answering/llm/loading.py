@@ -11,6 +11,7 @@ from question_answering.errors import ModelError
 from question_answering.llm.catalog import CATALOG
 from question_answering.llm.choosing import context_size, default_model, download_first_model
 from question_answering.llm.download import OnProgress, pull
+from question_answering.llm.ranker import fetch_ranker
 from question_answering.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def load_llm(
     """
     settings = load_settings()
     name = str(name_or_path or default_model(settings) or "").strip()
+    fetch_ranker(settings)
     if is_served(name):
         from question_answering.llm.connecting import connect
 

@@ -3,6 +3,7 @@
 import ctypes
 import time
 import weakref
+from typing import Any
 
 import llama_cpp as native
 import numpy as np
@@ -35,7 +36,7 @@ class Sequence:
         self._context = context
         self._memory = native.llama_get_memory(context)
         self._batch = native.llama_batch_init(MAX_BATCH, 0, 1)
-        weakref.finalize(self, _free, context, self._batch, weights).atexit = False
+        weakref.finalize(self, free_context, context, self._batch, weights).atexit = False
         self.capacity: int = native.llama_n_ctx(context)
         self.can_trim = not (
             native.llama_model_is_recurrent(weights.handle) or native.llama_model_is_hybrid(weights.handle)
@@ -46,16 +47,9 @@ class Sequence:
 
     def read(self, tokens: list[int], outputs: int = 1) -> None:
         """Read one batch, keeping the logits of its last `outputs` tokens."""
-        batch = self._batch
-        batch.n_tokens = len(tokens)
-        for index, token in enumerate(tokens):
-            batch.token[index] = token
-            batch.pos[index] = len(self.tokens) + index
-            batch.n_seq_id[index] = 1
-            batch.seq_id[index][0] = 0
-            batch.logits[index] = index >= len(tokens) - outputs
+        fill_batch(self._batch, tokens, len(self.tokens), outputs)
         started = time.perf_counter()
-        if code := native.llama_decode(self._context, batch):
+        if code := native.llama_decode(self._context, self._batch):
             self.trim(0)
             raise ModelError(f"llama.cpp failed with code {code}. Try again, or lower QA_CONTEXT_TOKENS.")
         if len(tokens) >= 16:
@@ -99,7 +93,17 @@ class Sequence:
             self.trim(0)
 
 
-def _free(context: native.llama_context_p, batch: native.llama_batch, weights: Weights) -> None:
+def fill_batch(batch: Any, tokens: list[int], position: int, outputs: int) -> None:
+    batch.n_tokens = len(tokens)
+    for index, token in enumerate(tokens):
+        batch.token[index] = token
+        batch.pos[index] = position + index
+        batch.n_seq_id[index] = 1
+        batch.seq_id[index][0] = 0
+        batch.logits[index] = index >= len(tokens) - outputs
+
+
+def free_context(context: native.llama_context_p, batch: native.llama_batch, weights: Weights) -> None:
     """Takes the weights so that they outlive their context."""
     native.llama_batch_free(batch)
     native.llama_free(context)

@@ -9,9 +9,10 @@ from question_answering.evidence.source import Findings
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.chatting import chat
 from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.noting import notes_for
 from question_answering.strategies.reading import Reading, read
 from question_answering.strategies.selecting import select
-from question_answering.strategies.writing import notes_for, write
+from question_answering.strategies.writing import write
 from question_answering.traits import traits_of
 
 
@@ -21,7 +22,10 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
     inquiry.release_reserve()
     if reading is None and inquiry.evidence.sources and not inquiry.computed:
         if parse(question).form == "prose":
-            write(inquiry, question, notes_for(inquiry, question, 2 * inquiry.budget))
+            notes = notes_for(inquiry, question, 2 * inquiry.budget)
+            if notes and all(excerpt.loose for excerpt in notes):
+                inquiry.remarks.append(inquiry.sentence("loose"))
+            write(inquiry, question, notes)
         else:
             reading = read(inquiry, question, select(inquiry, question, inquiry.budget))
     if reading and reading.is_credible:

@@ -1,6 +1,6 @@
 """What every strategy works with: the question, the model, the tools and the evidence so far."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from langchain_core.messages import BaseMessage
@@ -12,6 +12,7 @@ from question_answering.evidence.passages import Passage
 from question_answering.evidence.ranking import Evidence, Ranked
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.spans import Span
+from question_answering.evidence.stretches import Ranker
 from question_answering.evidence.words import language_of, terms
 from question_answering.run import Run
 from question_answering.strategies.answer import Answer
@@ -29,6 +30,7 @@ class Inquiry:
     run: Run
     toolbox: Toolbox
     answer: Answer
+    load_ranker: Callable[[], Ranker | None]
     history: Sequence[BaseMessage] = ()
     translation: str = ""  # the question in English, if it is in another language
     evidence: Evidence = field(default_factory=Evidence)

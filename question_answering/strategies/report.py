@@ -9,9 +9,10 @@ from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.answer import without_marks
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.noting import notes_for, passages_in
 from question_answering.strategies.routing import call_for
 from question_answering.strategies.toolbox import Call
-from question_answering.strategies.writing import notes_for, write
+from question_answering.strategies.writing import write
 from question_answering.traits import traits_of
 
 _OUTLINER = Role(
@@ -55,8 +56,8 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
             inquiry, step.input, 2 * inquiry.budget if heading else inquiry.budget // 2, used, heading
         )
         # The introduction leaves what stands under a heading to the sections.
-        if notes := [passage for passage in notes if heading or not passage.heading]:
+        if notes := [note for note in notes if not note.loose and (heading or not note.key.heading)]:
             inquiry.answer.paragraph(f"### {heading}" if heading else f"## {topic}")
             write(inquiry, step.input, notes)
-            used.update(notes)
+            used.update(passages_in(notes))
     return None if used else conclude(inquiry)

@@ -2,6 +2,10 @@
 
 _SENTENCES = {
     "not_found": ("I could not find this in the sources.", "출처에서 답을 찾지 못했습니다."),
+    "loose": (
+        "This is the closest that I found, and it may not answer your question.",
+        "가장 가까운 내용이며, 질문에 대한 답이 아닐 수 있습니다.",
+    ),
     "searched": ("Searched: {0}.", "검색한 내용: {0}."),
     "unverified": (
         "No source backs this: it comes from the model's memory.",

@@ -1,28 +1,30 @@
 """Paragraphs from the evidence. Each sentence is checked against its quote before anyone sees it."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 
 from question_answering.asking import Role
 from question_answering.evidence.numbers import find_numbers
-from question_answering.evidence.passages import Passage, sentence_ends
-from question_answering.evidence.ranking import Ranked, as_text, choose
-from question_answering.evidence.stretches import best_stretches, most_telling
-from question_answering.evidence.support import figures_agree, find_support, quantities
-from question_answering.evidence.words import keywords, language_of, names, terms, tokens_in
+from question_answering.evidence.passages import Passage, points_back, sentence_ends
+from question_answering.evidence.ranking import as_text
+from question_answering.evidence.stretches import Excerpt
+from question_answering.evidence.support import closest, figures_agree, find_support, quantities
+from question_answering.evidence.words import language_of, terms
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.noting import passages_in
 from question_answering.strategies.rewriting import in_english
 from question_answering.strategies.wording import LANGUAGE_NAMES
 
-_SENTENCES_A_PARAGRAPH, _LEAST_SENTENCES = 3, 4
+_FEW, _ENOUGH = 3, 5  # sentences
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*")
+_CONNECTIVE = re.compile(
+    r"(?:However|Moreover|Similarly|Conversely|Clearly|Also|Rather|Additionally|Furthermore|Meanwhile|Thus|"
+    r"(?:In|By) contrast|In addition|For (?:example|instance)|Most notably|First|Second|Third), (\w)"
+)
+_LEFTOVER = re.compile(r"\[(?:\w+ needed|[Nn]ote \d+|\w+\?)\]| \(\s*\)|(?<=\.):[\d–,]+(?= |$)")
 _COUNTED = re.compile(
     r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
-)
-_SIDES = re.compile(
-    r"(?i)\b(?:compare|differences? between) ((?:\S+ ){0,7}?\S+) (?:and|with|to) ([^.?,]{2,80})(?:[.?,]|$)"
 )
 _ASKS_FIGURES = re.compile(r"\b(?:numbers|figures|estimates|prices?|costs?)\b|수치|가격", re.IGNORECASE)
 
@@ -43,53 +45,15 @@ WRITER = Role(
 )
 
 
-def notes_for(
-    inquiry: Inquiry, request: str, tokens: int, used: Collection[Passage] = (), aspect: str = ""
-) -> list[Passage]:
-    """The passages to write from, best first. Each thing that the request asks gets its share of the room."""
-    passages = inquiry.evidence.passages
-    asked = inquiry.addressed
-    addressed = [passage for passage in passages if passage.source in asked and passage not in used]
-    if addressed and sum(tokens_in(passage.text) for passage in addressed) <= tokens:
-        return addressed
-    topic = set(terms(request.removesuffix(aspect)))
-    aspect = " ".join(word for word in keywords(aspect) if not topic.issuperset(terms(word)))
-    notes: list[Passage] = []
-    parts = _parts(request, inquiry.translation if request == inquiry.question else "")
-    for part in parts:
-        notes += best_stretches(part, passages, tokens // len(parts), {*used, *notes}, aspect)
-    # "Sum this page up" has no word in common with the page.
-    return notes or choose([Ranked(passage, 0, {}) for passage in addressed], tokens)
-
-
-def _parts(request: str, translation: str) -> list[str]:
-    if translation:
-        return [translation, request]
-    if sides := _SIDES.search(request):
-        one, other = sides.groups()
-        shared = (
-            other.partition(" ")[2] if " " not in one and one.islower() else ""
-        )  # "static and kinetic friction"
-        return [request, f"{one} {shared}".strip(), other]
-    first, *more = re.split(r",? and (?=(?:why|how|what|when|where|who)\b)", request, maxsplit=1)
-    # The second part may say only "they".
-    return [first, *(" ".join([part, *(names(first) or keywords(first))]) for part in more)]
-
-
-def _in_runs(notes: Sequence[Passage]) -> str:
-    """One line for each run of sentences, the best first: a writer starts from the top."""
-    runs = groupby(enumerate(notes), lambda item: (item[1].source, item[1].index - item[0]))
-    return "\n".join(as_text([passage for _, passage in run]) for _, run in runs)
-
-
-def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
-    """Add cited paragraphs to the answer. Returns whether there was anything to say."""
+def write(inquiry: Inquiry, request: str, excerpts: Sequence[Excerpt]) -> None:
+    """Add cited paragraphs to the answer, if there is anything to write from."""
+    notes = passages_in(excerpts)
     if not notes:
-        return False
+        return
     draft = _Draft(inquiry, notes, _items_wanted(request))
     if inquiry.can_write:
         inquiry.seen(notes)
-        lines = [without_marks(_in_runs(notes)), f"Request: {request}"]
+        lines = [*(without_marks(as_text(excerpt.passages)) for excerpt in excerpts), f"Request: {request}"]
         if inquiry.language != "en":
             lines.append(f"Write in {LANGUAGE_NAMES[inquiry.language]}.")
         prompt = "\n".join([*lines, inquiry.run.options.instructions]).strip()
@@ -99,15 +63,20 @@ def write(inquiry: Inquiry, request: str, notes: Sequence[Passage]) -> bool:
     else:
         inquiry.answer.paragraph(inquiry.sentence("quoted"))
     # Where the model's own words were few or did not pass, the sources speak for themselves.
-    for passage in most_telling(
-        request, notes, draft.used, (draft.items or _LEAST_SENTENCES) - len(draft.kept)
-    ):
-        draft.quote(passage)
+    if draft.items:
+        merits = {passage: merit for excerpt in excerpts for passage, merit in excerpt.merits.items()}
+        for passage in sorted(merits, key=merits.__getitem__, reverse=True):
+            if len(draft.kept) < draft.items:
+                draft.quote(passage)
+    for excerpt in excerpts if not draft.items else ():
+        told, passages = excerpt.key in draft.used, excerpt.passages
+        if len(draft.kept) < (_FEW if told else _ENOUGH):
+            for passage in passages[passages.index(excerpt.key) if told else 0 :]:
+                draft.quote(passage)
     # One source's figure is not the last word while another source gives its own.
     for passage in notes if _ASKS_FIGURES.search(request) and not draft.items else ():
         if quantities(passage.text) and all(used.source != passage.source for used in draft.used):
             draft.quote(passage)
-    return True
 
 
 def _items_wanted(request: str) -> int:
@@ -125,8 +94,8 @@ class _Draft:
         # Such sentences are translated to be checked, which must wait until the model has finished writing.
         self.crosses_languages = inquiry.language != "en" and any(language_of(p.text) == "en" for p in notes)
         self._pending = ""
+        self._in_paragraph = 0
         self._last: Passage | None = None
-        self._dropped_last = False
 
     @property
     def done(self) -> bool:
@@ -148,28 +117,44 @@ class _Draft:
 
     def _check(self, written: str) -> None:
         sentence = _BULLET.sub("", MARK.sub("", written)).strip()
-        words = set(terms(sentence))
-        if len(words) < 2 or sentence.endswith(":"):
+        if len(set(terms(sentence))) < 2 or sentence.endswith(":"):
             return
         support = find_support(sentence, self.notes)
         if not support and self.crosses_languages:
             support = find_support(in_english(self.inquiry, sentence), self.notes)
             support = support if figures_agree(sentence, support) else []
-        repeats = any(len(words & earlier) >= 0.8 * len(words) for earlier in self.kept)
-        orphaned = self._dropped_last and re.match(r"(?:This|These|That|It|They|He|She)\b", sentence)
-        self._dropped_last = bool(not support or repeats or orphaned)
-        if self._dropped_last:
+        if not support or self._repeats(sentence):
             self.dropped += 1
-        else:
+            if not support and (meant := closest(sentence, self.notes)):
+                self.quote(meant)
+        elif not points_back(sentence) or self._runs_on(support[0]):
             self.keep(sentence, support)
+        else:  # its "this" or "he" would seem to mean something else here
+            self.quote(support[0])
+
+    def _repeats(self, sentence: str) -> bool:
+        words = set(terms(sentence))
+        return any(len(words & earlier) >= 0.8 * len(words) for earlier in self.kept)
+
+    def _runs_on(self, passage: Passage) -> bool:
+        return bool(self._last and not self.items and (passage is self._last or passage.follows(self._last)))
 
     def quote(self, passage: Passage) -> None:
-        runs_on = self._last and passage.follows(self._last) and not self.items
-        self.keep(passage.standing_alone if passage.leans_back and not runs_on else passage.text, [passage])
+        if passage in self.used or passage.text.endswith(":") or self._repeats(passage.text):
+            return
+        before = next((note for note in self.notes if passage.follows(note)), None)
+        if before and points_back(passage.text) and not self.items and not self._runs_on(passage):
+            self.quote(before)
+            if not self._runs_on(passage):
+                return  # what it points back to stands further up, so it would seem to mean something else
+        alone = passage.leans_back and not self._runs_on(passage)
+        self.keep(passage.standing_alone if alone else passage.text, [passage])
 
     def keep(self, sentence: str, support: Sequence[Passage]) -> None:
         answer, count = self.inquiry.answer, len(self.kept)
-        source = support[0].source
+        source, sentence = support[0].source, _LEFTOVER.sub("", sentence)
+        if not self._runs_on(support[0]) and (opening := _CONNECTIVE.match(sentence)):
+            sentence = opening[1].upper() + sentence[opening.end() :]
         compared = len({passage.source for passage in self.notes}) > 1
         if compared and source.published and not source.private and quantities(sentence):
             # Figures differ by who gave them, and when.
@@ -180,7 +165,9 @@ class _Draft:
         if self.items:
             answer.add(f"{count + 1}. {text}", "\n" if count else "\n\n")
         else:
-            answer.add(text, " " if count % _SENTENCES_A_PARAGRAPH else "\n\n")
+            breaks = not count or (self._in_paragraph >= 2 and not self._runs_on(support[0]))
+            self._in_paragraph = 1 if breaks else self._in_paragraph + 1
+            answer.add(text, "\n\n" if breaks else " ")
         self.kept.append(set(terms(sentence)))
         self.used.update(support)
         self._last = support[-1]

@@ -6,7 +6,8 @@ from question_answering.evidence.leads import leads
 from question_answering.evidence.questions import parse
 from question_answering.evidence.ranking import Evidence
 from question_answering.evidence.source import Source
-from question_answering.evidence.stretches import best_stretches
+from question_answering.evidence.stretches import Chooser
+from question_answering.evidence.topic import Topic
 
 PORT = "Port Ansel is the main base of the Coastal Fleet. It was dredged in 1950."
 FLEET = "The Coastal Fleet is a branch of the Norland Defence Service. It is led by Admiral Ida Moss."
@@ -67,5 +68,40 @@ def test_an_explanation_takes_the_run_that_explains_and_not_a_passing_mention():
         "Floods come each spring because the snow melts at once. The frozen ground cannot soak it up."
     )
     passages = evidence_of({"Velda": text, "Orin": "Floods of tourists visit Orin."}).passages
-    notes = best_stretches("Why does the Velda flood?", passages, 30)
+    notes = Chooser(Topic("Why does the Velda flood?", "", passages), passages, None).excerpts(30)[0].passages
     assert [note.text.split()[1] for note in notes] == ["come", "frozen"]
+
+
+FLOODS = {
+    "Velda": "The Velda is a river in Norland that floods.\n"
+    "In spring the snow melts at once. This is more water than the banks can hold."
+}
+
+
+def chosen(request, articles=FLOODS, gist="", ranker=None):
+    passages = evidence_of(articles).passages
+    return Chooser(Topic(request, gist, passages), passages, ranker).excerpts(30)
+
+
+def test_the_gist_of_an_answer_finds_a_passage_that_shares_no_word_with_the_request():
+    assert "river" in chosen("Why does the Velda flood?")[0].key.text
+    gist = "Snow melts in spring, and the water tops the banks."
+    assert "snow" in chosen("Why does the Velda flood?", gist=gist)[0].passages[0].text
+
+
+def test_a_ranker_overrules_the_words_and_a_sentence_brings_the_one_it_points_back_to():
+    notes = chosen("Why does the Velda flood?", ranker=lambda query, text: 8 * (": This" in text) - 1)
+    assert [passage.text[:7] for passage in notes[0].passages] == ["In spri", "This is"]
+    assert not notes[0].loose
+
+
+def test_what_the_ranker_doubts_is_marked_and_what_it_rejects_is_left_out():
+    assert chosen("Why does the Velda flood?", ranker=lambda query, text: -2)[0].loose
+    assert chosen("Why does the Velda flood?", ranker=lambda query, text: -9) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["Die Velda ist ein Fluss, der jedes Jahr steigt.", "Velda 강은 봄마다 넘친다."]
+)
+def test_the_ranker_is_not_asked_about_another_language(text):
+    assert chosen("Explain the Velda", {"Velda": text}, ranker=lambda query, text: -9)

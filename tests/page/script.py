@@ -25,6 +25,7 @@ def scripted_model(*args, **kwargs):
         "rewriter": lambda request: _last_line(request).replace(" she ", " Marie Curie "),
         "planner": f"#E1 = wikipedia[{BUILDER}]\n#E2 = ddg-search[{BUILDER}]",
         "next": "Thought: That is all.\nAction: finish",
+        "recaller": "A scientist.",
         "writer": "Marie Curie was a physicist and chemist.",
         "summariser": "They talked.",
     }

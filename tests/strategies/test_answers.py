@@ -4,11 +4,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.tools import tool
 
 from question_answering.asking import Json, OneOf
 from question_answering.errors import MalformedReply
 from question_answering.evidence.source import Findings, Source
+from question_answering.run import Run
 from question_answering.strategies.registry import STRATEGIES
+from question_answering.strategies.toolbox import Call, Toolbox
 from tests.scripted import ScriptedModel
 from tests.strategies.library import Library, ask
 from tests.strategies.test_react import WHO, searcher
@@ -67,9 +70,7 @@ def test_a_factual_request_is_looked_up_even_if_the_model_would_rather_chat(requ
     result = ask(
         request_text, {"router": "none", "chat": "It is made of gold.", "writer": "It opened in 1904."}
     )
-    assert (
-        result["output"] == "It opened in 1904. [1] The Iron Gate is a viaduct designed by Paul Enders. [2]"
-    )
+    assert result["output"].startswith("The Iron Gate is a viaduct designed by Paul Enders. [1] It opened in")
 
 
 def test_an_earlier_answer_from_a_file_does_not_leak_through_a_follow_up():
@@ -88,6 +89,23 @@ def test_an_earlier_answer_from_a_file_does_not_leak_through_a_follow_up():
             history=history,
         )
     assert sent == ["When was it signed? (planned)"]
+
+
+@pytest.mark.parametrize(("target", "is_sent"), [("web", False), ("staff", True)])
+def test_what_a_tool_of_the_user_returned_goes_back_to_it_and_to_no_public_search(target, is_sent):
+    sent = []
+
+    @tool
+    def staff(query: str) -> str:
+        """The staff list."""
+        sent.append(query)
+        return "The auditor is Zorblax Quux."
+
+    toolbox = Toolbox({}, Run(), 8)
+    tools = {"staff": staff, "web": searcher("web", lambda query: sent.append(query) or Findings())}
+    toolbox.call_all([Call.of(staff, "auditor")])
+    toolbox.call_all([Call.of(tools[target], "Zorblax Quux")])
+    assert ("Zorblax Quux" in sent) == is_sent
 
 
 def test_brackets_that_are_no_citation_stay():
@@ -236,7 +254,7 @@ def test_whatever_tools_and_model_return_the_result_is_valid(question, strategy,
         return random.choice([text for text in replies if request.shape.accepts(text)] or [prose])
 
     sources = tuple(Source(title, "", text) for title, text in pages)
-    roles = ["router", "reader", "next", "planner", "asker", "outliner", "writer", "chat"]
+    roles = ["router", "reader", "next", "planner", "asker", "outliner", "recaller", "writer", "chat"]
     try:
         result = ask(
             question,
@@ -289,3 +307,17 @@ def test_them_means_the_last_two_subjects_and_code_compares_their_dates(question
 def test_an_empty_reply_is_not_shown_as_an_answer():
     result = ask("Hello", {"chat": ""})
     assert result["status"] == "not_found" and "no reply" in result["output"]
+
+
+def test_an_unbacked_sentence_gives_way_to_its_source_and_no_cause_is_made_up():
+    result = ask(EXPLAIN, {"writer": "The Lantern Bridge crosses the Velda because Mira Kovac designed it."})
+    assert result["output"].startswith("The Lantern Bridge crosses the Velda. [1]")
+    assert "because" not in result["output"]
+
+
+def test_what_the_model_recalls_steers_the_choice_and_is_never_shown():
+    filler = "\n".join(f"Boat number {n} sailed the Velda in a flood year." for n in range(150))
+    library = Library(articles={"Velda": f"{filler}\nSnow melts in the hills each spring."})
+    script = {"recaller": "Snow melts in the hills in spring, and dragons wake.", "writer": ""}
+    result = ask("Explain how the Velda can flood", script, tools=[library])
+    assert "Snow melts in the hills each spring." in result["output"] and "dragons" not in result["output"]
