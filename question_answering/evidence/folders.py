@@ -8,13 +8,11 @@ from pathlib import Path
 from question_answering.errors import ToolError
 from question_answering.evidence.passages import sentence_ends
 from question_answering.evidence.readers import SUFFIXES
-from question_answering.evidence.readers.captions import MAX_HEADING_CHARS
 
 MAX_FILES = 100_000
 CHUNK_CHARS = 3000
 # Documents that cannot be read are still listed, so that the user hears of them.
 _LISTED = (*SUFFIXES, ".hwp", ".hwpx", ".doc", ".xls", ".ppt", ".odt", ".ods", ".odp", ".rtf", ".epub")
-_HEADING = re.compile(rf"^## .{{0,{MAX_HEADING_CHARS}}}\n", re.MULTILINE)
 _HIDDEN = (".", "~$", "__MACOSX", "node_modules")
 
 
@@ -64,5 +62,5 @@ def chunks(text: str) -> Iterator[str]:
             window = window[: next((end for end in ends if end > CHUNK_CHARS / 3), CHUNK_CHARS)]
         piece = window.strip()
         yield piece if piece.startswith("## ") else heading + piece
-        heading = next(reversed(_HEADING.findall(window + "\n")), heading)
+        heading = next(reversed(re.findall(r"^## .{1,200}\n", piece + "\n", re.MULTILINE)), heading)
         start += len(window)

@@ -22,7 +22,7 @@ from question_answering.evidence.source import Source
 from question_answering.evidence.words import plain, terms
 
 _FILE = "documents-1.sqlite"  # one with another schema fails its seal, and is rebuilt
-_READING = 3  # change it when the readers or `terms` do, and every file is read again
+_READING = 4  # change it when the readers or `terms` do, and every file is read again
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,

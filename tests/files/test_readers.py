@@ -16,11 +16,8 @@ from PIL import Image
 from benchmarks.pdf_writer import write_pdf
 from question_answering.errors import Unreadable
 from question_answering.evidence import readers
-from question_answering.evidence.folders import chunks
-from question_answering.evidence.passages import passages_of
 from question_answering.evidence.readers import describe, read_bytes, read_file
 from question_answering.evidence.readers.wiki import article_text
-from question_answering.evidence.source import Source
 
 STORY = (
     "Chip sales rose 12% to $48 billion in the second quarter, the trade group said on Monday, as makers of "
@@ -111,22 +108,28 @@ def captioned(kind):
 @pytest.mark.parametrize("kind", ["pdf", "pdf-below", "html", "figure", "docx"])
 def test_a_caption_reaches_its_rows_and_not_the_prose(kind):
     data, name = captioned(kind)
-    passages = passages_of(read_bytes(data, name=name, url="https://example.com/a")[0])
-    assert [p.text[:10] for p in passages if "Catch in tonnes" in p.heading] == ["Boat: Tern", "Boat: Skua"]
-    assert any(p.text.endswith("Catch in tonnes") for p in passages)
-    assert (passages[-1].text, passages[-1].heading) == (MORE, "")
+    found = lines(data, name)
+    assert [line for line in found if line.startswith("| ")] == [
+        "| Catch in tonnes; Boat: Tern; May: 40; June: 12",
+        "| Catch in tonnes; Boat: Skua; May: 35; June: 9",
+    ]
+    assert {"Catch in tonnes", "Table 1. Catch in tonnes"} & set(found)
+    assert found[-1] == MORE
+    assert not any(line.startswith(("## ", "|+")) for line in found)
 
 
-@pytest.mark.parametrize("section", ["", "Boats"])
-def test_a_caption_ends_with_its_table_in_every_piece_of_a_long_file(section):
-    text = f"# {section}\nTable 2: Catch\n\n|Boat|Port|\n|-|-|\n" + "|Tern|Oban|\n" * 400 + f"\n{MORE}\n" * 90
-    pieces = chunks("\n".join(lines(text.encode(), "a.md")))
-    headings = {(p.text, p.heading) for piece in pieces for p in passages_of(Source("a", "", piece))}
-    assert headings == {
-        ("Table 2: Catch", section),
-        ("Boat: Tern; Port: Oban", f"{section} › Table 2: Catch".strip()),
-        (MORE, section),
-    }
+@pytest.mark.parametrize(
+    ("parts", "labels"),
+    [
+        (["Table 1: Catch. In tonnes.", "", "<표 2> 가격", ""], ["Catch; ", "가격; "]),
+        (["", "Table 1 Catch", "", "Table 2 - Price"], ["Catch; ", "Price; "]),
+        (["Table 1 shows the catch.", ""], [""]),
+    ],
+)
+def test_each_table_gets_its_own_caption(parts, labels):
+    text = "\n\n".join(part or "|Boat|Port|\n|-|-|\n|Tern|Oban|" for part in parts)
+    rows = [line for line in lines(text.encode(), "a.md") if line.startswith("| ")]
+    assert rows == [f"| {label}Boat: Tern; Port: Oban" for label in labels]
 
 
 def test_running_heads_and_page_numbers_are_dropped():
@@ -338,7 +341,10 @@ def test_size_limits(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("top", "row"),
     [
-        ([["Stock list", "", ""], ["City", "Units", "Price"]], "| City: Busan; Units: 12; Price: 9.5"),
+        (
+            [["Stock list", "", ""], ["City", "Units", "Price"]],
+            "| Stock list; City: Busan; Units: 12; Price: 9.5",
+        ),
         ([["", "Sales", ""], ["City", "2023", "2024"]], "| City: Busan; Sales 2023: 12; Sales 2024: 9.5"),
         ([["City", "Tea", "Tea"], ["City", "in", "out"]], "| City: Busan; Tea in: 12; Tea out: 9.5"),
     ],

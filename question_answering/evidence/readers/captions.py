@@ -1,39 +1,37 @@
-"""A table's caption as the heading of its rows, which often lack the words that say what they hold."""
+"""A table's caption in front of each of its rows, which often lack the words that say what they hold.
+
+As a heading it would help the ranking, but the model reads only the rows, and would mix up tables of one shape.
+"""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
+from textwrap import shorten
+
+from question_answering.evidence.passages import sentences
 
 CAPTION = "|+ "  # starts a line that the file itself marks as a caption, until `with_captions` has seen it
-MAX_HEADING_CHARS = 400
-_WITHIN = "›"
-_NUMBERED = re.compile(r"[<\[]?(?:Table|TABLE|Tab\.|표|表) ?[\dIVX]+(?:[.-]\d+)*(?:[.:>\]]| [A-Z가-힣–—-]|$)")
+_LABEL_CHARS = 80  # the model reads it with every row
+_NUMBERED = re.compile(
+    r"[<\[]?(?:Table|TABLE|Tab\.|표|表) ?[\dIVX]+(?:[.-]\d+)*(?:[.:>\]]| (?=[A-Z가-힣–—-])|$)"
+)
 _FIGURE = re.compile(r"[<\[]?(?:fig|그림|図)", re.IGNORECASE)
 
 
 def with_captions(text: str) -> str:
-    """The rows stand under "## Section › Caption", and the prose after them under "## Section" again."""
-    return "\n".join(_lines(text.split("\n")))
+    lines = text.split("\n")
+    for place, rows in _captions(lines).items():
+        lines[place] = _bare(lines[place])
+        if label := _label(lines[place]):
+            for row in rows:
+                lines[row] = f"| {label}; {lines[row][2:].removeprefix(f'{label}; ')}"
+    return "\n".join(line.removeprefix(CAPTION) for line in lines)
 
 
-def section_of(heading: str) -> str:
-    return heading.partition(_WITHIN)[0].strip()
-
-
-def _lines(lines: list[str]) -> Iterator[str]:
-    places = _captions(lines)
-    starts = {rows.start: place for place, rows in places.items()}
-    ends = {rows.stop for rows in places.values()}
-    section = ""
-    for number, line in enumerate(lines):
-        line = _bare(line) if number in places else line.removeprefix(CAPTION)
-        if line.startswith("## "):
-            section = line[3:]
-        elif number in ends:
-            yield f"## {section}"
-        if number in starts:
-            yield "## " + f"{section} {_WITHIN} {_bare(lines[starts[number]])}".strip()[:MAX_HEADING_CHARS]
-        yield line
+def _label(caption: str) -> str:
+    """Its first sentence, without the table's number."""
+    number = _NUMBERED.match(caption)
+    first = sentences(caption[number.end() if number else 0 :].lstrip(" –—-"))[:1]
+    return shorten("".join(first), _LABEL_CHARS, placeholder="…").rstrip(".")
 
 
 def _captions(lines: list[str]) -> dict[int, range]:

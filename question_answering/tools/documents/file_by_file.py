@@ -12,7 +12,6 @@ from question_answering.events import Progress
 from question_answering.evidence.index import File, Index
 from question_answering.evidence.passages import Passage, passages_of
 from question_answering.evidence.questions import Question
-from question_answering.evidence.readers.captions import section_of
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.spans import candidates
 from question_answering.evidence.words import language_of, terms
@@ -81,7 +80,7 @@ class _Report:
         heading = ""
         for source in self.index.contents(file):
             for passage in passages_of(source):
-                heading = section_of(passage.heading) or heading
+                heading = passage.heading or heading
                 if not _BACK_MATTER.match(heading):
                     found.append(replace(passage, heading=heading))
         return found
