@@ -1,20 +1,20 @@
 """Ranking the passages of all sources together, and choosing what the model reads."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from question_answering.evidence.fitted import weigh
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.passages import Passage, passages_of, subject_of
 from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Source
+from question_answering.evidence.weighting import Weighted
 from question_answering.evidence.words import KIN, names, plain, terms, tokens_in
 
 _SHORTLIST = 60
-_NAME_WEIGHT = 1.6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,28 +71,13 @@ class _Scorer:
         self.by_source = {source: found for source, found in passages.items() if found}
         self.asked = frozenset(terms(question))
         self.pairs = set(pairwise(terms(question)))
-        self.kin = {word: KIN[word] for word in self.asked if word in KIN}
-        self.matches = {p: self._match(p.terms) for found in passages.values() for p in found}
-        counts = Counter(word for matched in self.matches.values() for word in matched)
-        rarity = {word: math.log(1 + (len(self.matches) + 20) / (counts[word] + 2)) for word in self.asked}
-        # The few sources at hand cannot tell a rare word from a common one, but a capital letter can.
         self.named = self.asked.intersection(terms(" ".join(names(question))))
-        rarity = {word: value * (_NAME_WEIGHT if word in self.named else 1) for word, value in rarity.items()}
-        self.weight = {word: value / sum(rarity.values()) for word, value in rarity.items()}
+        self.words = Weighted(self.asked, chain(*passages.values()), KIN, smoothing=2, named=self.named)
+        self.matches = self.words.matches
         self.subjects = {source: plain(subject_of(source)) for source in self.by_source}
         self.short_names = {source: plain(subject_of(source).partition(", ")[0]) for source in self.by_source}
         self.titles = {source: self.asked.intersection(terms(source.title)) for source in self.by_source}
-        self.covered = {
-            s: self.titles[s].union(*map(self.matches.__getitem__, ps)) for s, ps in self.by_source.items()
-        }
-
-    def _match(self, words: Collection[str]) -> frozenset[str]:
-        return self.asked.intersection(words).union(
-            w for w, group in self.kin.items() if not group.isdisjoint(words)
-        )
-
-    def _share(self, words: Iterable[str]) -> float:
-        return sum(self.weight[word] for word in words)
+        self.covered = {s: self.titles[s] | self.words.held_by(found) for s, found in self.by_source.items()}
 
     def features(self) -> dict[Passage, dict[str, float]]:
         about = {source: self._about(source) for source in self.by_source}
@@ -122,7 +107,7 @@ class _Scorer:
         for passage, row in table.items():
             source = passage.source
             own = self.matches[passage] | self.titles[source]
-            row["words_still_open"] = self._share(own - settled)
+            row["words_still_open"] = self.words.share(own - settled)
             row["named_by_best"] = named_by[source]
             row["is_best_source"] = float(source == leader.source)
             # A namesake that matches the same words as the best source adds nothing to it.
@@ -130,8 +115,8 @@ class _Scorer:
             row["rival_of_best"] = float(bool(namesake) and not row["title_is_asked"])
             # A question with two hops is covered by two sources, one of which names the other.
             partners = [frozenset[str](), *(self.covered[other] for other in linked[source])]
-            row["words_with_partner"] = max(self._share(own | words) for words in partners)
-            row["words_of_pair"] = max(self._share(self.covered[source] | words) for words in partners)
+            row["words_with_partner"] = max(self.words.share(own | words) for words in partners)
+            row["words_of_pair"] = max(self.words.share(self.covered[source] | words) for words in partners)
             row["linked_to_best"] = max((peak[other] for other in linked[source]), default=0.0)
             row["linked_to_asked"] = max((about[s]["title_is_asked"] for s in linked[source]), default=0.0)
         return table
@@ -146,7 +131,7 @@ class _Scorer:
 
     def _shortlist(self, about: dict[Source, dict[str, float]]) -> list[Passage]:
         def promise(passage: Passage) -> float:
-            shares = self._share(self.matches[passage]) + self._share(
+            shares = self.words.share(self.matches[passage]) + self.words.share(
                 self.matches[passage] - self.titles[passage.source]
             )
             return shares + 0.2 * about[passage.source]["title_words"]
@@ -166,7 +151,7 @@ class _Scorer:
         title = set(terms(source.title))
         place = self.places.get((self.question, source))
         return {
-            "source_words": self._share(self.covered[source]),
+            "source_words": self.words.share(self.covered[source]),
             "source_names": len(self.covered[source] & self.named) / max(len(self.named), 1),
             "no_names": float(bool(self.named) and not self.covered[source] & self.named),
             "title_is_asked": float(asked),
@@ -180,10 +165,10 @@ class _Scorer:
         siblings = passages_of(passage.source)[max(passage.index - 3, 0) : passage.index + 3]
         nearby = [self.matches.get(p, ()) for p in siblings if p.paragraph == passage.paragraph]
         return {
-            "words": self._share(matched),
-            "words_with_title": self._share(matched | title),
+            "words": self.words.share(matched),
+            "words_with_title": self.words.share(matched | title),
             "plain_words": len(matched - self.named) / max(len(self.asked - self.named), 1),
-            "nearby_words": self._share(title.union(self._match(terms(passage.heading)), *nearby)),
+            "nearby_words": self.words.share(title.union(self.words.match(terms(passage.heading)), *nearby)),
             "word_pairs": len(self.pairs & set(pairwise(terms(passage.text)))) / max(len(self.pairs), 1),
             "opens_source": float(passage.index == 0),
             "right_form": float(self._could_answer(passage.text)),

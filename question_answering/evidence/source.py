@@ -12,7 +12,7 @@ class Source:
 
     `text` is plain text with one paragraph a line. A heading is a line that starts with "## ". A table or
     infobox row is one line that carries its own headers: "| City: Porto; Population: 231,800". A table's caption
-    is the heading of its rows.
+    stands at the start of each of its rows.
     """
 
     title: str

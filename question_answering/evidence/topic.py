@@ -1,12 +1,12 @@
 """How well a run of sentences fits a request, going by its words."""
 
-import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 from question_answering.evidence.passages import Passage, points_back, subject_of
 from question_answering.evidence.source import Source
+from question_answering.evidence.weighting import Weighted
 from question_answering.evidence.words import KIN, names, terms
 
 # They say what sort of answer is wanted, not what it is about.
@@ -56,8 +56,10 @@ class Topic:
     def __init__(self, request: str, gist: str, passages: Sequence[Passage]) -> None:
         self.request, self.gist = request, gist
         asked = {word for word in terms(request) if word not in _FRAMING} or set(terms(request))
-        self.asked = _Weighted(asked, passages, _ALIKE)
-        self.expected = _Weighted(set(terms(gist)) - set(terms(request)) - _FRAMING, passages, KIN)
+        self.asked = Weighted(asked, passages, _ALIKE, smoothing=5)
+        self.expected = Weighted(
+            set(terms(gist)) - set(terms(request)) - _FRAMING, passages, KIN, smoothing=5
+        )
         self.named = asked.intersection(terms(" ".join(names(request))))
         self.cues = [
             re.compile(cue, re.IGNORECASE) for form, cue in _CUES if re.search(form, request, re.IGNORECASE)
@@ -69,7 +71,8 @@ class Topic:
 
     def share(self, stretch: Sequence[Passage]) -> float:
         """How much of the request it speaks of, with its title and heading."""
-        return self.asked.share(stretch, {*self.titles[stretch[0].source], *terms(stretch[0].heading)})
+        about = {*self.titles[stretch[0].source], *terms(stretch[0].heading)}
+        return self.asked.share(self.asked.held_by(stretch) | about)
 
     def is_cued(self, stretch: Sequence[Passage]) -> bool:
         """It has a "because" for a request that asks why, and so on."""
@@ -77,30 +80,29 @@ class Topic:
 
     def adds(self, passages: Sequence[Passage], known: Sequence[Passage] = ()) -> float:
         """The shares of the request and of the gist that they speak of, and the `known` passages do not."""
-        return sum(
-            words.share([*passages, *known]) - words.share(known) for words in (self.asked, self.expected)
-        )
+        return sum(w.share(w.held_by(passages) - w.held_by(known)) for w in (self.asked, self.expected))
 
     def fit(self, stretch: Sequence[Passage]) -> float:
         asked, expected, first = self.asked, self.expected, stretch[0]
         title, heading = self.titles[first.source], set(terms(first.heading))
-        paragraph = self.paragraphs[first.source, first.paragraph]
+        paragraph = self.paragraphs[first.source, first.paragraph][:12]  # a file may be one endless line
         is_subject = len(title & asked.weights.keys()) / max(len(title), 1)
-        unnamed = self.named and self.named.isdisjoint(title.union(heading, *(p.terms for p in paragraph)))
+        unnamed = self.named and self.named.isdisjoint(
+            title.union(heading, *(p.terms for p in (*paragraph, *stretch)))
+        )
         return (
             6 * self.share(stretch)
-            + 3 * asked.share([first], but=title)
-            + 2
-            * asked.share([], terms(first.text)[:3])  # it opens on the topic, and does not just mention it
-            + 3 * asked.share([], heading, but=title)
-            + 4 * sum(asked.share([p], but=title) for p in paragraph[:12]) / (len(paragraph[:12]) + 2)
-            + 7 * expected.share(stretch)
-            + 3 * expected.share([first])
+            + 3 * asked.share(asked.matches[first] - title)
+            + 2 * asked.share(terms(first.text)[:3])  # it opens on the topic, and does not just mention it
+            + 3 * asked.share(heading - title)
+            + 4 * sum(asked.share(asked.matches[p] - title) for p in paragraph) / (len(paragraph) + 2)
+            + 7 * expected.share(expected.held_by(stretch))
+            + 3 * expected.share(expected.matches[first])
             + 1.5 * (first is paragraph[0])
             + 0.7 * self.is_cued(stretch)
             + is_subject
             # An article's opening sums up its own subject.
-            + 2 * asked.share([], title) * is_subject / (1 + first.index / 4) / (1 + len(self.cues))
+            + 2 * asked.share(title) * is_subject / (1 + first.index / 4) / (1 + len(self.cues))
             - 0.5 * points_back(first.text)
             - 3 * bool(unnamed)
         )
@@ -109,27 +111,3 @@ class Topic:
 def touches(aspect: str, stretch: Sequence[Passage]) -> bool:
     wanted = {alike for word in terms(aspect) for alike in _ALIKE.get(word, [word])}
     return not wanted or any(wanted & {*passage.terms, *terms(passage.heading)} for passage in stretch)
-
-
-class _Weighted:
-    """Words, each weighed by how rare it is among the passages."""
-
-    def __init__(
-        self, words: Collection[str], passages: Sequence[Passage], alike: Mapping[str, Collection[str]]
-    ) -> None:
-        stands_for = defaultdict(set)
-        for word in words:
-            for other in alike.get(word, [word]):
-                stands_for[other].add(word)
-        self.matches = {
-            p: {word for other in p.terms & stands_for.keys() for word in stands_for[other]} for p in passages
-        }
-        counts = Counter(word for matched in self.matches.values() for word in matched)
-        rarity = {word: math.log(1 + (len(passages) + 20) / (counts[word] + 5)) for word in sorted(words)}
-        self.weights = {word: value / sum(rarity.values()) for word, value in rarity.items()}
-
-    def share(
-        self, passages: Iterable[Passage], also: Iterable[str] = (), but: Collection[str] = ()
-    ) -> float:
-        held = set(also).union(*map(self.matches.__getitem__, passages))
-        return sum(weight for word, weight in self.weights.items() if word in held and word not in but)

@@ -160,4 +160,4 @@ KIN = {
         *_IRREGULAR.split(","),
     )
     for word in terms(group)
-}
+} | {_stem("accuracy"): frozenset(terms("accuracy performance results scores"))}
