@@ -74,10 +74,8 @@ def inert_markdown(text: str, *, whole: bool = True) -> str:
 
 
 def answer_markdown(result: Result) -> str:
-    """The answer, its warning if it needs one, and its references."""
+    """The answer, which holds its own warnings, and its references."""
     text = inert_markdown(result["output"])
-    if note := STATUS_NOTES.get(result["status"]):
-        text += f"\n\n*{note}*"
     if result["sources"]:
         text += SOURCES_HEADING + "\n".join(map(_reference, result["sources"]))
     return text

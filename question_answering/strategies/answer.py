@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from question_answering.events import AnswerText, Citation, Event, Status
 from question_answering.evidence.passages import Passage
@@ -14,6 +15,15 @@ MARK = re.compile(r" ?\[(\d+(?:, ?\d+)*)\]")
 def without_marks(text: str) -> str:
     """A page's own footnote marks, or a model's invented ones, would read as our citations. `a[0]` is neither."""
     return re.sub(r"(?:(?<!\w)| )(?:\[\d{1,4}\])+", "", text)
+
+
+def source_of(citation: Citation) -> Source:
+    """What an earlier answer quoted, to be cited again."""
+    shared = {part.name for part in fields(Source)}
+    known: dict[str, Any] = {name: value for name, value in citation.items() if name in shared}
+    return Source(
+        **{"url": "", **known, "text": citation["quote"], "authors": tuple(known.get("authors", ()))}
+    )
 
 
 @dataclass(slots=True)

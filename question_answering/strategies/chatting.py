@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from langchain_core.messages import BaseMessage
 
 from question_answering.asking import Role, as_turns
 from question_answering.events import Citation
 from question_answering.evidence.bibtex import bibtex
-from question_answering.strategies.answer import without_marks
+from question_answering.evidence.passages import passages_of, sentences
+from question_answering.evidence.support import find_support
+from question_answering.strategies.answer import Answer, source_of, without_marks
 from question_answering.strategies.inquiry import Inquiry
 
 CHAT = Role("chat", "You are a research assistant. Be brief, and do exactly what is asked.")
@@ -62,9 +65,19 @@ def reply_directly(inquiry: Inquiry) -> bool:
         inquiry.answer.paragraph(inquiry.sentence("hello"))
     elif _SMALL_TALK.fullmatch(request) or _ABOUT_CHAT.search(request) or is_rewording(request):
         chat(inquiry, request)
+        if is_rewording(request) and not _OWN_TEXT.search(request) and inquiry.history:
+            _cite_again(inquiry.answer, citations_in(inquiry.history[-1]))
     else:
         return False
     return True
+
+
+def _cite_again(answer: Answer, citations: Sequence[Citation]) -> None:
+    """A shorter answer keeps the quotes of the longer one, if they back every sentence of it."""
+    quotes = [passage for citation in citations for passage in passages_of(source_of(citation))]
+    support = [find_support(sentence, quotes) for sentence in sentences(answer.text)]
+    if all(support):
+        answer.add(answer.backed("", dict.fromkeys(chain(*support))))
 
 
 def _works_meant(request: str, history: Sequence[BaseMessage]) -> list[Citation]:

@@ -22,12 +22,11 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
     inquiry.release_reserve()
     if reading is None and inquiry.evidence.sources and not inquiry.computed:
         if parse(question).form == "prose":
-            notes = notes_for(inquiry, question, 2 * inquiry.budget)
-            if notes and all(excerpt.loose for excerpt in notes):
-                inquiry.remarks.append(inquiry.sentence("loose"))
-            write(inquiry, question, notes)
+            _explain(inquiry)
         else:
             reading = read(inquiry, question, select(inquiry, question, inquiry.budget))
+    if reading and _describes_a_list(question, reading.value or "") and _explain(inquiry):
+        reading = None
     if reading and reading.is_credible:
         _state(inquiry, reading, headline=not inquiry.computed)
     for findings in inquiry.computed:
@@ -36,6 +35,25 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
         _quote_tools(inquiry)
     if not inquiry.answer.text:
         _admit(inquiry)
+
+
+def _explain(inquiry: Inquiry) -> bool:
+    notes = notes_for(inquiry, inquiry.question, 2 * inquiry.budget)
+    if notes and all(excerpt.loose for excerpt in notes):
+        inquiry.remarks.append(inquiry.sentence("loose"))
+    write(inquiry, inquiry.question, notes)
+    return bool(notes)
+
+
+def _describes_a_list(question: str, value: str) -> bool:
+    """ "Which drugs were tested?" wants their names, which "several new drugs" does not give."""
+    focus = parse(question).focus
+    return (
+        question.lower().startswith("which")
+        and focus.endswith("s")
+        and value.islower()
+        and value.endswith(focus)
+    )
 
 
 def quote(inquiry: Inquiry, passage: Passage, gap: str = " ") -> None:

@@ -91,9 +91,7 @@ def _line(message: BaseMessage) -> str:
 def _subjects(history: Sequence[BaseMessage]) -> list[str]:
     """What the last few answers cited, the latest first."""
     cited = [citation for message in history[-8:] for citation in citations_in(message)]
-    return list(
-        dict.fromkeys(citation["title"] for citation in reversed(cited) if not citation.get("private"))
-    )
+    return list(dict.fromkeys(c["title"] for c in reversed(cited) if not c.get("private")))
 
 
 def _about_both(request: str, one: str, other: str) -> str:
@@ -110,8 +108,8 @@ def _about_both(request: str, one: str, other: str) -> str:
 
 def _last_subject(history: Sequence[BaseMessage]) -> str:
     for message in reversed(history):
-        if cited := [citation for citation in citations_in(message) if not citation.get("private")]:
-            return cited[-1]["title"]
+        if subjects := _subjects([message]):
+            return subjects[0]
         asked = message.type == "human" and not is_rewording(message.text)
         if asked and (found := keywords(message.text)[:6]):
             return " ".join(found)

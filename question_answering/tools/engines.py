@@ -68,7 +68,7 @@ class Engines:
             if rows:
                 return rows, list(failures.values())
         if self.backends[0] in failures:  # an empty page from a stand-by does not show that nothing exists
-            raise ServiceDown(" ".join(failures.values()))
+            raise ServiceDown(_in_short(failures))
         return [], list(failures.values())
 
     def _ask(self, kind: Any, query: str, timelimit: str | None) -> list[Row]:
@@ -76,7 +76,7 @@ class Engines:
 
         run = current_run()
         run.check()
-        service = Service(_NAMES.get(kind.name, kind.name.capitalize()))
+        service = Service(_name_of(kind.name))
         region = "-".join(region_of(query))
         if kind.name == "duckduckgo":
             region = {"kr-ko": "kr-kr", "jp-ja": "jp-jp"}.get(region, region)  # its own codes
@@ -123,6 +123,18 @@ class _Watched:
             gate_of(self.service, self.address or "").close_for(retry_after(wait))
             raise status_error(name, status)
         return SimpleNamespace(status_code=status, content=content, text=content.decode(errors="replace"))
+
+
+def _name_of(backend: str) -> str:
+    return _NAMES.get(backend, backend.capitalize())
+
+
+def _in_short(failures: dict[str, str]) -> str:
+    """Offline, every engine fails in the same way, which one sentence can say."""
+    names: dict[str, list[str]] = {}
+    for backend, message in failures.items():
+        names.setdefault(message.replace(_name_of(backend), "\0", 1), []).append(_name_of(backend))
+    return " ".join(message.replace("\0", "/".join(alike)) for message, alike in names.items())
 
 
 def _as_row(result: Any) -> Row:

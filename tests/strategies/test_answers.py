@@ -321,3 +321,21 @@ def test_what_the_model_recalls_steers_the_choice_and_is_never_shown():
     script = {"recaller": "Snow melts in the hills in spring, and dragons wake.", "writer": ""}
     result = ask("Explain how the Velda can flood", script, tools=[library])
     assert "Snow melts in the hills each spring." in result["output"] and "dragons" not in result["output"]
+
+
+@pytest.mark.parametrize(
+    ("shorter", "marks"), [("Mira Kovac designed it.", " [1]"), ("Aliens built it.", "")]
+)
+def test_a_shortened_answer_keeps_the_citations_that_still_back_it(shorter, marks):
+    first = ask(WHO, {"reader": "Mira Kovac"})
+    history = [HumanMessage(WHO), AIMessage(first["output"], additional_kwargs={"sources": first["sources"]})]
+    result = ask("Make that shorter", {"chat": shorter}, history=history)
+    assert result["output"] == shorter + marks
+    assert all("designed by Mira Kovac" in source["quote"] for source in result["sources"])
+
+
+def test_a_phrase_that_only_describes_the_things_asked_for_gives_way_to_their_names():
+    text = "The Velda has steel bridges. The bridges over the Velda are Iron Gate, Sky Arch and Mill Span."
+    script = {"reader": "steel bridges", "writer": "", "next": "Thought: Done.\nAction: finish"}
+    result = ask("Which bridges does the Velda have?", script, tools=[Library(articles={"Velda": text})])
+    assert result["answer"] is None and "Iron Gate, Sky Arch and Mill Span" in result["output"]
