@@ -21,7 +21,8 @@ _LEANS_BACK = re.compile(
     r"(He|She|It|They|His|Her|Its|Their|This|These|Those|Such|그는|그녀|그의|이는|이것|이들)\b"
 )
 _POINTS_BACK = re.compile(
-    r"(?:[\w-]+,? ){1,2}(?:this|these|those|such(?! as)|the latter|they|he|she)\b|Here\b"
+    r"(?:[\w-]+,? ){1,2}(?:this|these|those|such(?! as)|the latter|they|he|she)\b"
+    r"|(?:Here|Therefore|Thus|Hence|As a result)\b"
 )
 
 

@@ -17,7 +17,10 @@ _PROSE = re.compile(
     r"^(?:why|explain|describe|compare|summari[sz]e|outline|discuss|list|give|write|tell me|(?:more )?about|tl;?dr|"
     r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|what causes|"
     r"what (?:does|do) (?:\S+ ){1,4}do\b|what did (?:\S+ ){1,3}do (?:to|for|about) |what (?:is|was|went) wrong|"
-    r"what (?:is|was) the (?:significance|importance|impact|legacy) of|"
+    r"what(?:'?s| is| was) (?:the (?:significance|importance|impact|legacy|point|purpose|deal|story)|so) |"
+    r"what (?:is|was|are|were) .* (?-i:like)(?:\W*$| (?:in|under|for|during|before|after|at|when) )|"
+    r"what (?:makes|made) (?:\S+ ){1,4}(?:so|different|special)\b|"
+    r"what (?:role|effects?|impact|influence) (?:did|does|do|has|have)\b|how come|in what ways|(?:the )?history of|"
     r"(?:can|should) (?:i|we) |what (?:are|were) (?:the |some )?(?:main |key )?(?:side effects|symptoms|benefits|risks|"
     r"effects|steps|features|ways|uses|consequences|results|reasons|goals|aims|problems|criticisms)|"
     r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?P<subject>[\w.'-]++ ?){1,3}\??$(?<!\bof\?))"
@@ -25,6 +28,8 @@ _PROSE = re.compile(
     r"overview of|summary of|(?:\d|two|three|some|main) reasons|(?:like|want|wish) to (?:know|hear|learn) (?:more )?about|"
     r"interested in|tell me (?:more )?about|"
     r"and why|causes of|tl;dr)\b|\b(?:vs\.?|versus)\s(?!.*\?)|\btable pls"
+    r"|[?,] ?(?:and |if so,? )?(?:why|how(?: so)?)\W*$|^(?:wh|how|is|do|can).*\b(?:and|or) (?:is|are|does|do) (?:it|they)\b"
+    r"|^(?:is|are|was|were|does|do|did|can) .*\b(?-i:really|actually)\b"
     r"|^(?:wh|how).*\band (?:when|where|who|how|why|what) (?:is|was|did|does|are|were|many)\b"
     r"|\b(?:왜\b|설명|비교|차이|요약|정리|어떻게|장단점|이유|원리)|에 대해|^\S+ (?:뭐|무엇|누구)\S*$",
     re.IGNORECASE,

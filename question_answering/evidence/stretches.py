@@ -16,7 +16,7 @@ Ranker = Callable[[str, str], float]  # the log odds that a text answers a query
 _SENTENCES, _SHORTLIST = 3, 20
 _MARGIN = 3.0  # what scores this much under the best is left out
 _GIST = 0.6  # the weight of the ranker's score for the gist, against 1 for the request
-_LOOSE, _UNRELATED = 0.0, -5.0  # the ranker's scores for a request
+_CONFIRMED, _LOOSE, _UNRELATED = 3.0, 0.0, -5.0  # the ranker's scores
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +41,17 @@ class Chooser:
     ) -> None:
         """With an `aspect`, only stretches that touch it are considered."""
         self.topic, self.free = topic, set(passages)
-        fits = {s: topic.fit(s) for s in _stretches(passages) if topic.share(s) and touches(aspect, s)}
+        fits = {
+            s: topic.fit(s)
+            for s in _stretches(passages)
+            if topic.adds(s) + topic.share(s) and touches(aspect, s)
+        }
         shortlist = heapq.nlargest(_SHORTLIST, fits, key=fits.__getitem__)
         self.ranker = ranker if is_english(topic.request, " ".join(map(_text, shortlist))) else None
         self.scores = {
             stretch: self._ranked(stretch) + fits[stretch] * (0.1 if self.ranker else 1)
             for stretch in shortlist
-            if self._relevance(stretch) > _UNRELATED
+            if self._relevance(stretch) > _UNRELATED or self._expected(stretch) > _LOOSE
         }
 
     def excerpts(self, tokens: int) -> list[Excerpt]:
@@ -80,15 +84,18 @@ class Chooser:
         start -= bool(start and points_back(paragraph[start].text))
         end += whole and end < len(paragraph) and points_back(paragraph[end].text)
         kept = {p: merits.get(p, -math.inf) for p in paragraph[start:end] if p in self.free}
-        return Excerpt(kept, self._relevance(stretch) < _LOOSE)
+        return Excerpt(kept, self._relevance(stretch) < _LOOSE and self._expected(stretch) < _CONFIRMED)
 
     def _relevance(self, stretch: Stretch) -> float:
-        return self.ranker(self.topic.request, _text(stretch)) if self.ranker else 0.0
+        if self.ranker:
+            return self.ranker(self.topic.request, _text(stretch))
+        return _LOOSE if self.topic.share(stretch) else _UNRELATED
+
+    def _expected(self, stretch: Stretch) -> float:
+        return self.ranker(self.topic.gist, _text(stretch)) if self.ranker and self.topic.gist else 0.0
 
     def _ranked(self, stretch: Stretch) -> float:
-        gist = self.topic.gist
-        expected = self.ranker(gist, _text(stretch)) if self.ranker and gist else 0.0
-        return self._relevance(stretch) + _GIST * expected + self.topic.is_cued(stretch)
+        return self._relevance(stretch) + _GIST * self._expected(stretch) + self.topic.is_cued(stretch)
 
 
 def size_of(passages: Collection[Passage]) -> int:

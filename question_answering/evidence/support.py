@@ -9,13 +9,14 @@ from question_answering.evidence.numbers import MONTHS, find_numbers
 from question_answering.evidence.passages import Passage, coverage
 from question_answering.evidence.words import names, terms
 
-_WORDING = 0.75  # this share of a sentence's words must be in its quotes
+# The share of a sentence's words that must be in its quotes. A translation or a simplification has to stray more.
+CLOSE, FREE = 0.85, 0.75
 _NEGATION = re.compile(
     r"\b(?:not(?! only)|no|never|neither|nor|none|cannot|unable|failed to)\b|n['’]t\b|않|아니|없|못[했하한 ]",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"\b(?:claim\w+ that|alleg\w+|falsely|myth|rumou?r\w*|supposed\w*|purported\w*)\b|주장|소문",
+    r"\b(?:claim\w+ that|alleg\w+|falsely|myth|rumou?r\w*|supposed\w*|purported\w*|arguably|reportedly)\b|주장|소문",
     re.IGNORECASE,
 )
 _VERDICT = re.compile(r"\b(?:correct|incorrect|wrong|best|worst|always|only|proven?)\b", re.IGNORECASE)
@@ -100,12 +101,12 @@ def quantities(text: str) -> list[tuple[Decimal, str]]:
     return found
 
 
-def find_support(sentence: str, passages: Sequence[Passage]) -> list[Passage]:
+def find_support(sentence: str, passages: Sequence[Passage], wording: float = CLOSE) -> list[Passage]:
     """The passages that back the sentence as a whole, or else each of its clauses. None if any is unbacked."""
-    if whole := _one_place(sentence, passages):
+    if whole := _one_place(sentence, passages, wording):
         return whole
     clauses = re.split(r"; |, (?:and|but|while|whereas) ", sentence)
-    found = [_one_place(clause, passages) for clause in clauses if len(clauses) > 1]
+    found = [_one_place(clause, passages, wording) for clause in clauses if len(clauses) > 1]
     return list(dict.fromkeys(passage for group in found for passage in group)) if all(found) else []
 
 
@@ -115,7 +116,7 @@ def closest(sentence: str, passages: Sequence[Passage]) -> Passage | None:
     return best if _coverage(sentence, [best]) >= 0.5 and figures_agree(sentence, [best]) else None
 
 
-def _one_place(claim: str, passages: Sequence[Passage]) -> list[Passage]:
+def _one_place(claim: str, passages: Sequence[Passage], wording: float) -> list[Passage]:
     """One passage, or two neighbours. Words gathered from far apart can be made to say anything."""
     groups = [[passage] for passage in passages]
     groups += [
@@ -123,7 +124,7 @@ def _one_place(claim: str, passages: Sequence[Passage]) -> list[Passage]:
     ]
     # A second quote has to earn its place.
     for group in sorted(groups, key=lambda group: 0.15 * len(group) - _coverage(claim, group))[:3]:
-        if _coverage(claim, group) >= _WORDING and _agrees(claim, group):
+        if _coverage(claim, group) >= wording and _agrees(claim, group):
             return group
     return []
 

@@ -9,7 +9,7 @@ from question_answering.evidence.source import Findings
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.chatting import chat
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.noting import notes_for
+from question_answering.strategies.noting import notes_on_question
 from question_answering.strategies.reading import Reading, read
 from question_answering.strategies.selecting import select
 from question_answering.strategies.writing import write
@@ -38,7 +38,7 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
 
 
 def _explain(inquiry: Inquiry) -> bool:
-    notes = notes_for(inquiry, inquiry.question, 2 * inquiry.budget)
+    notes = notes_on_question(inquiry)
     if notes and all(excerpt.loose for excerpt in notes):
         inquiry.remarks.append(inquiry.sentence("loose"))
     write(inquiry, inquiry.question, notes)

@@ -11,13 +11,23 @@ from question_answering.evidence.stretches import Chooser, Excerpt, Ranker, size
 from question_answering.evidence.topic import Topic
 from question_answering.evidence.words import keywords, language_of, names, terms
 from question_answering.strategies.inquiry import Inquiry
+from question_answering.strategies.toolbox import Call
+from question_answering.traits import traits_of
 
 _SIDES = re.compile(
     r"(?i)\b(?:compare|differences? between) ((?:\S+ ){0,7}?\S+) (?:and|with|to) ([^.?,]{2,80})(?:[.?,]|$)"
 )
+_FOR_AND_AGAINST = re.compile(
+    r"(?i)\b(?:pros and cons|(?:advantages|benefits) and (?:disadvantages|risks)) of (.+)"
+)
+_SECOND_QUESTION = re.compile(
+    r"(?:,? and|\?) (?=(?:why|how|what|which|when|where|who)\b)|, (?=(?:why|how|what|where) (?:is|are|did|do|does) )"
+    r"|(?:,? and|, or|\?) (?=(?:is|are|do|does|did|can) )",
+    re.IGNORECASE,
+)
 
 # A source seldom explains in the request's words, but often in those of an answer from memory.
-# That answer may be wrong, so it only steers the choice of evidence and is never shown.
+# That answer may be wrong, so it only steers the search and the choice of evidence.
 RECALLER = Role(
     "recaller",
     "Give the gist of the answer in one sentence, with its key terms. Do not repeat the request.",
@@ -48,7 +58,7 @@ def notes_for(
     if addressed and size_of(addressed) <= tokens:
         return [Excerpt({passage: 0}) for passage in addressed]
     translation = inquiry.translation if request == inquiry.question else ""
-    gist = _recall(inquiry, request, translation) if size_of(passages) > tokens else ""
+    gist = _recall(inquiry, request) if size_of(passages) > tokens else ""
     ranker = _ranker(inquiry)
     subject = set(terms(request.removesuffix(aspect)))
     aspect = " ".join(word for word in keywords(aspect) if not subject.issuperset(terms(word)))
@@ -63,6 +73,18 @@ def notes_for(
         return notes
     # "Sum this page up" has nothing in common with the page.
     return [Excerpt({p: 0}) for p in choose([Ranked(passage, 0, {}) for passage in addressed], tokens)]
+
+
+def notes_on_question(inquiry: Inquiry) -> list[Excerpt]:
+    """Where the question's own words found nothing that answers it, those of the gist are searched."""
+    question, tokens = inquiry.question, 2 * inquiry.budget
+    notes = notes_for(inquiry, question, tokens)
+    searched = [seen.call.tool for seen in inquiry.toolbox.observations.values() if seen.findings.sources]
+    gist = " ".join(keywords(inquiry.gists.get(question, ""))[:12])
+    if any(not note.loose for note in notes) or not gist or not traits_of(searched[-1]).searches:
+        return notes
+    inquiry.act([Call.of(searched[-1], gist)])
+    return notes_for(inquiry, question, tokens)
 
 
 def passages_in(notes: Iterable[Excerpt]) -> list[Passage]:
@@ -81,11 +103,13 @@ def _ranker(inquiry: Inquiry) -> Ranker | None:
     return ranker
 
 
-def _recall(inquiry: Inquiry, request: str, translation: str) -> str:
-    if not inquiry.can_write or not (ranked := inquiry.rank(request)):
-        return ""
-    wording = translation if translation and language_of(ranked[0].passage.text) == "en" else request
-    return inquiry.model.ask(RECALLER, wording, max_tokens=44).text
+def _recall(inquiry: Inquiry, request: str) -> str:
+    """The gist of an answer, in the language of the evidence."""
+    if request not in inquiry.gists and inquiry.can_write and (ranked := inquiry.rank(request)):
+        in_english = request == inquiry.question and language_of(ranked[0].passage.text) == "en"
+        wording = (in_english and inquiry.translation) or request
+        inquiry.gists[request] = inquiry.model.ask(RECALLER, wording, max_tokens=44).text
+    return inquiry.gists.get(request, "")
 
 
 def _parts(request: str) -> list[str]:
@@ -94,6 +118,8 @@ def _parts(request: str) -> list[str]:
         # In "static and kinetic friction", the noun belongs to both.
         shared = other.partition(" ")[2] if " " not in one and one.islower() else ""
         return [request, f"{one} {shared}".strip(), other]
-    first, *more = re.split(r",? and (?=(?:why|how|what|when|where|who)\b)", request, maxsplit=1)
+    if weighed := _FOR_AND_AGAINST.search(request):
+        return [f"What are the {side} of {weighed[1]}" for side in ("benefits", "problems and criticisms")]
+    first, *more = _SECOND_QUESTION.split(request, maxsplit=2)
     # The second part may say only "they".
-    return [first, *(" ".join([part, *(names(first) or keywords(first))]) for part in more)]
+    return [first, *(" ".join([part, *(names(first) or keywords(first))]) for part in more if keywords(part))]

@@ -8,7 +8,7 @@ from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import Passage, points_back, sentence_ends
 from question_answering.evidence.ranking import as_text
 from question_answering.evidence.stretches import Excerpt
-from question_answering.evidence.support import closest, figures_agree, find_support, quantities
+from question_answering.evidence.support import CLOSE, FREE, closest, figures_agree, find_support, quantities
 from question_answering.evidence.words import language_of, terms
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.inquiry import Inquiry
@@ -26,6 +26,7 @@ _LEFTOVER = re.compile(r"\[(?:\w+ needed|[Nn]ote \d+|\w+\?)\]| \(\s*\)|(?<=\.):[
 _COUNTED = re.compile(
     r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
 )
+_ASKS_SIMPLER = re.compile(r"\b(?:simpl[ey]\w*|easy|plain|eli5)\b|쉽게|쉬운", re.IGNORECASE)
 _ASKS_FIGURES = re.compile(r"\b(?:numbers|figures|estimates|prices?|costs?)\b|수치|가격", re.IGNORECASE)
 
 # The model is not asked to cite: code finds each sentence's quote, and does not take the model's word for it.
@@ -50,7 +51,7 @@ def write(inquiry: Inquiry, request: str, excerpts: Sequence[Excerpt]) -> None:
     notes = passages_in(excerpts)
     if not notes:
         return
-    draft = _Draft(inquiry, notes, _items_wanted(request))
+    draft = _Draft(inquiry, notes, request)
     if inquiry.can_write:
         inquiry.seen(notes)
         lines = [*(without_marks(as_text(excerpt.passages)) for excerpt in excerpts), f"Request: {request}"]
@@ -86,8 +87,11 @@ def _items_wanted(request: str) -> int:
 
 
 class _Draft:
-    def __init__(self, inquiry: Inquiry, notes: Sequence[Passage], items: int) -> None:
-        self.inquiry, self.notes, self.items = inquiry, notes, items
+    def __init__(self, inquiry: Inquiry, notes: Sequence[Passage], request: str) -> None:
+        self.inquiry, self.notes, self.items = inquiry, notes, _items_wanted(request)
+        self.wording = (
+            FREE if _ASKS_SIMPLER.search(f"{request} {inquiry.run.options.instructions}") else CLOSE
+        )
         self.kept: list[set[str]] = []
         self.used: set[Passage] = set()
         self.dropped = 0
@@ -119,9 +123,9 @@ class _Draft:
         sentence = _BULLET.sub("", MARK.sub("", written)).strip()
         if len(set(terms(sentence))) < 2 or sentence.endswith(":"):
             return
-        support = find_support(sentence, self.notes)
+        support = find_support(sentence, self.notes, self.wording)
         if not support and self.crosses_languages:
-            support = find_support(in_english(self.inquiry, sentence), self.notes)
+            support = find_support(in_english(self.inquiry, sentence), self.notes, FREE)
             support = support if figures_agree(sentence, support) else []
         if not support or self._repeats(sentence):
             self.dropped += 1

@@ -339,3 +339,15 @@ def test_a_phrase_that_only_describes_the_things_asked_for_gives_way_to_their_na
     script = {"reader": "steel bridges", "writer": "", "next": "Thought: Done.\nAction: finish"}
     result = ask("Which bridges does the Velda have?", script, tools=[Library(articles={"Velda": text})])
     assert result["answer"] is None and "Iron Gate, Sky Arch and Mill Span" in result["output"]
+
+
+def test_an_explanation_is_searched_again_in_the_words_of_its_gist(monkeypatch):
+    monkeypatch.setattr(
+        "question_answering.agent.load_ranker", lambda _: lambda q, text: 6 if "Snow" in text else -2
+    )
+    boats = "\n".join(f"Boat number {n} sailed the river in a wet year." for n in range(150))
+    library = Library(articles={"River": boats, "Snow melt": "Snow melt swells a river in spring."})
+    result = ask("Why does a river rise?", {"recaller": "Snow melt.", "writer": ""}, tools=[library])
+    assert (
+        result["inputs"][-1] == "Snow melt" and result["output"] == "Snow melt swells a river in spring. [1]"
+    )
