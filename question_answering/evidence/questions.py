@@ -20,7 +20,8 @@ _PROSE = re.compile(
     r"what(?:'?s| is| was) (?:the (?:significance|importance|impact|legacy|point|purpose|deal|story)|so) |"
     r"what (?:is|was|are|were) .* (?-i:like)(?:\W*$| (?:in|under|for|during|before|after|at|when) )|"
     r"what (?:makes|made) (?:\S+ ){1,4}(?:so|different|special)\b|"
-    r"what (?:role|effects?|impact|influence) (?:did|does|do|has|have)\b|how come|in what ways|(?:the )?history of|"
+    r"what (?:[a-z]+ )?(?:role|effects?|impact|influence) (?:did|does|do|has|have)\b|"
+    r"how come|in what ways|(?:the )?history of|"
     r"(?:can|should) (?:i|we) |what (?:are|were) (?:the |some )?(?:main |key )?(?:side effects|symptoms|benefits|risks|"
     r"effects|steps|features|ways|uses|consequences|results|reasons|goals|aims|problems|criticisms)|"
     r"(?:what|who)(?:'s| is| are| was| were) (?:an? |the )?(?P<subject>[\w.'-]++ ?){1,3}\??$(?<!\bof\?))"
@@ -30,7 +31,7 @@ _PROSE = re.compile(
     r"and why|causes of|tl;dr)\b|\b(?:vs\.?|versus)\s(?!.*\?)|\btable pls"
     r"|[?,] ?(?:and |if so,? )?(?:why|how(?: so)?)\W*$|^(?:wh|how|is|do|can).*\b(?:and|or) (?:is|are|does|do) (?:it|they)\b"
     r"|^(?:is|are|was|were|does|do|did|can) .*\b(?-i:really|actually)\b"
-    r"|^(?:wh|how).*\band (?:when|where|who|how|why|what) (?:is|was|did|does|are|were|many)\b"
+    r"|^(?:wh|how).*\band (?:when|where|who|how|why|what(?: [a-z]+)?) (?:is|was|did|does|do|are|were|many)\b"
     r"|\b(?:왜\b|설명|비교|차이|요약|정리|어떻게|장단점|이유|원리)|에 대해|^\S+ (?:뭐|무엇|누구)\S*$",
     re.IGNORECASE,
 )
@@ -102,7 +103,10 @@ class Question:
 
 def parse(text: str) -> Question:
     core = _POLITE.sub("", " ".join(text.split()))
-    prose = _PROSE.search(core)
+    # "Rome was strong at first. Why did it fall?" asks with its last sentence.
+    prose = _PROSE.search(core) or _PROSE.search(
+        _POLITE.sub("", re.split(r"(?<=[a-z]{3})[.!] (?=[Ww]h|[Hh]ow)", core)[-1])
+    )
     if prose and not (prose["subject"] and _ONE_FACT.match(core)):
         return Question(text, "prose")
     closed = re.match(rf"{_AUXILIARY}\b", core, re.IGNORECASE)

@@ -13,16 +13,21 @@ from question_answering.evidence.words import is_english, tokens_in
 Stretch = tuple[Passage, ...]
 Ranker = Callable[[str, str], float]  # the log odds that a text answers a query
 
-_SENTENCES, _SHORTLIST = 3, 20
+_SENTENCES, _SHORTLIST, _FINALISTS = 3, 40, 14
 _MARGIN = 3.0  # what scores this much under the best is left out
 _GIST = 0.6  # the weight of the ranker's score for the gist, against 1 for the request
-_CONFIRMED, _LOOSE, _UNRELATED = 3.0, 0.0, -5.0  # the ranker's scores
+PLAIN, _LOOSE, _UNRELATED = 3.0, 0.0, -5.0  # the ranker's scores
 
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
     merits: dict[Passage, float]  # its sentences in their own order, and how well each answers
-    loose: bool = False  # it is near the topic, but may not answer the request
+    relevance: float = PLAIN
+
+    @property
+    def loose(self) -> bool:
+        """It is near the topic, but may not answer the request."""
+        return self.relevance < _LOOSE
 
     @property
     def passages(self) -> list[Passage]:
@@ -48,9 +53,11 @@ class Chooser:
         }
         shortlist = heapq.nlargest(_SHORTLIST, fits, key=fits.__getitem__)
         self.ranker = ranker if is_english(topic.request, " ".join(map(_text, shortlist))) else None
+        lexical = {stretch: fits[stretch] * (0.1 if self.ranker else 1) for stretch in shortlist}
+        finalists = heapq.nlargest(_FINALISTS, shortlist, key=lambda s: self._relevance(s) + 5 * lexical[s])
         self.scores = {
-            stretch: self._ranked(stretch) + fits[stretch] * (0.1 if self.ranker else 1)
-            for stretch in shortlist
+            stretch: self._ranked(stretch) + lexical[stretch]
+            for stretch in (finalists if self.ranker else shortlist)
             if self._relevance(stretch) > _UNRELATED or self._expected(stretch) > _LOOSE
         }
 
@@ -60,7 +67,7 @@ class Chooser:
         left, found, known = list(self.scores), list[Excerpt](), list[Passage]()
 
         def worth(stretch: Stretch) -> float:
-            return self.scores[stretch] + (4 * self.topic.adds(stretch, known) if known else 0)
+            return self.scores[stretch] + (3 * self.topic.adds(stretch, known) if known else 0)
 
         while left and tokens > 25 and worth(best := max(left, key=worth)) >= least:
             excerpt = self._excerpt(best, whole=not found)
@@ -68,7 +75,7 @@ class Chooser:
             while size_of(merits) > tokens and len(merits) > 1 and next(reversed(merits)) is not excerpt.key:
                 merits.popitem()
             if not found or size_of(merits) <= tokens:
-                found.append(Excerpt(merits, excerpt.loose))
+                found.append(Excerpt(merits, excerpt.relevance))
                 known += merits
                 tokens -= size_of(merits)
             self.free -= excerpt.merits.keys()
@@ -81,15 +88,16 @@ class Chooser:
         telling = [p for p in stretch if whole or merits[p] >= max(merits.values()) - 1.5 * _MARGIN]
         paragraph = self.topic.paragraphs[stretch[0].source, stretch[0].paragraph]
         start, end = paragraph.index(telling[0]), paragraph.index(telling[-1]) + 1
-        start -= bool(start and points_back(paragraph[start].text))
+        for _ in range(2):
+            start -= bool(start and points_back(paragraph[start].text))
         end += whole and end < len(paragraph) and points_back(paragraph[end].text)
         kept = {p: merits.get(p, -math.inf) for p in paragraph[start:end] if p in self.free}
-        return Excerpt(kept, self._relevance(stretch) < _LOOSE and self._expected(stretch) < _CONFIRMED)
+        return Excerpt(kept, max(self._relevance(stretch), self._expected(stretch) - PLAIN))
 
     def _relevance(self, stretch: Stretch) -> float:
         if self.ranker:
             return self.ranker(self.topic.request, _text(stretch))
-        return _LOOSE if self.topic.share(stretch) else _UNRELATED
+        return PLAIN if self.topic.share(stretch) else _UNRELATED
 
     def _expected(self, stretch: Stretch) -> float:
         return self.ranker(self.topic.gist, _text(stretch)) if self.ranker and self.topic.gist else 0.0

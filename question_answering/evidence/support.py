@@ -16,7 +16,8 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"\b(?:claim\w+ that|alleg\w+|falsely|myth|rumou?r\w*|supposed\w*|purported\w*|arguably|reportedly)\b|주장|소문",
+    r"\b(?:claim\w+ that|alleg\w+|falsely|myth|rumou?r\w*|supposed\w*|purported\w*|"
+    r"arguably|believed to|reportedly)\b|주장|소문",
     re.IGNORECASE,
 )
 _VERDICT = re.compile(r"\b(?:correct|incorrect|wrong|best|worst|always|only|proven?)\b", re.IGNORECASE)

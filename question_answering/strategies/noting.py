@@ -7,7 +7,7 @@ from functools import cache
 from question_answering.asking import Role
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.ranking import Ranked, choose
-from question_answering.evidence.stretches import Chooser, Excerpt, Ranker, size_of
+from question_answering.evidence.stretches import PLAIN, Chooser, Excerpt, Ranker, size_of
 from question_answering.evidence.topic import Topic
 from question_answering.evidence.words import keywords, language_of, names, terms
 from question_answering.strategies.inquiry import Inquiry
@@ -30,20 +30,20 @@ _SECOND_QUESTION = re.compile(
 # That answer may be wrong, so it only steers the search and the choice of evidence.
 RECALLER = Role(
     "recaller",
-    "Give the gist of the answer in one sentence, with its key terms. Do not repeat the request.",
+    "Name the encyclopedia article that answers the request. Then give the gist of the answer in one sentence, "
+    "with its key terms.",
     (
         (
-            "Explain why there are tides",
-            "The gravity of the Moon and Sun pulls the oceans into two bulges as the Earth rotates.",
+            "Explain why the sea comes in and goes out",
+            "Article: Tide\nThe gravity of the Moon and Sun pulls the oceans into two bulges as the Earth rotates.",
         ),
         (
-            "What were the effects of the Black Death?",
-            "A third of Europe died, labour grew scarce, wages rose and serfdom declined.",
+            "What did the plague do to medieval Europe?",
+            "Article: Black Death\nA third of Europe died, labour grew scarce, wages rose and serfdom declined.",
         ),
         (
-            "Compare bacteria and viruses",
-            "Bacteria are living cells that divide and yield to antibiotics; "
-            "viruses are particles that replicate inside a host.",
+            "how can i tell if im not drinking enough",
+            "Article: Dehydration\nIts symptoms are thirst, dark urine, headache, dizziness and fatigue.",
         ),
     ),
 )
@@ -76,15 +76,18 @@ def notes_for(
 
 
 def notes_on_question(inquiry: Inquiry) -> list[Excerpt]:
-    """Where the question's own words found nothing that answers it, those of the gist are searched."""
+    """Where the question's own words found nothing that plainly answers it, the recalled ones are searched."""
     question, tokens = inquiry.question, 2 * inquiry.budget
     notes = notes_for(inquiry, question, tokens)
-    searched = [seen.call.tool for seen in inquiry.toolbox.observations.values() if seen.findings.sources]
-    gist = " ".join(keywords(inquiry.gists.get(question, ""))[:12])
-    if any(not note.loose for note in notes) or not gist or not traits_of(searched[-1]).searches:
+    tool = [seen.call.tool for seen in inquiry.toolbox.observations.values() if seen.findings.sources][-1]
+    if any(note.relevance >= PLAIN for note in notes) or not traits_of(tool).searches:
         return notes
-    inquiry.act([Call.of(searched[-1], gist)])
-    return notes_for(inquiry, question, tokens)
+    article, _, gist = inquiry.gists.get(question, "").partition("\n")
+    known = len(inquiry.evidence.sources)
+    inquiry.act(
+        [Call.of(tool, " ".join(words[:12])) for text in (article, gist) if (words := keywords(text))]
+    )
+    return notes_for(inquiry, question, tokens) if len(inquiry.evidence.sources) > known else notes
 
 
 def passages_in(notes: Iterable[Excerpt]) -> list[Passage]:
@@ -104,11 +107,13 @@ def _ranker(inquiry: Inquiry) -> Ranker | None:
 
 
 def _recall(inquiry: Inquiry, request: str) -> str:
-    """The gist of an answer, in the language of the evidence."""
+    """A likely article's title and, on the next line, the gist of an answer, in the language of the evidence."""
     if request not in inquiry.gists and inquiry.can_write and (ranked := inquiry.rank(request)):
         in_english = request == inquiry.question and language_of(ranked[0].passage.text) == "en"
         wording = (in_english and inquiry.translation) or request
-        inquiry.gists[request] = inquiry.model.ask(RECALLER, wording, max_tokens=44).text
+        inquiry.gists[request] = inquiry.model.ask(
+            RECALLER, wording, max_tokens=50, lead="Article:"
+        ).text.strip()
     return inquiry.gists.get(request, "")
 
 

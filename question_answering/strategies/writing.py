@@ -1,7 +1,7 @@
 """Paragraphs from the evidence. Each sentence is checked against its quote before anyone sees it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from question_answering.asking import Role
 from question_answering.evidence.numbers import find_numbers
@@ -16,13 +16,13 @@ from question_answering.strategies.noting import passages_in
 from question_answering.strategies.rewriting import in_english
 from question_answering.strategies.wording import LANGUAGE_NAMES
 
-_FEW, _ENOUGH = 3, 5  # sentences
+_FEW, _ENOUGH, _NEAR = 4, 6, 12  # sentences
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*")
 _CONNECTIVE = re.compile(
     r"(?:However|Moreover|Similarly|Conversely|Clearly|Also|Rather|Additionally|Furthermore|Meanwhile|Thus|"
     r"(?:In|By) contrast|In addition|For (?:example|instance)|Most notably|First|Second|Third), (\w)"
 )
-_LEFTOVER = re.compile(r"\[(?:\w+ needed|[Nn]ote \d+|\w+\?)\]| \(\s*\)|(?<=\.):[\d–,]+(?= |$)")
+_LEFTOVER = re.compile(r"^\* |\[(?:\w+ needed|update|[Nn]ote \d+|\w+\?)\]| \(\s*\)|(?<=\.):[\d–,]+(?= |$)")
 _COUNTED = re.compile(
     r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
 )
@@ -69,15 +69,27 @@ def write(inquiry: Inquiry, request: str, excerpts: Sequence[Excerpt]) -> None:
         for passage in sorted(merits, key=merits.__getitem__, reverse=True):
             if len(draft.kept) < draft.items:
                 draft.quote(passage)
-    for excerpt in excerpts if not draft.items else ():
-        told, passages = excerpt.key in draft.used, excerpt.passages
-        if len(draft.kept) < (_FEW if told else _ENOUGH):
-            for passage in passages[passages.index(excerpt.key) if told else 0 :]:
-                draft.quote(passage)
+    for passage in _left_out(excerpts, draft.used, len(draft.kept)) if not draft.items else ():
+        draft.quote(passage)
     # One source's figure is not the last word while another source gives its own.
     for passage in notes if _ASKS_FIGURES.search(request) and not draft.items else ():
         if quantities(passage.text) and all(used.source != passage.source for used in draft.used):
             draft.quote(passage)
+
+
+def _left_out(excerpts: Sequence[Excerpt], used: Collection[Passage], count: int) -> list[Passage]:
+    """The best of what the first `count` sentences did not use. Those from one place keep the source's order."""
+    chosen: list[Passage] = []
+    for excerpt in excerpts:
+        told, passages = excerpt.key in used, excerpt.passages
+        if count + len(chosen) < (_FEW if told else _ENOUGH):
+            chosen += [p for p in passages[passages.index(excerpt.key) if told else 0 :] if p not in used]
+
+    def place(passage: Passage) -> tuple[int, int]:
+        near = (p.source == passage.source and abs(p.index - passage.index) <= _NEAR for p in chosen)
+        return list(near).index(True), passage.index
+
+    return sorted(chosen, key=place)
 
 
 def _items_wanted(request: str) -> int:

@@ -347,7 +347,7 @@ def test_an_explanation_is_searched_again_in_the_words_of_its_gist(monkeypatch):
     )
     boats = "\n".join(f"Boat number {n} sailed the river in a wet year." for n in range(150))
     library = Library(articles={"River": boats, "Snow melt": "Snow melt swells a river in spring."})
-    result = ask("Why does a river rise?", {"recaller": "Snow melt.", "writer": ""}, tools=[library])
+    result = ask("Why does a river rise?", {"recaller": "Snow melt\n", "writer": ""}, tools=[library])
     assert (
         result["inputs"][-1] == "Snow melt" and result["output"] == "Snow melt swells a river in spring. [1]"
     )
