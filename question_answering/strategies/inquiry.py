@@ -101,13 +101,15 @@ class Inquiry:
         return observations
 
     def look_up(self, calls: Sequence[Call]) -> list[Observation]:
-        """Search the user's own collections as well, and another source where the chosen one gives nothing."""
+        """Search the user's own collections as well, and others, the most alike first, where one gives nothing."""
         searches = [call for call in calls if traits_of(call.tool).searches]
         own = [tool for tool in self.searchers if traits_of(tool).alongside]
         observations = self.act([*calls, *(Call.of(tool, call.text) for call in searches for tool in own)])
         chosen = observations[: len(calls)]
         for index, call in enumerate(calls):
-            for other in self.searchers if call in searches else ():
+            family = traits_of(call.tool).family
+            others = sorted(self.searchers, key=lambda tool: not family or traits_of(tool).family != family)
+            for other in others if call in searches else ():
                 if (
                     chosen[index].outcome != "ok"
                     and (retry := self.act([Call.of(other, call.text)])[0]).findings

@@ -4,7 +4,7 @@ from langchain_core.tools import BaseTool
 
 from question_answering.asking import Lines, Role
 from question_answering.events import Planned, PlanStep
-from question_answering.evidence.passages import Passage
+from question_answering.evidence.passages import Passage, coverage
 from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.answer import without_marks
 from question_answering.strategies.concluding import conclude
@@ -26,6 +26,7 @@ _OUTLINER = Role(
         ("Who was Ada Lovelace?", "Topic: Ada Lovelace\n- Early life\n- Work\n- Legacy"),
     ),
 )
+_EXCERPTS = 3  # a section
 _OUTLINE = Lines((r"Topic: [^\n]{2,80}", *[r"- [^\n]{2,60}"] * 4), required=3)
 
 
@@ -45,6 +46,7 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         for n, text in enumerate([topic, *(f"{topic}: {h}" for h in headings)], 1)
     ]
     inquiry.run.emit(Planned(tuple(steps)))
+    theme = set(terms(topic)) - set(terms(" ".join(names(topic))))  # a name alone lets in its whole life
     used: set[Passage] = set()
     inquiry.release_reserve()  # a report is written as it goes
     for step, heading in zip(steps, ["", *headings], strict=True):
@@ -55,8 +57,9 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         notes = notes_for(
             inquiry, step.input, 2 * inquiry.budget if heading else inquiry.budget // 2, used, heading
         )
+        notes = [note for note in notes if not note.loose and coverage(theme, note.passages)][:_EXCERPTS]
         # The introduction leaves what stands under a heading to the sections.
-        if notes := [note for note in notes if not note.loose and (heading or not note.key.heading)]:
+        if notes := [note for note in notes if heading or not note.key.heading]:
             inquiry.answer.paragraph(f"### {heading}" if heading else f"## {topic}")
             write(inquiry, step.input, notes)
             used.update(passages_in(notes))

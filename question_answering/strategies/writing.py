@@ -156,7 +156,8 @@ class _Draft:
         return bool(self._last and not self.items and (passage is self._last or passage.follows(self._last)))
 
     def quote(self, passage: Passage) -> None:
-        if passage in self.used or passage.text.endswith(":") or self._repeats(passage.text):
+        is_cut = passage.text.endswith(":") or passage.text.count('"') % 2
+        if is_cut or passage in self.used or self._repeats(passage.text):
             return
         before = next((note for note in self.notes if passage.follows(note)), None)
         if before and points_back(passage.text) and not self.items and not self._runs_on(passage):

@@ -174,6 +174,13 @@ def test_with_every_source_down_the_answer_is_unverified_and_cites_nothing():
     assert "Ana Bell" in result["output"] and "down" in result["output"] and "[7]" not in result["output"]
 
 
+def test_a_source_that_is_down_gives_way_first_to_one_of_its_kind():
+    kinds = [("online", down, "books"), ("web", bridge, "web"), ("offline", bridge, "books")]
+    tools = [searcher(name, reply, family=family) for name, reply, family in kinds]
+    result = ask(WHO, {"router": "online", "reader": "Mira Kovac"}, tools=tools)
+    assert [step["tool"] for step in result["steps"]][:2] == ["online", "offline"]
+
+
 def test_empty_sources_are_not_an_outage():
     result = ask("Who built the moon base?", {})
     assert result["status"] == "not_found" and "moon base" in result["output"] and not result["sources"]
