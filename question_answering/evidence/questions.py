@@ -17,10 +17,11 @@ _PROSE = re.compile(
     r"^(?:why|explain|describe|compare|summari[sz]e|outline|discuss|list|give|write|tell me|(?:more )?about|tl;?dr|"
     r"how (?:do|does|did|can|could|should|would|to|is|are|was|were|has|have)\b|what happen|what causes|"
     r"what (?:does|do) (?:\S+ ){1,4}do\b|what did (?:\S+ ){1,3}do (?:to|for|about) |what (?:is|was|went) wrong|"
-    r"what(?:'?s| is| was) (?:the (?:significance|importance|impact|legacy|point|purpose|deal|story)|so) |"
+    r"what(?:'?s| is| was) (?:the (?:(?:significance|importance|impact|legacy|point|purpose) of|deal|story)|so) |"
     r"what (?:is|was|are|were) .* (?-i:like)(?:\W*$| (?:in|under|for|during|before|after|at|when) )|"
     r"what (?:makes|made) (?:\S+ ){1,4}(?:so|different|special)\b|"
-    r"what (?:[a-z]+ )?(?:role|effects?|impact|influence) (?:did|does|do|has|have)\b|"
+    r"what (?:[a-z]+ )?(?:effects?|impact|influence) (?:did|does|do|has|have)\b|"
+    r"what (?:[a-z]+ )?role (?:did|does|do|has|have) (?!(?-i:(?:[A-Z]\w+ ){2,3}play in [A-Z]))|"
     r"how come|in what ways|(?:the )?history of|"
     r"(?:can|should) (?:i|we) |what (?:are|were) (?:the |some )?(?:main |key )?(?:side effects|symptoms|benefits|risks|"
     r"effects|steps|features|ways|uses|consequences|results|reasons|goals|aims|problems|criticisms)|"
@@ -63,8 +64,8 @@ _ASKED_FOR = re.compile(
 )
 _KINDS = (["type"], ["kind"], ["sort"], ["place"], ["date"], ["country"])
 _SMALL = r"(?:of|the|a|an|in|on|at|to|for|from|with|and|de|la|le|van|von|der|du|di|da|del|al|ul|bin|v\.|&)"
-_PART = r"(?:[\"“][^\"”]+[\"”]|[A-ZÀ-ÞĀ-Ž\d](?:(?!['’]s [a-z])[^\s,?])*)"
-TITLE = rf"{_PART}(?:(?:, | (?:{_SMALL} ){{0,2}}){_PART}| \([^()]*\))*"
+_PART = r"(?:[\"“][^\"”]+[\"”]|[A-ZÀ-ÞĀ-Ž\d](?:(?!['’]s [a-z])[^\s,?]){0,40})"
+TITLE = rf"{_PART}(?:(?:, | (?:{_SMALL} ){{0,2}}){_PART}| \([^()]*\)){{0,20}}"
 
 # Nouns for someone known by their tie to something else: a maker, a holder of office, a relative.
 ROLE = (

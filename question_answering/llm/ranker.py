@@ -16,13 +16,15 @@ from question_answering.waiting import result_of, start
 
 logger = logging.getLogger(__name__)
 _PATIENCE = 10  # seconds that a question waits for a download that is under way
+_TRIED: set[Path] = set()
 _DOWNLOADS: dict[Path, Future[Path]] = {}
 
 
 def fetch_ranker(settings: Settings) -> None:
-    """Start its download in the background, unless it is here."""
+    """Start its download in the background, unless it is here or this process has tried before."""
     path = RANKER.path(settings)
-    if settings.ranker and not path.is_file():
+    if settings.ranker and path not in _TRIED and not path.is_file():
+        _TRIED.add(path)
         _DOWNLOADS[path] = start(lambda: pull(RANKER.name, settings))
 
 

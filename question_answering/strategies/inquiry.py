@@ -36,6 +36,7 @@ class Inquiry:
     evidence: Evidence = field(default_factory=Evidence)
     computed: list[Findings] = field(default_factory=list)  # values and reports
     guesses: dict[object, dict[Span, float]] = field(default_factory=dict)  # kept, as they take a while
+    scores: dict[tuple[str, str], float] = field(default_factory=dict)  # the ranker's, likewise
     gists: dict[str, str] = field(default_factory=dict)  # what the model recalls, by request
     remarks: list[str] = field(default_factory=list)
     reserve: float = 0.0  # seconds that are held back from research for the answer

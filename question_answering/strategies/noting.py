@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import cache
 
 from question_answering.asking import Role
 from question_answering.evidence.passages import Passage
@@ -63,7 +62,9 @@ def notes_for(
     subject = set(terms(request.removesuffix(aspect)))
     aspect = " ".join(word for word in keywords(aspect) if not subject.issuperset(terms(word)))
     notes: list[Excerpt] = []
-    parts = [translation, request] if translation else _parts(request)
+    # The wording that the sources do not share finds nothing, so it goes first and leaves its room to the other.
+    wordings = [request, translation] if _has_english_sources(inquiry, request) else [translation, request]
+    parts = wordings if translation else _parts(request)
     for done, part in enumerate(parts):
         noted = passages_in(notes)
         left = [passage for passage in passages if passage not in used and passage not in noted]
@@ -79,9 +80,15 @@ def notes_on_question(inquiry: Inquiry) -> list[Excerpt]:
     """Where the question's own words found nothing that plainly answers it, the recalled ones are searched."""
     question, tokens = inquiry.question, 2 * inquiry.budget
     notes = notes_for(inquiry, question, tokens)
-    tool = [seen.call.tool for seen in inquiry.toolbox.observations.values() if seen.findings.sources][-1]
-    if any(note.relevance >= PLAIN for note in notes) or not traits_of(tool).searches:
+    fruitful = [
+        seen.call.tool.name for seen in inquiry.toolbox.observations.values() if seen.findings.sources
+    ]
+    tools = [tool for tool in inquiry.searchers if tool.name in fruitful]
+    if any(note.relevance >= PLAIN for note in notes) or not tools:
         return notes
+    tool = min(
+        tools, key=lambda tool: traits_of(tool).alongside
+    )  # the files only if nothing else was searched
     article, _, gist = inquiry.gists.get(question, "").partition("\n")
     known = len(inquiry.evidence.sources)
     inquiry.act(
@@ -98,22 +105,28 @@ def _ranker(inquiry: Inquiry) -> Ranker | None:
     if not (score := inquiry.load_ranker()):
         return None
 
-    @cache
     def ranker(query: str, text: str) -> float:
         inquiry.run.check()
-        return score(query, text)
+        if (query, text) not in inquiry.scores:
+            inquiry.scores[query, text] = score(query, text)
+        return inquiry.scores[query, text]
 
     return ranker
 
 
+def _has_english_sources(inquiry: Inquiry, request: str) -> bool:
+    return all(language_of(entry.passage.text) == "en" for entry in inquiry.rank(request)[:1])
+
+
 def _recall(inquiry: Inquiry, request: str) -> str:
     """A likely article's title and, on the next line, the gist of an answer, in the language of the evidence."""
-    if request not in inquiry.gists and inquiry.can_write and (ranked := inquiry.rank(request)):
-        in_english = request == inquiry.question and language_of(ranked[0].passage.text) == "en"
+    if request not in inquiry.gists and inquiry.can_write:
+        in_english = request == inquiry.question and _has_english_sources(inquiry, request)
         wording = (in_english and inquiry.translation) or request
         inquiry.gists[request] = inquiry.model.ask(
             RECALLER, wording, max_tokens=50, lead="Article:"
         ).text.strip()
+        inquiry.toolbox.derived(inquiry.gists[request], request)
     return inquiry.gists.get(request, "")
 
 

@@ -57,7 +57,8 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         notes = notes_for(
             inquiry, step.input, 2 * inquiry.budget if heading else inquiry.budget // 2, used, heading
         )
-        notes = [note for note in notes if not note.loose and coverage(theme, note.passages)][:_EXCERPTS]
+        notes = [note for note in notes if not note.loose]
+        notes = ([note for note in notes if coverage(theme, note.passages)] or notes)[:_EXCERPTS]
         # The introduction leaves what stands under a heading to the sections.
         if notes := [note for note in notes if heading or not note.key.heading]:
             inquiry.answer.paragraph(f"### {heading}" if heading else f"## {topic}")

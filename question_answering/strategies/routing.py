@@ -35,8 +35,9 @@ _TITLE_WORD = re.compile(
     r"(?<=[\w\"“] |.[\"“])[A-Z][a-z]+"
 )  # "Who sang Your Song?" is not about the assistant
 _MORE_TO_DO = re.compile(
-    r"\?.*\w.*\?|\b(?:and|also) (?:then|also|what|how|when|who|tell|find|calculate|convert|show|give)\b|, then\b|그리고"
-    r"|\d ?(?:%|percent) of [^\d$]|\b(?:half|double|twice|squared|square root) of|\b(?:divided|multiplied) by|\btimes \d",
+    r"\?[^\w?]*+\w[^?]*+\?|\b(?:and|also) (?:then|also|what|how|when|who|tell|find|calculate|convert|show|give)\b|"
+    r", then\b|그리고|"
+    r"\d ?(?:%|percent) of [^\d$]|\b(?:half|double|twice|squared|square root) of|\b(?:divided|multiplied) by|\btimes \d",
     re.IGNORECASE,
 )
 _SUMS = (

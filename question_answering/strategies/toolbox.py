@@ -17,6 +17,7 @@ from question_answering.events import Outcome, Step, StepFinished, StepStarted
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import plain, terms
 from question_answering.run import Run, encodable
+from question_answering.strategies.answer import without_marks
 from question_answering.traits import traits_of
 from question_answering.waiting import TICK, start
 
@@ -107,10 +108,27 @@ class Toolbox:
                     future.result() if future.done() else Observation(call, error=self._unfinished(call))
                 )
                 self.observations[call.key] = observation
-                if not traits_of(call.tool).built_in:
-                    self.confided.update(terms(" ".join(s.text for s in observation.findings.sources)))
+                self._guard(observation)
                 self.finish(step, observation.error or str(observation.findings), observation.outcome)
         return [self.observations[call.key] for call in calls]
+
+    def typed(self, text: str) -> None:
+        self.said.update(_words(text))
+
+    def derived(self, text: str, origin: str) -> None:
+        """What was made from guarded words, such as their translation, is guarded like them."""
+        for guarded in (self.private, self.confided):
+            if (_words(origin) - self.said) & guarded:
+                guarded.update(_words(text))
+
+    def _guard(self, observation: Observation) -> None:
+        findings = observation.findings
+        computed = f"{findings.value or ''} {findings.report or ''}"
+        self.derived(computed, observation.call.text)
+        if not traits_of(observation.call.tool).built_in:
+            self.confided.update(_words(" ".join([computed, *(source.text for source in findings.sources)])))
+        elif any(source.private for source in findings.sources):
+            self.private.update(_words(computed))
 
     def _unfinished(self, call: Call) -> str:
         return "Stopped." if self.run.options.stop.is_set() else f"{call.tool.name} did not finish in time."
@@ -138,8 +156,14 @@ class Toolbox:
         traits = traits_of(call.tool)
         if self.run.options.share_documents or not traits.outside:
             return False
-        words = set(terms(" ".join(map(str, call.arguments.values())))) - self.said
+        words = _words(" ".join(map(str, call.arguments.values()))) - self.said
         return bool(words & self.private or (traits.built_in and words & self.confided))
+
+
+def _words(text: str) -> set[str]:
+    """With 91,000 as 91000 too. A citation mark is no word."""
+    text = without_marks(text)
+    return {*terms(text), *terms(text.replace(",", ""))}
 
 
 def _as_findings(call: Call, returned: Any) -> Findings:

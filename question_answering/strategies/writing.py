@@ -24,7 +24,7 @@ _CONNECTIVE = re.compile(
 )
 _LEFTOVER = re.compile(r"^\* |\[(?:\w+ needed|update|[Nn]ote \d+|\w+\?)\]| \(\s*\)|(?<=\.):[\d–,]+(?= |$)")
 _COUNTED = re.compile(
-    r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(\d)\s?가지"
+    r"\b(\d+|two|three|four|five) (?:\w+ )?(?:reasons|causes|ways|examples|points|factors|facts)\b|(?<!\d)(\d+)\s?가지"
 )
 _ASKS_SIMPLER = re.compile(r"\b(?:simpl[ey]\w*|easy|plain|eli5)\b|쉽게|쉬운", re.IGNORECASE)
 _ASKS_FIGURES = re.compile(r"\b(?:numbers|figures|estimates|prices?|costs?)\b|수치|가격", re.IGNORECASE)

@@ -111,6 +111,8 @@ def test_sentences_do_not_end_at_abbreviations_or_inside_brackets():
         ("Who directed Some Like It Hot?", "name", ()),
         ("does coffee dry you out? how?", "prose", ()),
         ("Is Love Actually a comedy?", "yes_no", ()),
+        ("What role did Ivy Chen play in Harbor Lights?", "phrase", ()),
+        ("What role did railways play in the war?", "prose", ()),
         ("광합성이 뭐야?", "prose", ()),
         ("아이유는 몇 살이야?", "number", ()),
         (f"What is {'a' * 3000} b c d e?", "phrase", ()),

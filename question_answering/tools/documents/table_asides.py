@@ -39,8 +39,8 @@ _IDLE = re.compile(
 )
 # What is left of a Korean word when a column's name or an operation is taken off its front.
 _ENDING = re.compile(
-    r"(?:[은는이가을를의에서와과로만도나랑요야고들별인면지값수중]"
-    r"|으로|적으로|입니까|[였었][어나]|예요|이?었|이?냐|니|죠)+"
+    r"(?:으로|적으로|입니까|[였었][어나]|예요|"
+    r"[은는이가을를의에서와과로만도나랑요야고들별인면지값수중었냐니죠])++"
 )
 _NARROWING = frozenset("before after above below under over until other same own few once now off".split())  # noqa: SIM905
 
