@@ -12,6 +12,7 @@ from langchain_core.tools import Tool
 from benchmarks.data import Row
 from question_answering.asking import Model, Role
 from question_answering.llm.bound import bind
+from question_answering.llm.machine import usable_cores
 from question_answering.run import Run
 
 PLAIN = Role(
@@ -75,14 +76,20 @@ def plain(llm: BaseLanguageModel, search: BaseRetriever, question: str) -> Row:
 
 
 def textbook(kind: str, model_path: str, search: BaseRetriever) -> Callable[[str], Row]:
-    """LangChain's ReAct or PlanAndExecute agent, set up as its tutorials do."""
+    """LangChain's ReAct or PlanAndExecute agent, set up as its tutorials do, but on every core."""
     warnings.simplefilter("ignore")
     from langchain_classic.agents import initialize_agent
     from langchain_community.llms import LlamaCpp
     from langchain_experimental.plan_and_execute import PlanAndExecute, load_agent_executor, load_chat_planner
 
     llm = LlamaCpp(
-        model_path=model_path, temperature=0.75, top_p=0.95, n_ctx=4096, n_batch=512, verbose=False
+        model_path=model_path,
+        temperature=0.75,
+        top_p=0.95,
+        n_ctx=4096,
+        n_batch=512,
+        n_threads=usable_cores(),
+        verbose=False,
     )
     queries: list[str] = []
     tools = [
@@ -94,7 +101,9 @@ def textbook(kind: str, model_path: str, search: BaseRetriever) -> Callable[[str
             tools, llm, handle_parsing_errors=True, max_iterations=6, max_execution_time=120
         )
     else:
-        agent = PlanAndExecute(planner=load_chat_planner(llm), executor=load_agent_executor(llm, tools))
+        executor = load_agent_executor(llm, tools)
+        executor.chain.max_execution_time = 30  # a step; by default it has no limit in time
+        agent = PlanAndExecute(planner=load_chat_planner(llm), executor=executor)
 
     def answer(question: str) -> Row:
         queries.clear()
