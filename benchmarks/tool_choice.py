@@ -10,6 +10,7 @@ from langchain_core.tools import tool
 from benchmarks.data import read_rows
 from question_answering import Options, load_agent, load_llm
 from question_answering.callbacks import EventHandler
+from question_answering.errors import MalformedReply
 from question_answering.events import Event, StepStarted
 from question_answering.settings import load_settings
 from question_answering.tools.registry import entries
@@ -50,9 +51,11 @@ def first_tool(agent: Runnable, request: str) -> str:
         if event.kind in ("step_started", "answer_text"):
             options.stop.set()
 
-    agent.invoke(
-        {"input": request}, {"callbacks": [EventHandler(stop_early)], "configurable": {"options": options}}
-    )
+    config = {"callbacks": [EventHandler(stop_early)], "configurable": {"options": options}}
+    try:
+        agent.invoke({"input": request}, config)
+    except MalformedReply:  # no tool ran, which is a miss
+        return "malformed"
     return started[0] if started else "none"
 
 
