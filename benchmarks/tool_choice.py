@@ -3,6 +3,7 @@
 import argparse
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 from langchain_core.runnables import Runnable
 from langchain_core.tools import tool
@@ -53,7 +54,9 @@ def first_tool(agent: Runnable, request: str) -> str:
 
     config = {"callbacks": [EventHandler(stop_early)], "configurable": {"options": options}}
     try:
-        agent.invoke({"input": request}, config)
+        # The user's files get a look before any outside search. There are none, and that look is no choice.
+        with patch("question_answering.strategies.routing._own_source", return_value=None):
+            agent.invoke({"input": request}, config)
     except MalformedReply:  # no tool ran, which is a miss
         return "malformed"
     return started[0] if started else "none"
