@@ -105,9 +105,8 @@ class Question:
 def parse(text: str) -> Question:
     core = _POLITE.sub("", " ".join(text.split()))
     # "Rome was strong at first. Why did it fall?" asks with its last sentence.
-    prose = _PROSE.search(core) or _PROSE.search(
-        _POLITE.sub("", re.split(r"(?<=[a-z]{3})[.!] (?=[Ww]h|[Hh]ow)", core)[-1])
-    )
+    *earlier, last = re.split(r"(?<=[a-z]{3})[.!] (?=[Ww]h|[Hh]ow)", core)
+    prose = _PROSE.search(core) or (_PROSE.search(last) if earlier else None)
     if prose and not (prose["subject"] and _ONE_FACT.match(core)):
         return Question(text, "prose")
     closed = re.match(rf"{_AUXILIARY}\b", core, re.IGNORECASE)

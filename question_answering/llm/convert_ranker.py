@@ -6,7 +6,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 
-from question_answering.llm.convert import safetensors_header
+from question_answering.llm.convert import add_sizes, safetensors_header
 
 _HEAD = {"pooler.dense": "cls", "classifier": "cls.output"}
 
@@ -23,11 +23,7 @@ def convert_ranker(folder: Path, target: Path) -> None:
         for token in (folder / "vocab.txt").read_text(encoding="utf-8").rstrip("\n").split("\n")
     ]
     writer = gguf.GGUFWriter(target, "bert")
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
+    add_sizes(writer, config)
     writer.add_layer_norm_eps(config["layer_norm_eps"])
     writer.add_causal_attention(False)
     writer.add_pooling_type(gguf.PoolingType.RANK)

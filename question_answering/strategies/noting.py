@@ -62,9 +62,11 @@ def notes_for(
     subject = set(terms(request.removesuffix(aspect)))
     aspect = " ".join(word for word in keywords(aspect) if not subject.issuperset(terms(word)))
     notes: list[Excerpt] = []
-    # The wording that the sources do not share finds nothing, so it goes first and leaves its room to the other.
-    wordings = [request, translation] if _has_english_sources(inquiry, request) else [translation, request]
-    parts = wordings if translation else _parts(request)
+    if not translation:
+        parts = _parts(request)
+    else:
+        # The wording that the sources do not share finds nothing, so it goes first and leaves its room to the other.
+        parts = [request, translation] if _has_english_sources(inquiry, request) else [translation, request]
     for done, part in enumerate(parts):
         noted = passages_in(notes)
         left = [passage for passage in passages if passage not in used and passage not in noted]
@@ -121,8 +123,8 @@ def _has_english_sources(inquiry: Inquiry, request: str) -> bool:
 def _recall(inquiry: Inquiry, request: str) -> str:
     """A likely article's title and, on the next line, the gist of an answer, in the language of the evidence."""
     if request not in inquiry.gists and inquiry.can_write:
-        in_english = request == inquiry.question and _has_english_sources(inquiry, request)
-        wording = (in_english and inquiry.translation) or request
+        translation = inquiry.translation if request == inquiry.question else ""
+        wording = translation if translation and _has_english_sources(inquiry, request) else request
         inquiry.gists[request] = inquiry.model.ask(
             RECALLER, wording, max_tokens=50, lead="Article:"
         ).text.strip()

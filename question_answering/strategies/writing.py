@@ -69,8 +69,9 @@ def write(inquiry: Inquiry, request: str, excerpts: Sequence[Excerpt]) -> None:
         for passage in sorted(merits, key=merits.__getitem__, reverse=True):
             if len(draft.kept) < draft.items:
                 draft.quote(passage)
-    for passage in _left_out(excerpts, draft.used, len(draft.kept)) if not draft.items else ():
-        draft.quote(passage)
+    else:
+        for passage in _left_out(excerpts, draft.used, len(draft.kept)):
+            draft.quote(passage)
     # One source's figure is not the last word while another source gives its own.
     for passage in notes if _ASKS_FIGURES.search(request) and not draft.items else ():
         if quantities(passage.text) and all(used.source != passage.source for used in draft.used):
