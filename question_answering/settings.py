@@ -1,10 +1,19 @@
 """Every setting, read from QA_* variables. Streamlit turns top-level secrets into variables too."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from question_answering.errors import InputError
@@ -70,6 +79,18 @@ class Settings(BaseSettings):
     weather_url: str = "https://api.open-meteo.com/v1/forecast"
     geocoding_url: str = "https://geocoding-api.open-meteo.com/v1/search"
     mcp_servers: dict[str, dict[str, Any]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_unset(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """As a path, a blank would be the current folder, which QA_DOCUMENTS would show to every visitor."""
+        return {name: value for name, value in values.items() if value != "" or name == "tools"}
+
+    @field_validator("models_dir", "data_dir", "documents", "zim_path")
+    @classmethod
+    def _expand_home(cls, path: Path | None) -> Path | None:
+        """No shell has done so for a secret, or for an MCP client's configuration."""
+        return path and Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises on an unknown user
 
     @field_validator("tools", "ddg_backends", mode="before")
     @classmethod

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -78,6 +79,14 @@ def test_bad_arguments_get_one_line_before_a_model_loads(command, arguments, mes
 def test_an_empty_key_is_no_key(command, monkeypatch):
     monkeypatch.setenv("QA_API_KEY", "")
     assert command("serve", "--host", "0.0.0.0")[0] == 2
+
+
+def test_a_blank_path_is_not_the_current_folder_and_a_tilde_is_home(monkeypatch):
+    for name, value in {"DOCUMENTS": "", "THREADS": "", "TOOLS": "", "DATA_DIR": "~/qa"}.items():
+        monkeypatch.setenv(f"QA_{name}", value)
+    settings = Settings()
+    assert (settings.documents, settings.threads, settings.tools) == (None, None, ())
+    assert settings.data_dir == Path.home() / "qa"
 
 
 def test_the_key_is_made_once_and_only_its_owner_can_read_it(command):
