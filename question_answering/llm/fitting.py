@@ -1,5 +1,6 @@
 """Making a request fit a model's context."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ def fit(request: Request, context_tokens: int, count: Callable[[Request], int]) 
     while (size := count(request)) > room:
         role, turns = request.role, request.turns
         if len(turns) > 1:
-            request = replace(request, turns=turns[2:])
+            request = _newest_turns(request, room, count)
         elif role.examples and count(replace(request, turns=("",))) > room // 2:
             request = replace(request, role=replace(role, examples=role.examples[: len(role.examples) // 2]))
         elif len(turns[0]) > 16:
@@ -22,3 +23,13 @@ def fit(request: Request, context_tokens: int, count: Callable[[Request], int]) 
         else:
             raise InputError("The instructions alone fill the model's context. Raise QA_CONTEXT_TOKENS.")
     return request
+
+
+def _newest_turns(request: Request, room: int, count: Callable[[Request], int]) -> Request:
+    """Found by halving: a chat client may send thousands of turns, and each count tokenises them all."""
+
+    def without(exchanges: int) -> Request:
+        return replace(request, turns=request.turns[2 * exchanges :])
+
+    most = len(request.turns) // 2
+    return without(bisect_left(range(most), True, lo=1, key=lambda shed: count(without(shed)) <= room))
