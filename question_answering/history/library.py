@@ -37,7 +37,7 @@ class Library:
         return [replace(File(*row), authors=tuple(row.authors)) for row in rows]
 
     def add(self, owner: str, name: str, content: bytes) -> File:
-        """The same file again changes nothing. Another with the same name becomes "name (2)"."""
+        """The same file again only mends a lost copy. Another with the same name becomes "name (2)"."""
         from question_answering.evidence.readers import describe
 
         name, settings, now = _safe_name(name), self._settings, datetime.now(UTC)
@@ -52,6 +52,8 @@ class Library:
             mine = self.files(owner)
             for file in mine:
                 if file.id == file_id:
+                    if not _is_whole(path := self._path(owner, file_id, file.name), file):
+                        _write(path, content)
                     return file
             self._check_quota(name, len(content), sum(file.size for file in mine))
             name = _unused_name(name, {file.name for file in mine})
@@ -71,7 +73,7 @@ class Library:
         with self._lock, clear_errors():
             for file in self.files(owner):
                 path = self._path(owner, file.id, file.name)
-                if not (path.exists() and path.stat().st_size == file.size):
+                if not _is_whole(path, file):
                     rows = self._database.rows(sa.select(files.c.content).where(files.c.id == file.id))
                     if not (rows and rows[0].content):
                         continue
@@ -167,6 +169,10 @@ def _current() -> sa.ColumnElement[bool]:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+
+
+def _is_whole(path: Path, file: File) -> bool:
+    return path.exists() and path.stat().st_size == file.size
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -206,10 +206,11 @@ class Runner:
                     run.unsaved = str(error)
                 run.add(event)
 
-        if history is None:
-            tokens, skip = self.settings.context_tokens, replaces.id if replaces else None
-            history = chat_history(self.store, run.owner, run.conversation_id, choices.memory, tokens, skip)
         llm = choices.llm or self.model(lambda text, fraction: run.add(Progress(text, fraction)))
+        if history is None:
+            tokens = getattr(llm, "context_tokens", self.settings.context_tokens)
+            skip = replaces.id if replaces else None
+            history = chat_history(self.store, run.owner, run.conversation_id, choices.memory, tokens, skip)
         agent = load_agent(llm, list(choices.tools or ()), choices.strategy or "")
         return agent.invoke(
             {"input": run.question, "chat_history": list(history)},

@@ -36,6 +36,14 @@ def test_names_stay_in_the_folder_and_overwrite_nothing(new_runner):
     assert library.add("a", "가" * 300 + ".txt", b"long").name.endswith("가.txt")
 
 
+def test_uploading_a_file_again_brings_back_a_lost_copy(new_runner):
+    library = new_runner().library
+    file = library.add("a", "paper.html", PAPER)
+    library.paths("a")[0].unlink()
+    assert library.add("a", "paper.html", PAPER) == file
+    assert [path.read_bytes() for path in library.paths("a")] == [PAPER]
+
+
 def test_a_file_that_cannot_be_used_is_refused_and_not_kept(new_runner):
     runner = new_runner(max_file_mb=1)
     with pytest.raises(Unreadable, match=r"heron\.pdf"):

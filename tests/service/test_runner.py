@@ -13,7 +13,7 @@ from question_answering.history.memory import Memory
 from question_answering.run import Options, current_run
 from question_answering.runner import Choices, LiveRun, offered_tools
 from question_answering.settings import Settings
-from tests.service.helpers import SLOW, chatty, say, traces, until
+from tests.service.helpers import SLOW, chatty, result, say, traces, until
 
 
 def answered(run):
@@ -60,6 +60,15 @@ def test_memory_reaches_the_model_and_only_its_owner(new_runner):
     assert "heron" in str(mine.prompts) and "heron" not in str(theirs.prompts)
     with pytest.raises(NotFound):
         runner.ask("b", "Hello", chat)
+
+
+def test_memory_grows_with_the_context_that_the_model_was_loaded_with(new_runner):
+    runner = new_runner(chatty().model_copy(update={"context_tokens": 16384}))
+    chat = say(runner.store, "a", "My code word is heron")
+    say(runner.store, "a", "And then?", chat, result("So on. " * 2000))
+    assert "heron" in str(
+        answered(runner.ask("a", "What was my first question?", chat, Choices(memory=Memory("all")))).prompts
+    )
 
 
 @pytest.mark.parametrize(
