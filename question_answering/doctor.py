@@ -45,7 +45,7 @@ Finding = tuple[bool | None, str]
 
 
 def check_all(settings: Settings) -> Iterator[Check]:
-    """Nothing is downloaded. Each keyed service is charged one query."""
+    """No chat model is downloaded. Each keyed service is charged one query."""
     yield _checked("model", partial(_model, settings))
     yield _checked("python sandbox", partial(_sandbox, "python_repl", needed=True))
     yield _checked("terminal sandbox", partial(_sandbox, "sandbox", needed="workspace" in settings.tools))

@@ -1,5 +1,6 @@
 """The foot of the page: the model's state, messages, Stop, the question box and what leaves the computer."""
 
+import os
 import re
 
 import streamlit as st
@@ -14,6 +15,8 @@ from question_answering.ui.service import Service, Wanted
 from question_answering.ui.steps import working_html
 from question_answering.ui.visit import Visit
 from question_answering.ui.words import language, relay, say
+
+_TRACING = ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2")
 
 
 def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
@@ -76,7 +79,9 @@ def _what_leaves(visit: Visit) -> str:
     receivers = [
         entry.sends_to for entry in offered_tools(settings) if entry.name in tools and entry.sends_to
     ]
-    if is_served(visit.service.name or settings.model or ""):
+    if any(os.environ.get(name) == "true" for name in _TRACING):  # often left set by another project
+        model = say("Tracing is on: your questions and what is read go to LangSmith.")
+    elif any(map(is_served, [visit.service.name or settings.model or "", *settings.role_models.values()])):
         model = say("Your questions and what is read go to a model server.")
     elif not settings.personal:
         model = say("Your questions and files go to the computer that hosts this page.")

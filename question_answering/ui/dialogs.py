@@ -6,7 +6,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from question_answering.errors import QAError
-from question_answering.history.export import import_json
+from question_answering.history.export import MAX_IMPORT_MB, import_json
 from question_answering.history.records import Conversation
 from question_answering.ui import identity
 from question_answering.ui.elements import note, text
@@ -80,7 +80,8 @@ def forget(visit: Visit) -> None:
 
 
 def import_conversation(visit: Visit) -> None:
-    if upload := st.file_uploader(say("A conversation exported as JSON"), type="json"):
+    label = say("A conversation exported as JSON")
+    if upload := st.file_uploader(label, type="json", max_upload_size=MAX_IMPORT_MB):
         try:
             visit.open(import_json(visit.service.store, visit.owner, upload.getvalue()).id)
         except QAError as error:

@@ -21,7 +21,7 @@ from question_answering.history.store import Store
 from question_answering.launch import APP
 from question_answering.llm import loading
 from question_answering.settings import Settings
-from question_answering.ui import conversation
+from question_answering.ui import composer, conversation
 from tests.page.script import BUILDER, ECHO, ENDLESS, scripted_model
 from tests.service.helpers import STEPS, say, until
 from tests.services import ERROR_PAGE
@@ -99,12 +99,17 @@ def test_examples_follow_the_tools_and_ask_when_clicked(scripted, services):
     assert page.find("question") == ["Who designed the Sydney Opera House?"]
 
 
-def test_the_privacy_line_follows_the_tools(scripted, personal):
+def test_the_privacy_line_follows_the_tools_and_the_settings(scripted, personal, monkeypatch):
     page = Page()
     assert "Wikipedia, web search engines" in page.find("privacy")[0]
     for tool in ("Wikipedia", "Web search"):
         page.labelled("toggle", tool)[0].set_value(False).run()
     assert page.find("privacy") == ["Nothing leaves this computer."]
+    monkeypatch.setenv("QA_ROLE_MODELS", '{"planner": "http://127.0.0.1:9/v1#large"}')
+    assert "model server" in page.run().find("privacy")[0]
+    monkeypatch.setattr(composer, "_TRACING", ["TRACED"])  # the real variable would start LangSmith
+    monkeypatch.setenv("TRACED", "true")
+    assert "LangSmith" in page.run().find("privacy")[0]
 
 
 def test_nothing_spins_after_an_answer_a_tool_error_or_the_step_limit(scripted, services):
