@@ -1,4 +1,4 @@
-"""Damage, and other processes. A full disk and an unwritable folder are in `tests/service/test_store.py`."""
+"""Damage, and other processes. A full disk and an unwritable folder are in `test_real_disks.py`."""
 
 import os
 import sqlite3
