@@ -38,35 +38,54 @@ _UNITS = {
     **dict.fromkeys(["year", "년"], "years"),
 }
 _SPANS = {
-    "하루": "1일",
-    "이틀": "2일",
-    "사흘": "3일",
-    "나흘": "4일",
-    "열흘": "10일",
-    "보름": "15일",
-    "일주일": "1주",
+    **{word: f"{n}일" for n, word in enumerate(["하루", "이틀", "사흘", "나흘", "닷새"], 1)},
+    **{f"{word} ?달": f"{n}달" for n, word in enumerate("한두세네", 1)},
+    **{
+        "열흘": "10일",
+        "보름": "15일",
+        "백일": "100일",
+        "일주일": "1주",
+        "전날": "1일 전",
+        "다음 ?날": "1일 뒤",
+    },
+    "a fortnight": "2 weeks",
+    r"an?(?= (?:day|week|month|year)\b)|the(?= (?:day|week) (?:after|before) (?!tomorrow|yesterday))": "1",
 }
-_SPANS |= {f"{word}{space}달": f"{n}달" for n, word in enumerate("한두세네", 1) for space in ("", " ")}
 
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)}|{'|'.join(name[:3] for name in MONTHS)}|sept)\b\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
-_YEAR = r"(?:,? (?P<year>\d{4})\b| (?P<shift>this|next|last) year)?"
+_YEAR = r"(?:,? (?:in |of )?(?P<year>\d{4})\b| (?P<shift>this|next|last) year)?"
 _WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
 _KOREAN_SHIFT = "(?P<shift>다다음|지지난|이번|다음|담|지난|저번)"
 _KOREAN_YEAR = r"(?:(?P<year>\d{4})년 ?|(?P<shift>올해|금년|내년|재작년|작년|내후년) ?)?"
+_END = "(?:end of|last day of|left in)"
 _AMOUNT = rf"(\d+) ?({'|'.join(_UNITS)})s?"
 _AMOUNTS = rf"(?P<amounts>(?:{_AMOUNT}(?:,? and |,? )?)+)"
 _OFFSET = re.compile(
-    rf"(?P<ahead>\bin |\bplus |\+ ?)?{_AMOUNTS}"
+    rf"(?:(?P<ahead>\bin |\bplus |\+ ?)|(?P<minus>\bminus |- ))?(?<!\d){_AMOUNTS}"
     r"(?:(?P<after>from|after|later|후|뒤|이후|지나)|(?P<before>ago|before|earlier|전|이전)|(?P<ordinal>째|차))?"
 )
-_LOOKS_BACK = re.compile(r"\b(?:since|ago|was)\b|지났|지난|됐|되었|[였었]")
+_UP_TO_NOW = r"\b(?:to|until|till|and) (?:today|now)\b|(?:오늘|지금)까지|며칠 ?째"
+_LOOKS_BACK = r"\b(?:since|ago|was(?! \w+ing))\b|지났|지난|됐|어땠|[였었]"
+_LOOKS_AHEAD = r"\b(?:until|till|left|will)\b|남았"
+_Found = tuple[int, int, date]  # where a day stands in the text
+_JOINS = r" ?(?:to|and|until|till|through|[-–~]|부터|에서|[와과]) ?(?:the )?"
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
     words: str
     day: date
+
+
+@dataclass(frozen=True, slots=True)
+class Dates:
+    mentions: list[Mention]  # in order
+    rest: str  # the request, with "_" for a day that it names and "#" for one counted from today
+
+    @property
+    def is_span(self) -> bool:
+        return len(self.mentions) == 2 and bool(re.search(f"[_#]{_JOINS}[_#]", self.rest))
 
 
 def _on_calendar(parts: dict[str, str], base: date, back: bool) -> date:
@@ -98,7 +117,8 @@ def _weekday_of(parts: dict[str, str]) -> int:
 
 
 def _in_week(parts: dict[str, str], base: date, back: bool) -> date:
-    return base + timedelta(weeks=_SHIFTS[parts["shift"]], days=_weekday_of(parts) - base.weekday())
+    weeks = int(parts["weeks"]) if "weeks" in parts else _SHIFTS[parts["shift"]]
+    return base + timedelta(weeks=weeks, days=_weekday_of(parts) - base.weekday())
 
 
 def _nearest_weekday(parts: dict[str, str], base: date, back: bool) -> date:
@@ -112,8 +132,11 @@ def _in_month(parts: dict[str, str], base: date, back: bool) -> date:
     return month.replace(day=int(parts["day"])) if "day" in parts else month + relativedelta(day=31)
 
 
-def _year_end(parts: dict[str, str], base: date, back: bool) -> date:
-    return date(base.year + _SHIFTS[parts.get("shift", "this")], 12, 31)
+def _end_of(parts: dict[str, str], base: date, back: bool) -> date:
+    """The last day of a named month, or else of a year."""
+    if "month" in parts:
+        return _on_calendar({**parts, "day": "1"}, base.replace(day=1), back) + relativedelta(day=31)
+    return date(int(parts.get("year") or base.year + _SHIFTS[parts.get("shift", "this")]), 12, 31)
 
 
 # The more specific come first, and claim their words.
@@ -129,14 +152,22 @@ _FORMS: tuple[tuple[str, Callable[[dict[str, str], date, bool], date]], ...] = (
     (rf"{_KOREAN_YEAR}(?P<holiday>{'|'.join(n for n in _FIXED_DAYS if not n.isascii())})", _on_calendar),
     (rf"(?P<holiday>{'|'.join(filter(str.isascii, _FIXED_DAYS))}){_YEAR}", _on_calendar),
     (rf"{_KOREAN_SHIFT} ?주 ?(?P<weekday>[{KOREAN_WEEKDAYS}])요일", _in_week),
+    (rf"(?P<weeks>\d+)주일? ?(?:뒤|후) ?(?P<weekday>[{KOREAN_WEEKDAYS}])요일", _in_week),
+    (rf"{_WEEKDAY} in (?P<weeks>\d+) weeks?", _in_week),
     (rf"{_WEEKDAY},? (?:of )?(?P<shift>this|next|last) week", _in_week),
     (rf"(?P<shift>this|next|last) week(?:'s|,| on)? {_WEEKDAY}", _in_week),
     (rf"(?:(?P<shift>this|next|last) )?{_WEEKDAY}", _nearest_weekday),
     (rf"(?:{_KOREAN_SHIFT} ?)?(?P<weekday>[{KOREAN_WEEKDAYS}])요일", _nearest_weekday),
-    (rf"{_KOREAN_SHIFT} ?달 ?(?:(?P<day>\d{{1,2}})일|말일?|마지막 날)|월말", _in_month),
-    (rf"(?:\b{_DAY} of|end of|last day of|left in) (?P<shift>this|the|next|last) month", _in_month),
-    (r"(?:end of|last day of|left in) (?P<shift>this|the|next|last) year", _year_end),
-    (r"(?P<shift>올해|내년|작년) ?(?:말|마지막 날)|연말|올해(?=.*남았)", _year_end),
+    (rf"{_KOREAN_SHIFT} ?달 ?(?:(?P<day>\d{{1,2}})일|말일?|마지막 날)|(?<!\d)월말", _in_month),
+    (rf"(?:\b{_DAY} of|{_END}) (?P<shift>this|the|next|last) month", _in_month),
+    (rf"{_END} {_MONTH}{_YEAR}", _end_of),
+    (rf"{_END} (?:(?P<shift>this|the|next|last) year|(?P<year>\d{{4}}))", _end_of),
+    (rf"{_KOREAN_YEAR}(?P<month>\d{{1,2}})월 ?(?:말일?|마지막 날)", _end_of),
+    (
+        r"(?:(?P<shift>올해|내년|작년)|(?P<year>\d{4})년)(?: ?(?:연?말|마지막 날)|(?=\w? (?:이제 )?(?:며칠|얼마)\w* 남았))",
+        _end_of,
+    ),
+    (r"연말", _end_of),
     (
         rf"(?P<near>{'|'.join(_NEAR_DAYS)})",
         lambda parts, base, _: base + timedelta(_NEAR_DAYS[parts["near"]]),
@@ -144,39 +175,52 @@ _FORMS: tuple[tuple[str, Callable[[dict[str, str], date, bool], date]], ...] = (
 )
 
 
-def find_days(request: str, today: date) -> list[Mention]:
-    """The days named, in order. "Ten days after 3 March" is one day, not two."""
-    text = _in_digits(request.lower().replace("’", "'"))
+def find_days(request: str, today: date) -> Dates:
+    """An offset and its start, as in "ten days after 3 March", are one day. What is not read stays in `rest`."""
+    text = _in_digits(request.lower().replace("’", "'").replace("_", " ").replace("#", " "))
     try:
-        named, rest = _named_days(text, today)
-        offsets = [
-            m
-            for m in _OFFSET.finditer(rest)
-            if any(m[way] for way in ("ahead", "after", "before", "ordinal"))
-        ]
-        if len(named) == len(offsets) == 1 and not re.search(r"ago|today|now|오늘|지금", rest):
-            start, end = min(named[0][0], offsets[0].start()), max(named[0][1], offsets[0].end())
-            return [Mention(text[start:end].strip(), _moved(named[0][2], offsets[0]))]
-        found = named + [(*offset.span(), _moved(today, offset)) for offset in offsets]
+        found, rest = _named_days(text, today)
+        for offset in _OFFSET.finditer(rest):
+            if not any(offset[way] for way in ("ahead", "minus", "after", "before", "ordinal")):
+                continue
+            start, end = offset.span()
+            if anchor := _anchor_of(offset, found):
+                found.remove(anchor)
+                found.append((min(start, anchor[0]), max(end, anchor[1]), _moved(anchor[2], offset)))
+            elif re.search(r"(?:from|after|before) (?!today|now)\w", rest[start : end + 7]):
+                continue  # "two weeks before Easter"
+            else:
+                found.append((start, end, _moved(today, offset)))
+            rest = rest[:start] + ("_" if anchor else "#") * (end - start) + rest[end:]
     except (ValueError, OverflowError) as error:
         raise ToolError(f"The request names a date that does not exist: {error}.") from None
-    return [
+    mentions = [
         Mention(re.sub(r" (?:from|after)$", " later", text[start:end].strip()), day)
         for start, end, day in sorted(found)
     ]
+    return Dates(mentions, rest)
+
+
+def _anchor_of(offset: re.Match[str], days: list[_Found]) -> _Found | None:
+    """The day that an offset counts from, unless that is today."""
+    before, after = offset.string[: offset.start()], offset.string[offset.end() :]
+    if re.search(r"(?:from|after|before)$", offset[0]) and (gap := re.match(r" (?:the )?(?=\w)", after)):
+        return next((day for day in days if day[0] == offset.end() + gap.end()), None)
+    if re.search(r"^in |ago$", offset[0]) or re.search(r"(?:today|now|오늘|지금)[^_]*$", before):
+        return None
+    return max((day for day in days if day[1] <= offset.start()), default=None)
 
 
 def _in_digits(text: str) -> str:
     for words, digits in _SPANS.items():
-        text = re.sub(rf"(?<![가-힣]){words}", digits, text)
-    text = re.sub(r"\ban? (?=(?:day|week|month|year)\b)", "1 ", text.replace("a fortnight", "2 weeks"))
+        text = re.sub(rf"\b(?:{words})", digits, text)
     for number in reversed(find_numbers(text)):
         if not re.fullmatch(r"[\d.]+", text[number.start : number.end]):
             text = f"{text[: number.start]}{number.value}{text[number.end :]}"
     return text
 
 
-def _named_days(text: str, today: date) -> tuple[list[tuple[int, int, date]], str]:
+def _named_days(text: str, today: date) -> tuple[list[_Found], str]:
     """Each named day with its span, and the text with those spans blanked."""
     matches = []
     for pattern, resolve in _FORMS:
@@ -184,7 +228,8 @@ def _named_days(text: str, today: date) -> tuple[list[tuple[int, int, date]], st
             matches.append((match, resolve))
             text = text[: match.start()] + "_" * len(match[0]) + text[match.end() :]
     matches.sort(key=lambda pair: pair[0].start())
-    back = bool(_LOOKS_BACK.search(text))
+    looks_back = re.search(_LOOKS_BACK, text) and not re.search(_LOOKS_AHEAD, text)
+    back = bool(looks_back or re.search(_UP_TO_NOW, text))
     parts = [{name: value for name, value in match.groupdict().items() if value} for match, _ in matches]
     days = [resolve(part, today, back) for part, (_, resolve) in zip(parts, matches, strict=True)]
     if len(days) == 2 and all(resolve is _on_calendar for _, resolve in matches):
@@ -193,13 +238,15 @@ def _named_days(text: str, today: date) -> tuple[list[tuple[int, int, date]], st
             days[1] = _on_calendar(parts[1], today if "shift" in parts[1] else days[0], back=False)
         else:
             days[0] = _on_calendar(parts[0], days[1], back=True)
+    elif len(days) == 2 and set(parts[1]) == {"weekday"} and re.search(f"_{_JOINS}_", text):
+        days[1] = _nearest_weekday(parts[1], days[0], back=False)
     return [(*match.span(), day) for (match, _), day in zip(matches, days, strict=True)], text
 
 
 def _moved(day: date, offset: re.Match[str]) -> date:
     if re.search(r"\d\.$", offset.string[: offset.start()]):
         raise ToolError("Give the time in whole days, weeks, months or years.")
-    sign = -1 if offset["before"] else 1
+    sign = -1 if offset["before"] or offset["minus"] else 1
     for amount, unit in re.findall(_AMOUNT, offset["amounts"]):
         if _UNITS[unit] == "workdays":
             weeks, extra = divmod(int(amount) - 1, 5)

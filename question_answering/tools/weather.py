@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool
 
+from question_answering.evidence.numbers import MONTHS
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import language_of, mentions, plain
 from question_answering.run import current_run
@@ -51,6 +52,15 @@ _DAILY = {
     "precipitation_sum": ("precipitation {}", "강수량 {}"),
 }
 _SHORT_NAMES = {"uk": "gb", "usa": "us", "uae": "ae"}
+_STATES = """AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut, DE Delaware,
+DC District of Columbia, FL Florida, GA Georgia, HI Hawaii, ID Idaho, IL Illinois, IN Indiana, IA Iowa, KS Kansas,
+KY Kentucky, LA Louisiana, ME Maine, MD Maryland, MA Massachusetts, MI Michigan, MN Minnesota, MS Mississippi,
+MO Missouri, MT Montana, NE Nebraska, NV Nevada, NH New Hampshire, NJ New Jersey, NM New Mexico, NY New York,
+NC North Carolina, ND North Dakota, OH Ohio, OK Oklahoma, OR Oregon, PA Pennsylvania, RI Rhode Island,
+SC South Carolina, SD South Dakota, TN Tennessee, TX Texas, UT Utah, VT Vermont, VA Virginia, WA Washington,
+WV West Virginia, WI Wisconsin, WY Wyoming"""
+_STATE_OF = dict(entry.split(maxsplit=1) for entry in _STATES.lower().split(","))
+_FAR_OFF = rf"\bin (?:{'|'.join(MONTHS)})\b|(?:next|last) (?:month|year)|\d월|(?:다음|지난) ?달|내년"
 TRAITS = Traits(
     examples=("Will it rain in Leeds tomorrow?", "How cold is it in Oslo?"),
     argument_examples=(
@@ -74,7 +84,7 @@ def build(settings: Settings) -> list[BaseTool]:
         name, _, region = (part.strip() for part in place.partition(","))
         query = {"name": name[:100], "count": 20, "language": language_of(place)}
         places = web.call(OPEN_METEO, settings.geocoding_url, _places, query) if name else []
-        town = next((town for town in places if _lies_in(town, region)), None)
+        town = _first_in(places, region)
         if not town:
             others = "; ".join(dict.fromkeys(_label(town) for town in places[:3]))
             hint = f"It knows: {others}." if others else "Try its English name, or a larger town nearby."
@@ -89,9 +99,11 @@ def build(settings: Settings) -> list[BaseTool]:
             "temperature_unit": "fahrenheit" if re.search(r"(?i)fahrenheit|°F|화씨", question) else "celsius",
         }
         now, days = web.call(OPEN_METEO, settings.weather_url, _forecast, params)
-        wanted = [day for day in _days_asked(question, min(days)) if day in days]
+        asked = _days_asked(question, min(days))
+        wanted = [day for day in asked if day in days]
+        covers = (f"The forecast covers only {min(days)} to {max(days)}.",)
         if not wanted:
-            return Findings(notes=(f"The forecast covers only {min(days)} to {max(days)}.",))
+            return Findings(notes=covers)
         lines = [
             f"{_WEEKDAYS[korean][day.weekday()]} {day}: {_in_words(days[day], _DAILY, korean)}"
             for day in wanted
@@ -107,7 +119,8 @@ def build(settings: Settings) -> list[BaseTool]:
             retrieved=today().isoformat(),
             changing=True,
         )
-        return Findings((source,), report="\n".join([f"{label} [1]", "", *(f"- {line}" for line in lines)]))
+        report = "\n".join([f"{label} [1]", "", *(f"- {line}" for line in lines)])
+        return Findings((source,), report=report, notes=covers if wanted != asked else ())
 
     return [make_tool("weather", weather, TRAITS)]
 
@@ -131,13 +144,17 @@ def _label(town: dict[str, Any]) -> str:
     return ", ".join(dict.fromkeys(filter(None, map(town.get, ("name", "admin1", "country")))))
 
 
-def _lies_in(town: dict[str, Any], region: str) -> bool:
-    """`region` may be a state, a country, their initials or a US postal code: "Texas", "NY", "TX"."""
+def _first_in(towns: list[dict[str, Any]], region: str) -> dict[str, Any] | None:
+    """`region` may be a state, a country or the code of one. A US state's code comes first: "Richmond, CA"."""
     wanted = plain(region.split(",")[0].replace(".", ""))
-    state, country = plain(town.get("admin1", "")), town.get("country_code", "").lower()
-    if not wanted or mentions(_label(town), wanted) or _SHORT_NAMES.get(wanted, wanted) == country:
-        return True
-    return len(wanted) == 2 and country == "us" and state[:1] == wanted[0] and wanted[1] in state[1:]
+    code = _SHORT_NAMES.get(wanted, wanted).upper()
+    found = [town for town in towns if plain(town.get("admin1", "")) == _STATE_OF.get(wanted)]
+    found += [
+        town
+        for town in towns
+        if not wanted or mentions(_label(town), wanted) or town.get("country_code") == code
+    ]
+    return next(iter(found), None)
 
 
 def _forecast(body: bytes) -> tuple[dict[str, Any], dict[date, dict[str, Any]]]:
@@ -172,21 +189,29 @@ def _in_words(values: dict[str, Any], forms: dict[str, tuple[str, str]], korean:
 
 def _days_asked(question: str, first: date) -> list[date]:
     """Counted from today at the place itself."""
-    if dated := [mention.day for mention in find_days(question, first) if re.search(r"\d", mention.words)]:
-        return dated
-    text = question.lower()
-    next_week = 7 - first.weekday() if re.search(r"next week|다음 ?주", text) else 0
-    names = [f"{english.lower()}|{korean}" for english, korean in zip(*_WEEKDAYS, strict=True)]
-    weekdays = {index for index, name in enumerate(names) if re.search(name, text)}
-    if re.search("weekend|주말", text):
-        weekdays |= {5, 6}
-    offsets = {day for day in range(next_week, next_week + 7) if (first.weekday() + day) % 7 in weekdays}
-    near = (r"today|tonight|\bnow\b|오늘|지금", r"(?<!after )tomorrow|내일(?! ?모레)", "after tomorrow|모레")
-    offsets |= {offset for offset, words in enumerate(near) if re.search(words, text)}
-    period = period_in(question, first)
-    if period and period.last < first and not offsets:
-        return []
-    if match := re.search(rf"\b({NUMBER})[ -]days?\b", text):
-        offsets |= set(range(number_in(match[1])))
-    usual = range(next_week, next_week + 7) if re.search(r"week|주간|(이번|다음) ?주", text) else range(3)
-    return [first + timedelta(days=offset) for offset in sorted(offsets or usual)]
+    dates = find_days(question, first)
+    offsets, rest = {(mention.day - first).days for mention in dates.mentions}, dates.rest
+    if re.search(r"(?<!# )(?:today|tonight|\bnow\b)|(?:오늘|지금)(?!\w* #)", rest):
+        offsets.add(0)
+    if offsets and (dates.is_span or re.search(r"\b(?:until|till|through|to) _|_까지", rest)):
+        offsets = set(
+            range(max(min(offsets), -1) if dates.is_span else 0, min(max(offsets), FORECAST_DAYS) + 1)
+        )
+    elif offsets and re.search(r"_(?:부터| ?[-–~]| to) ?(?:the )?\d", rest):  # "March 6-9"
+        offsets |= set(range(max(min(offsets), 0), FORECAST_DAYS))
+    weeks = {r"다다음 ?주": 2, r"next week|다음 ?주": 1, r"last week|(?:지난|저번) ?주": -1}
+    shift = next((shift for words, shift in weeks.items() if re.search(words, rest)), 0)
+    monday = 7 * shift - first.weekday()
+    if re.search("weekend|주말", rest):
+        offsets |= {monday + 5, monday + 6}
+    if not offsets:
+        period = period_in(question, first)
+        if (period and period.last < first) or re.search(_FAR_OFF, rest):
+            return []
+        if length := re.search(rf"\b({NUMBER})[ -]?(?:days?\b|일간|일 동안|(weeks?\b|주))", rest):
+            offsets = set(range(number_in(length[1]) * (7 if length[2] else 1)))
+        elif re.search(r"week|주간|(이번|다음) ?주", rest):
+            offsets = set(range(monday, monday + 7) if shift else range(7))
+        else:  # a day that was not read, such as "the 10th", is among them all
+            offsets = set(range(FORECAST_DAYS if re.search(r"\d(?:st|nd|rd|th|일)", rest) else 3))
+    return [first + timedelta(days=offset) for offset in sorted(offsets)]

@@ -42,10 +42,22 @@ NOW = datetime(2026, 3, 10, 23, 30, tzinfo=UTC).astimezone(ZoneInfo("Asia/Seoul"
         ("내년 5월 5일은 무슨 요일?", "2027-05-05"),
         ("다음 달 15일까지", "2026-04-15"),
         ("올해 며칠 남았어?", "2026-12-31"),
+        ("Christmas in 2030", "2030-12-25"),
+        ("the end of March", "2026-03-31"),
+        ("3월 말까지", "2026-03-31"),
+        ("2026-01-31 minus 10 days", "2026-01-21"),
+        ("the day after Christmas", "2026-12-26"),
+        ("크리스마스 전날", "2026-12-24"),
+        ("2주 뒤 월요일", "2026-03-23"),
+        ("between Monday and Friday", "2026-03-16 2026-03-20"),
+        ("tomorrow, and in 10 days", "2026-03-12 2026-03-21"),
+        ("I start on 1 April. What is the date 90 days later?", "2026-06-30"),
+        ("from 1 January to today", "2026-01-01"),
+        ("It was moved to 5 June. How many days until then?", "2026-06-05"),
     ],
 )
 def test_finds_the_days_that_a_request_names(request_, days):
-    assert [found.day for found in find_days(request_, NOW.date())] == list(
+    assert [found.day for found in find_days(request_, NOW.date()).mentions] == list(
         map(date.fromisoformat, days.split())
     )
 
@@ -89,6 +101,43 @@ def test_says_when_it_finds_no_date_to_count_to():
 def test_refuses_a_date_that_it_would_have_to_guess(request_, cause):
     with pytest.raises(ToolError, match=cause):
         describe(request_, NOW)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "What date is the first Monday of April?",
+        "What is the date 30 days after my birthday?",
+        "What date is half a year from now?",
+        "What date is one hundred and twenty days from now?",
+        "How many days until Chinese New Year?",
+        "How many days from my exam to 1 June?",
+        "What day is 12/25?",
+        "음력 8월 15일은 며칠이야?",
+        "시험 3일 전은 며칠이야?",
+        "다섯 달 뒤 날짜",
+        "3월 1일부터 15일까지 며칠이야?",
+    ],
+)
+def test_a_date_that_is_read_only_in_part_is_refused(request_):
+    with pytest.raises(ToolError, match="2030-03-14"):
+        describe(request_, NOW)
+
+
+@pytest.mark.parametrize(
+    ("request_", "value"),
+    [
+        ("What is today's date?", "2026-03-11"),
+        ("오늘 무슨 요일이야?", "2026-03-11"),
+        ("지금 뉴욕은 몇 시야?", "19:30"),
+        ("How many days are left before Christmas?", "289 days"),
+        ("그럼 오늘부터 100일 뒤는 며칠이야?", "2026-06-19"),
+        ("What is the date in California?", None),
+        ("지금 하노이는 몇 시야?", None),
+    ],
+)
+def test_the_value_is_what_was_asked_for_or_nothing(request_, value):
+    assert describe(request_, NOW).value == value
 
 
 def test_uses_the_visitors_zone_unless_a_city_is_named(call):
