@@ -32,11 +32,19 @@ _LISTING = re.compile(
     r"|\b(?:find|recommend|search|suggest)\b|논문.*(?:찾아|추천|목록|있[어나을])"
 )
 _NEWEST = r"latest|newest|recent(?:ly)?|최신|최근"
+_OF_PAPERS = re.compile(
+    rf"(?i)\b(?:{_PAPERS}|{_NEWEST}|paper|preprint|arxiv|published|submitted|written|summar(?:y|i[sz]e)|tl;?dr"
+    r"|abstracts|titles|authors|links|dates)\b|arxiv\w*|논문\w*|요약\w*|초록\w*|최근\w*"
+)
 _ASKING = re.compile(
-    rf"(?i)\b(?:{_PAPERS}|{_NEWEST}|paper|preprint|arxiv|find|search|list|show|give|get|fetch|look|recommend|suggest"
-    r"|need|want|looking|published|submitted|written|related|regarding|research|good|best|top|say|says|according"
-    r"|summar(?:y|i[sz]e)|abstracts?|explain|tl;?dr|read|titles?|authors?|wrote|links?|dates?)\b"
-    r"|arxiv\w*|논문\w*|요약\w*|초록\w*|최근\w*"
+    r"(?i)\b(?:find|list|show|give|get|fetch|look|recommend|suggest|need|want|looking|related|regarding|research"
+    r"|good|best|top|say|says|according|abstract|read|title|author|wrote|date|link(?= to))\b"
+    r"|(?:^|\b(?:please|you) )search\b|\bsearch (?=for|arxiv|on)"
+)
+# Here a word that elsewhere only asks is part of the topic: "on top quarks".
+_SUBJECT = re.compile(r"(?i)(\b(?:on|about) (?!arxiv).*?(?=[,.;?]| and (?:give|list|show)\b|$))")
+_EXCLUDED = re.compile(
+    r"(?i)\b(?:but not|not about|excluding|except) ([^,.;?]+)|\b([a-z][a-z0-9-]*)[은는을를]? (?:제외|빼고)\w*"
 )
 _AUTHOR = re.compile(r"\bby ((?:[A-Z][\w.'-]* ){1,2}[A-Z][\w'-]+)")
 _TITLE = re.compile(r"[\"“]([^\"“”]{4,200})[\"”]")
@@ -64,10 +72,16 @@ def build(settings: Settings) -> list[BaseTool]:
     return [make_tool("arxiv", arxiv, TRAITS)]
 
 
+def _topic_words(request: str) -> str:
+    parts = _SUBJECT.split(request)
+    parts[::2] = [_ASKING.sub(" ", part) for part in parts[::2]]
+    return _OF_PAPERS.sub(" ", " ".join(parts))
+
+
 def _by_ids(api: Arxiv, query: str, ids: list[str]) -> Findings:
     papers = api.by_ids(ids)
     notes = [f"arXiv has no paper {id_}." for id_ in ids if not any(has_id(paper, id_) for paper in papers)]
-    question = _ASKING.sub(" ", _ID.sub(" ", query))
+    question = _topic_words(_ID.sub(" ", query))
     if not keywords(question):
         return _listed(papers, query, notes, whole_abstracts=True)
     return _read(api, papers, question, READ_WHOLE, notes)
@@ -76,12 +90,13 @@ def _by_ids(api: Arxiv, query: str, ids: list[str]) -> Findings:
 def _by_topic(api: Arxiv, query: str) -> Findings:
     period = period_in(query, today())
     count, text = count_in(query.replace(period.words, " ") if period else query, f"{_PAPERS}|paper")
-    title, author = _TITLE.search(text), _AUTHOR.search(text)
+    title, author, excluded = _TITLE.search(text), _AUTHOR.search(text), _EXCLUDED.search(text)
     listing = bool(count or _LISTING.search(query))
-    text = _ASKING.sub(" ", _AUTHOR.sub(" ", text))
+    text = _topic_words(_EXCLUDED.sub(" ", _AUTHOR.sub(" ", text)))
     words, notes = (text, []) if title else in_english(text, "arXiv")
     newest = bool(re.search(_NEWEST, query, re.IGNORECASE)) and not period
-    topic = Topic(words, title[1] if title else "", author[1] if author else "", period, newest)
+    without = _topic_words(excluded[1] or excluded[2]) if excluded and not title else ""
+    topic = Topic(words, title[1] if title else "", author[1] if author else "", period, newest, without)
     wanted = min(count or LISTED, MAX_COUNT) if listing else ABSTRACTS
     papers, problems = api.search(topic, wanted)
     papers.sort(key=lambda paper: plain(paper.title) != plain(topic.title))

@@ -34,6 +34,7 @@ class Topic:
     author: str = ""
     period: Period | None = None
     newest: bool = False
+    without: str = ""
 
 
 class Arxiv:
@@ -75,6 +76,8 @@ class Arxiv:
         papers = self._ask(search_query=" AND ".join(clauses), max_results=count + 10, sortBy=order)
         if period := topic.period:
             papers = [paper for paper in papers if str(period.first) <= paper.published <= str(period.last)]
+        if unwanted := set(terms(topic.without)):
+            papers = [paper for paper in papers if not unwanted <= terms_of(paper)]
         return list({_unversioned(paper.id): paper for paper in papers}.values())
 
     def _ask(self, **params: Any) -> list[Paper]:

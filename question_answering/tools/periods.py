@@ -4,32 +4,34 @@ import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from dateutil.relativedelta import relativedelta
+
+from question_answering.evidence.numbers import MONTHS, NUMBER_WORDS
 from question_answering.evidence.words import language_of
 
-NUMBER_WORDS = {
-    word: index % 10 + 1
-    for index, word in enumerate(
-        "one two three four five six seven eight nine ten 한 두 세 네 다섯 여섯 일곱 여덟 아홉 열".split()  # noqa: SIM905
-    )
+_KOREAN_COUNTS = ("한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열")
+_COUNTS = {word: n for word, n in NUMBER_WORDS.items() if n} | {
+    word: n for n, word in enumerate(_KOREAN_COUNTS, 1)
 }
-NUMBER = rf"\d{{1,3}}|{'|'.join(NUMBER_WORDS)}"
-_DAYS_IN = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}
-_DAYS_IN |= {"일": 1, "주": 7, "주일": 7, "달": 30.44, "개월": 30.44, "년": 365.25}
+NUMBER = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
+_DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44, "year": 365.25, "decade": 3652.5}
+_DAYS_IN |= {"시간": 1 / 24, "일": 1, "주일": 7, "주": 7, "달": 30.44, "개월": 30.44, "년": 365.25}
 _ROLLING = re.compile(
     rf"\b(?:(?:in|within|from|over|of) )?(?:the (?:last|past)|past|last(?= (?:{NUMBER}) ))"
-    rf"(?: ({NUMBER}))? (day|week|month|year)s?\b"
-    rf"|(?:최근|지난) ?({NUMBER}) ?(개월|주일|년|달|주|일)(?:간|의| ?동안| ?이내)?",
+    rf"(?: ({NUMBER}))? (hour|day|week|month|year|decade)s?\b(?! of\b)"
+    rf"|(?:최근|지난) ?({NUMBER}) ?(시간|개월|주일|년|달|주|일)(?:간|의| ?동안| ?이내)?",
     re.IGNORECASE,
 )
-_YEAR = r"((?:19|20)\d\d)"
-_YEARS = re.compile(
-    rf"\b(?:between|from) {_YEAR} (?:and|to) {_YEAR}\b|\b(since|after|before|in|from) {_YEAR}\b"
-    rf"|{_YEAR}년 ?(이후|부터|이전)?",
+_POINT = rf"(?:\b(?:{'|'.join(MONTHS)}),? )?(?<!\d)(?:19|20)\d\d(?![\ds])(?:년(?: ?(?:1[0-2]|[1-9])월)?)?"
+_DATED = re.compile(
+    rf"(?:\b(?P<lead>between|since|after|before|until|up to|in|from) )?(?P<first>{_POINT})"
+    rf"(?: ?(?P<joint>(?:and |but )?before|and|or|to|until|[-–~]|부터|에서) ?(?P<last>{_POINT})(?:까지| 사이)?"
+    r"| ?(?P<tail>이후|부터|이전|까지))?(?P<papers>(?= papers))?",
     re.IGNORECASE,
 )
 # (unit, how many from now). Capitals are left alone inside a sentence: "USA Today".
 _RELATIVE = {
-    r"\b(?:^T|t)oday\b(?:['’]s)?|오늘(?!날)": ("day", 0),
+    r"\b(?:^T|t)oday\b(?:['’]s)?|오늘(?!날|의[가-힣])": ("day", 0),
     r"\b(?:^Y|y)esterday\b(?:['’]s)?|어제": ("day", -1),
     r"\b(?:^T|t)his week\b|이번 ?주": ("week", 0),
     r"\b(?<!the )(?:^L|l)ast week\b|지난 ?주": ("week", -1),
@@ -52,7 +54,7 @@ class Period:
 
 
 def number_in(text: str) -> int:
-    return NUMBER_WORDS.get(text.lower()) or int(text)
+    return _COUNTS.get(text.lower()) or int(text)
 
 
 def period_in(query: str, today: date) -> Period | None:
@@ -63,18 +65,37 @@ def period_in(query: str, today: date) -> Period | None:
     for pattern, (unit, shift) in _RELATIVE.items():
         if match := re.search(pattern, query):
             return Period(*_span(today, unit, shift), match[0])
-    if not (match := _YEARS.search(query)):
-        return None
-    years = [int(year) for year in re.findall(_YEAR, match[0])]
-    first, last = date(min(years), 1, 1), date(max(years), 12, 31)
-    match (match[3] or match[6] or "").lower():
+    dated = (match for match in _DATED.finditer(query) if _is_period(match))
+    return next((period for match in dated if (period := _period(match, today)).first <= today), None)
+
+
+def _is_period(match: re.Match[str]) -> bool:
+    """A bare year, as in "the 2024 election", is part of the topic."""
+    return bool(match["lead"] or "년" in match[0]) or match["papers"] is not None
+
+
+def _period(match: re.Match[str], today: date) -> Period:
+    (first, last), day = _days_of(match["first"]), timedelta(days=1)
+    match (match["lead"] or match["tail"] or "").lower():
         case "since" | "이후" | "부터":
             last = today
         case "after":
-            first, last = last + timedelta(days=1), today
+            first, last = last + day, today
         case "before" | "이전":
-            first, last = date(1900, 1, 1), first - timedelta(days=1)
+            first, last = date(1900, 1, 1), first - day
+        case "until" | "up to" | "까지":
+            first = date(1900, 1, 1)
+    if match["last"]:
+        start, end = _days_of(match["last"])
+        first, last = min(first, start), start - day if "before" in match["joint"].lower() else end
     return Period(first, last, match[0])
+
+
+def _days_of(point: str) -> tuple[date, date]:
+    """The first and last day of "2024", "March 2024" or "2024년 3월"."""
+    year, *month = map(int, re.findall(r"\d+", point))
+    month += [number for name, number in MONTHS.items() if name in point.lower()]
+    return _span(date(year, month[0] if month else 1, 1), "month" if month else "year", 0)
 
 
 def with_dates(query: str, today: date) -> tuple[str, tuple[str, ...]]:
@@ -102,9 +123,7 @@ def _span(today: date, unit: str, shift: int) -> tuple[date, date]:
     if unit == "year":
         return date(today.year + shift, 1, 1), date(today.year + shift, 12, 31)
     if unit == "month":
-        months = today.year * 12 + today.month - 1 + shift
-        first, following = (date(month // 12, month % 12 + 1, 1) for month in (months, months + 1))
-        return first, following - timedelta(days=1)
+        return today + relativedelta(months=shift, day=1), today + relativedelta(months=shift, day=31)
     if unit == "week":
         monday = today + timedelta(days=7 * shift - today.weekday())
         return monday, monday + timedelta(days=6)

@@ -18,6 +18,7 @@ from question_answering.waiting import result_of, start
 MAX_PAGES = 5
 TIMEOUT = 20
 ADDRESS = r"(?i)https?://[^\s<>\"“”]+"
+_PARTICLE = "(?:[을를은는이가의와과]|이?랑|(?:에서?|으로)[는도]?)"
 TRAITS = Traits(
     takes_request=True,
     examples=("Summarise https://example.org/post", "What does https://example.org/a.pdf say about fees?"),
@@ -64,9 +65,11 @@ def build(settings: Settings) -> list[BaseTool]:
 
 def _trimmed(address: str) -> str:
     """Without what the sentence around it adds: punctuation, a closing bracket or a Korean particle."""
-    address = re.sub(r"(?<=[A-Za-z0-9/)])(?:[을를은는이가의에와과]|에서)$", "", address).rstrip(".,;:!?'`*")
-    while address.endswith(")") and address.count(")") > address.count("("):
-        address = address[:-1].rstrip(".,;:!?")
+    address = address.partition("](")[0]  # a pasted Markdown link
+    address = re.sub(rf"(?<=[A-Za-z0-9/)]){_PARTICLE}$", "", address).rstrip(".,;:!?'`*…")
+    for opening, closing in (("(", ")"), ("[", "]")):
+        while address.endswith(closing) and address.count(closing) > address.count(opening):
+            address = address[:-1].rstrip(".,;:!?")
     return address
 
 

@@ -15,9 +15,10 @@ from question_answering.traits import Traits, make_tool
 VIDEOS = 5
 _UNITS = r"(?:youtube )?(?:videos?|clips?|tutorials?|lectures?)"
 _ASKING = re.compile(
-    rf"(?i)^.{{0,40}}?\b{_UNITS} (?:about|on|of|for|that|explaining|showing)\b"
-    r"|^(?:find|show|get|give)(?: me)?\b"
-    r"|\b(?:on |from )?youtube\b|유튜브(?:에서)?|\d+ ?[개편]만?|(?:찾아|보여|추천해) ?(?:줘|주세요)"
+    r"(?i)^(?:(?:(?:please|can|could|you|i|i'd|want|need|would|like|to|are|is)\s+)*"
+    r"(?:find|show|give|get(?= me)|recommend|watch|any|there)(?: me)?\s+(?:(?:an?|any|some|good)\s+)*)?"
+    rf"(?:{_UNITS} (?:about|on|of|for|that|explaining|showing)\b)?"
+    r"|\b(?:on |from )?youtube\b|유튜브(?:에서)?|(?:찾아|보여|추천해) ?(?:줘|주세요)"
 )
 TRAITS = Traits(
     takes_request=True,
@@ -33,9 +34,10 @@ def build(settings: Settings) -> list[BaseTool]:
 
     def youtube(query: str) -> Findings:
         """Finds videos to watch."""
-        rows, _ = engines.search(" ".join(_ASKING.sub(" ", query).split()) or query)
+        count, text = count_in(query, _UNITS)
+        rows, _ = engines.search(" ".join(_ASKING.sub(" ", text).split()) or query)
         on_youtube = {row["content"]: row for row in rows if _is_youtube(row["content"])}
-        sources = [_source(row) for row in on_youtube.values()][: count_in(query, _UNITS)[0] or VIDEOS]
+        sources = [_source(row) for row in on_youtube.values()][: count or VIDEOS]
         if not sources:
             return Findings()
         lines = [f"{n}. [{inline(source.text)}]({source.url}) [{n}]" for n, source in enumerate(sources, 1)]

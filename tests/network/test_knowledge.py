@@ -63,6 +63,9 @@ def test_a_model_without_korean_does_not_guess_a_query(services, use):
     ("query", "search", "order"),
     [
         ("find me five recent papers on lens design", "all:lens AND all:design", "submittedDate"),
+        ("Find Llama 3 papers", "all:Llama AND all:3", "relevance"),
+        ("search for papers on top quarks, with links", "all:top AND all:quarks", "relevance"),
+        ("architecture search papers", "all:architecture AND all:search", "relevance"),
         ("papers by Ada Lind about GPT-4", 'all:"GPT-4" AND au:"Ada Lind"', "relevance"),
         ('Who wrote "Optics Is All You Need"?', 'all:"Optics Is All You Need"', "relevance"),
     ],
@@ -70,6 +73,19 @@ def test_a_model_without_korean_does_not_guess_a_query(services, use):
 def test_requests_become_arxiv_queries(services, use, query, search, order):
     use("arxiv", query)
     assert {"search_query": search, "sortBy": order}.items() <= services.asked("/arxiv")[0].items()
+
+
+def test_an_excluded_topic_is_left_out_and_not_searched_for(services, use):
+    services.replies["/arxiv"] = feed(paper("2401.00002v1", "Lighthouse birds"), paper())
+    found = use("arxiv", "papers on lighthouses but not birds")
+    assert services.asked("/arxiv")[0]["search_query"] == "all:lighthouses"
+    assert [source.title for source in found.sources] == ["Lighthouse optics"]
+
+
+def test_a_list_is_cut_at_its_limit_and_says_so(services, use):
+    services.replies["/arxiv"] = feed(*(paper(f"2401.000{n}v1") for n in range(10, 50)))
+    found = use("arxiv", "Find 500 papers on lighthouses")
+    assert (len(found.sources), found.notes) == (20, ("A list holds at most 20.",))
 
 
 def test_a_loosened_search_keeps_only_close_papers(services, use):
@@ -108,6 +124,10 @@ def test_wolfram_keeps_its_reading_and_the_unit(services, use):
         ("Will it rain in Paris tomorrow?", ["05"]),
         ("Paris on Monday", ["09"]),
         ("Paris in 3 days", ["07"]),
+        ("Paris next Wednesday", ["11"]),
+        ("Paris from Friday to Monday", ["06", "07", "08", "09"]),
+        ("파리 4일간 날씨", ["04", "05", "06", "07"]),
+        ("파리 다다음 주 월요일 날씨", ["16"]),
         ("이번 주말 파리 날씨", ["07", "08"]),
         ("다음 주 금요일 파리 날씨", ["13"]),
     ],
@@ -126,11 +146,24 @@ def test_a_region_picks_among_namesakes(services, use, place, latitude):
     assert "As of 2026-03-04 21:00 local time: overcast, 7.5 °C" in found.report
 
 
+def test_a_state_is_known_by_its_own_code_only(services, use):
+    towns = [{"latitude": n, "longitude": 0, "country_code": "US"} for n in (1, 2)]
+    towns[0]["admin1"], towns[1]["admin1"] = "Missouri", "Michigan"
+    services.replies["/geocoding"] = {"results": towns}
+    found = use("weather", "Springfield, MI", question="20 day forecast")
+    assert services.asked("/weather")[0]["latitude"] == "2"
+    assert "covers only" in found.notes[0]
+
+
 @pytest.mark.parametrize(
     ("place", "question", "reason"),
     [
         ("Paris, Peru", "", "no place called"),
         ("Paris", "Was it hot in Paris in 2003?", "covers only"),
+        ("Paris, TN", "", "no place called"),
+        ("Paris", "Did it rain in Paris last Friday?", "covers only"),
+        ("Paris", "파리 지난 주말 날씨", "covers only"),
+        ("Paris", "Weather in Paris in July", "covers only"),
         ("Paris", "Will it rain in Paris on 14 July?", "covers only"),
     ],
 )

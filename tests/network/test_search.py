@@ -167,7 +167,22 @@ def test_videos_are_listed_with_links(services, use):
     assert found.report.splitlines()[0] == line
 
 
-@pytest.mark.parametrize("request_", ["tl;dr {}.", "read this ({})", "{}를 요약해줘", "{}#top"])
+@pytest.mark.parametrize(
+    ("request_", "query"),
+    [
+        ("Find Feynman lectures on gravity", "Feynman lectures on gravity"),
+        ("Show me Formula 1 videos", "Formula 1 videos"),
+        ("해리포터 1편 예고편 찾아줘", "해리포터 1편 예고편"),
+    ],
+)
+def test_a_name_stays_in_a_video_search_and_its_number_is_no_count(services, use, request_, query):
+    assert len(use("youtube", request_).sources) == 3
+    assert services.asked("/youtube")[-1]["q"] == query
+
+
+@pytest.mark.parametrize(
+    "request_", ["tl;dr {}.", "read this ({})", "{}를 요약해줘", "{}에서는 뭐래?", "[{}]", "{}#top"]
+)
 def test_read_page_opens_a_known_address(services, use, request_):
     url = f"{services.url}/alder"
     assert FACT in use("read-page", request_.format(url), known_urls={url}).sources[0].text
@@ -204,6 +219,11 @@ def test_read_page_says_when_only_the_opening_was_readable(services, use):
         ("지난주 소식", "2026-01-05", "2026-01-11"),
         ("since 2023", "2023-01-01", "2026-01-15"),
         ("between 2019 and 2021", "2019-01-01", "2021-12-31"),
+        ("since March 2025", "2025-03-01", "2026-01-15"),
+        ("from 2022-2024", "2022-01-01", "2024-12-31"),
+        ("after 2020 and before 2023", "2021-01-01", "2022-12-31"),
+        ("2022년부터 2024년까지", "2022-01-01", "2024-12-31"),
+        ("2024년 2월 논문", "2024-02-01", "2024-02-29"),
         ("2024년 이후", "2024-01-01", "2026-01-15"),
     ],
 )
@@ -212,6 +232,17 @@ def test_periods(query, first, last):
     assert (str(period.first), str(period.last)) == (first, last)
 
 
-@pytest.mark.parametrize("query", ["Who owns USA Today?", "the last year of the war", "오늘날의 한글"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "Who owns USA Today?",
+        "the last year of the war",
+        "오늘날의 한글",
+        "오늘의집 매출",
+        "net zero in 2050",
+        "the 2024 election",
+    ],
+)
 def test_words_that_only_look_like_dates_are_left_alone(query):
     assert with_dates(query, date(2026, 1, 15)) == (query, ())
+    assert period_in(query, date(2026, 1, 15)) is None
