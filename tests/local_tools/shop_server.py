@@ -22,6 +22,11 @@ def stock(item: str, shelf: int = 1) -> str:
 
 
 @server.tool(annotations=READS)
+def catalogue(size: int) -> str:
+    return "x" * size
+
+
+@server.tool(annotations=READS)
 def process() -> int:
     return os.getpid()
 

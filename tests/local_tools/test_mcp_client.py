@@ -64,6 +64,11 @@ def test_a_stall_is_an_outage(http, monkeypatch):
         stall.invoke({})
 
 
+def test_a_result_past_the_limit_is_refused(http):
+    with pytest.raises(ToolError, match="more than 500,000"):
+        tools_of(http)["catalogue"].invoke({"size": 500_001})
+
+
 def test_sends_the_configured_headers(http):
     assert tools_of(http, personal=False)["key"].invoke({}) == "sesame"
 

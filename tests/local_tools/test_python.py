@@ -26,6 +26,7 @@ def test_gives_what_is_printed_and_the_last_value(call, code, output):
         ("input()", "Nobody can type"),
         ("while True: pass", "may run for"),
         ("'a' * 10**10", "memory"),
+        ("print('a' * 2_000_000)", "print 1 MB"),
         ("import socket", "no files or network"),
         ("def f(:", "SyntaxError"),
     ],

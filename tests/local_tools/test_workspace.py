@@ -75,6 +75,21 @@ def test_a_file_is_replaced_only_with_approval(folder):
     assert read_file("a.txt").sources[0].text == "€6"
 
 
+def test_a_file_past_the_limit_is_neither_saved_nor_read(folder):
+    with pytest.raises(ToolError, match="1,000,000 bytes"):
+        save_file("big.txt", "가" * 400_000)
+    assert list_files(folder) == []
+    (folder / "big.txt").write_bytes(b"x" * 1_000_001)
+    with pytest.raises(ToolError, match="1,000,000 bytes"):
+        read_file("big.txt")
+
+
+@needs_sandbox
+def test_only_the_end_of_a_long_output_is_kept(folder):
+    output = terminal("seq 100000").value
+    assert "left out" in output and output.endswith("100000") and len(output) < 4100
+
+
 @needs_sandbox
 def test_waiting_for_approval_costs_no_time(folder):
     def slowly(command):
@@ -111,6 +126,7 @@ def test_a_command_sees_no_other_file_variable_or_network(folder, monkeypatch):
         ("MAX_SECONDS", 0.5, "sleep 600", "may run for"),
         ("MAX_MEMORY_MB", 100, "python3 -c 'bytearray(300_000_000)'", "MemoryError"),
         ("MAX_PROCESSES", 6, "for n in 1 2 3 4 5 6 7 8; do sleep 600 & done; wait", "6 processes"),
+        ("MAX_FILES", 2, "touch a b c; sleep 600", "2 files"),
         ("MAX_FOLDER_MB", 1, "for n in 1 2; do head -c 900000 /dev/zero > $n; done; sleep 600", "holds 1 MB"),
     ],
 )

@@ -1,9 +1,11 @@
 import gzip
 import json
 import logging
+import re
 import threading
 import time
 from email.utils import formatdate
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +66,25 @@ def test_a_passing_fault_is_retried_but_a_refusal_is_not(services):
     with pytest.raises(ServiceDown, match="refused"):
         call(services, params={"a": 1})
     assert len(services.seen) == 3
+
+
+def test_a_lasting_fault_is_tried_three_times(services):
+    services.replies["/api"] = ERROR_PAGE
+    with pytest.raises(ServiceDown, match="HTTP 503"):
+        call(services)
+    assert len(services.seen) == 3
+
+
+def test_the_manuals_new_tool_works(services):
+    manual = (Path(__file__).parents[2] / "docs/tools.md").read_text(encoding="utf-8")
+    module = {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], module)
+    module["ADDRESS"] = f"{services.url}/api"
+    services.replies["/api"] = ['[{"title": "Zip", "url": "", "text": "By Judson."}]', {"error": "down"}]
+    (tool,) = module["build"](Settings())
+    assert tool.invoke("zip").sources[0].text == "By Judson."
+    with pytest.raises(ServiceDown, match="could not be understood"):
+        tool.invoke("button")
 
 
 @pytest.mark.parametrize("as_date", [False, True])

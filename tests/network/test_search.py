@@ -195,6 +195,13 @@ def test_read_page_opens_no_address_that_the_model_made_up(services, use):
     assert services.seen == []
 
 
+def test_read_page_opens_five_addresses_and_says_so(services, use):
+    urls = [f"{services.url}/alder?n={n}" for n in range(6)]
+    found = use("read-page", " ".join(urls), known_urls=set(urls))
+    assert len(services.seen) == 5
+    assert "first 5" in found.notes[0]
+
+
 def test_read_page_says_when_only_the_opening_was_readable(services, use):
     text = f"<p>{FACT} It has guided ships past the reef ever since, in every kind of weather.</p>" * 2
     text += "<p>Subscribe to continue reading.</p>"
