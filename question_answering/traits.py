@@ -15,9 +15,7 @@ class Traits:
     takes_request: bool = False  # its one argument is the request as asked, so the model need not write it
     calculates: bool = False  # works out sums and word problems
     outside: bool = True  # its input leaves this computer
-    built_in: bool = (
-        False  # what other tools return may be private, so it goes to none of ours that is outside
-    )
+    built_in: bool = False  # what other tools return may be private
     examples: tuple[str, ...] = ()  # two or three short requests that call for it
     argument_examples: tuple[tuple[str, str], ...] = ()  # (request, JSON arguments)
     family: str = ""  # tools that do the same job; the first that is switched on stands for them all

@@ -62,6 +62,11 @@ _FOCUS = (
 _ASKED_FOR = re.compile(
     r"(?i)\b(?:what|which)(?: (?:is|was|are|were) the)?(?: name of the)? ((?:[\w-]+ ){0,4}[\w-]+)"
 )
+_SIDES = re.compile(
+    r"(?i)\b(?:compare|differences? between) ((?:\S+ ){0,7}?\S+) (?:and|with|to) ([^.?,]{2,80})(?:[.?,]|$)"
+    r"|^(?!.* vs\b.* vs\b)((?:\S+ ){0,3}?\S+) (?:vs\.?|versus) ([^.?,:]{2,60})(?:[.?,:]|$)"
+    r"|^(\S{1,30}?)(?:와|과|이랑|랑) (\S{1,30}?)[의을를]? (?:차이|비교)"
+)
 _KINDS = (["type"], ["kind"], ["sort"], ["place"], ["date"], ["country"])
 _SMALL = r"(?:of|the|a|an|in|on|at|to|for|from|with|and|de|la|le|van|von|der|du|di|da|del|al|ul|bin|v\.|&)"
 _PART = r"(?:[\"“][^\"”]+[\"”]|[A-ZÀ-ÞĀ-Ž\d](?:(?!['’]s [a-z])[^\s,?]){0,40})"
@@ -101,6 +106,15 @@ class Question:
             words.append(word)
         return " ".join(words).removesuffix(" of") or "answer"
 
+    @property
+    def asks_several(self) -> bool:
+        return self.is_open and bool(re.match(r"(?i)wh(?:ich|at)\b", self.text)) and self.focus.endswith("s")
+
+    def wants_names_for(self, value: str) -> bool:
+        """The value only describes a list: "several new drugs" for "Which drugs were tested?"."""
+        is_which = self.text.lower().startswith("which")
+        return is_which and self.asks_several and value.islower() and value.endswith(self.focus)
+
 
 def parse(text: str) -> Question:
     core = _POLITE.sub("", " ".join(text.split()))
@@ -117,6 +131,16 @@ def parse(text: str) -> Question:
     forms = [form for form, pattern in _FORMS if re.search(pattern, core, re.IGNORECASE)]
     shared = re.search(r"\b(?:both|in common|shared?|apart|than)\b", core)
     return Question(text, forms[0] if forms else "phrase", _pair(core) if shared else ())
+
+
+def sides_of(request: str) -> tuple[str, ...]:
+    """The two things that a request for an explanation compares, if it does."""
+    if not (found := _SIDES.search(request)):
+        return ()
+    one, other = filter(None, found.groups())
+    # In "static and kinetic friction", the noun belongs to both.
+    shared = other.partition(" ")[2] if " " not in one and one.islower() else ""
+    return f"{one} {shared}".strip(), other
 
 
 def _options(question: str, closed: bool) -> tuple[str, ...]:

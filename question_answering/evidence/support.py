@@ -125,7 +125,9 @@ def _one_place(claim: str, passages: Sequence[Passage], wording: float) -> list[
     ]
     # A second quote has to earn its place.
     for group in sorted(groups, key=lambda group: 0.15 * len(group) - _coverage(claim, group))[:3]:
-        if _coverage(claim, group) >= wording and _agrees(claim, group):
+        # A neighbour may lend words, but its date or figure belongs to another event.
+        main = max(group, key=lambda passage: _coverage(claim, [passage]))
+        if _coverage(claim, group) >= wording and figures_agree(claim, [main]) and _agrees(claim, group):
             return group
     return []
 
@@ -152,8 +154,7 @@ def _agrees(sentence: str, passages: Sequence[Passage]) -> bool:
     quote = " ".join(passage.text for passage in passages)
     subjects = names(sentence) + re.findall(r"^[가-힣]{2,}?(?=[은는이가] )", sentence)
     return (
-        figures_agree(sentence, passages)
-        and all(
+        all(
             coverage(set(terms(name)), passages) == 1
             or (sentence.startswith(f"{name} ") and _is_common(name))
             for name in subjects

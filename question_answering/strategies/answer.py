@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from langchain_core.messages import BaseMessage
+
 from question_answering.events import AnswerText, Citation, Event, Status
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.source import Source
@@ -15,6 +17,10 @@ MARK = re.compile(r" ?\[(\d+(?:, ?\d+)*)\]")
 def without_marks(text: str) -> str:
     """A page's own footnote marks, or a model's invented ones, would read as our citations. `a[0]` is neither."""
     return re.sub(r"(?:(?<!\w)| )(?:\[\d{1,4}\])+", "", text)
+
+
+def citations_in(message: BaseMessage) -> list[Citation]:
+    return message.additional_kwargs.get("sources") or []
 
 
 def source_of(citation: Citation) -> Source:

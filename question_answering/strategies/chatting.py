@@ -11,7 +11,7 @@ from question_answering.events import Citation
 from question_answering.evidence.bibtex import bibtex
 from question_answering.evidence.passages import passages_of, sentences
 from question_answering.evidence.support import find_support
-from question_answering.strategies.answer import Answer, source_of, without_marks
+from question_answering.strategies.answer import Answer, citations_in, source_of, without_marks
 from question_answering.strategies.inquiry import Inquiry
 
 CHAT = Role("chat", "You are a research assistant. Be brief, and do exactly what is asked.")
@@ -42,10 +42,6 @@ _ABOUT_CHAT = re.compile(
 )
 _ABOUT_ALL = re.compile(r"(?i)\b(?:conversation|chat|so far|all|everything|answers)\b|대화|지금까지")
 _ORDINALS = ("first|첫", "second|두", "third|세", "fourth|네", "fifth|다섯")
-
-
-def citations_in(message: BaseMessage) -> list[Citation]:
-    return message.additional_kwargs.get("sources") or []
 
 
 def is_rewording(request: str) -> bool:

@@ -8,11 +8,10 @@ from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Findings
 from question_answering.strategies.answer import MARK, without_marks
 from question_answering.strategies.chatting import chat
+from question_answering.strategies.explaining import explain, list_entries
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.noting import notes_on_question
 from question_answering.strategies.reading import Reading, read
 from question_answering.strategies.selecting import select
-from question_answering.strategies.writing import write
 from question_answering.traits import traits_of
 
 
@@ -20,12 +19,14 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
     """`reading` is the strategy's short answer. Without one, the evidence is read now."""
     question = inquiry.question
     inquiry.release_reserve()
+    if not inquiry.computed and list_entries(inquiry):
+        return
     if reading is None and inquiry.evidence.sources and not inquiry.computed:
         if parse(question).form == "prose":
-            _explain(inquiry)
+            explain(inquiry)
         else:
             reading = read(inquiry, question, select(inquiry, question, inquiry.budget))
-    if reading and _describes_a_list(question, reading.value or "") and _explain(inquiry):
+    if reading and parse(question).wants_names_for(reading.value or "") and explain(inquiry):
         reading = None
     if reading and reading.is_credible:
         _state(inquiry, reading, headline=not inquiry.computed)
@@ -35,25 +36,6 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
         _quote_tools(inquiry)
     if not inquiry.answer.text:
         _admit(inquiry)
-
-
-def _explain(inquiry: Inquiry) -> bool:
-    notes = notes_on_question(inquiry)
-    if notes and all(excerpt.loose for excerpt in notes):
-        inquiry.remarks.append(inquiry.sentence("loose"))
-    write(inquiry, inquiry.question, notes)
-    return bool(notes)
-
-
-def _describes_a_list(question: str, value: str) -> bool:
-    """ "Which drugs were tested?" wants their names, which "several new drugs" does not give."""
-    focus = parse(question).focus
-    return (
-        question.lower().startswith("which")
-        and focus.endswith("s")
-        and value.islower()
-        and value.endswith(focus)
-    )
 
 
 def quote(inquiry: Inquiry, passage: Passage, gap: str = " ") -> None:

@@ -9,8 +9,8 @@ from langchain_core.tools import BaseTool
 from question_answering.errors import MalformedReply, OutOfBudget, Stopped
 from question_answering.events import Progress
 from question_answering.evidence.ranking import choose
-from question_answering.evidence.words import terms
-from question_answering.strategies.chatting import chat, citations_in, is_rewording, reply_directly
+from question_answering.strategies.answer import citations_in
+from question_answering.strategies.chatting import chat, is_rewording, reply_directly
 from question_answering.strategies.concluding import add_caveats, conclude, quote, show_computed
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import READER
@@ -69,7 +69,7 @@ def _research(inquiry: Inquiry, strategy: Strategy) -> None:
     inquiry.question = with_years(inquiry)
     if inquiry.language != "en" and inquiry.can_write and len(inquiry.question) <= 300:
         inquiry.translation = in_english(inquiry, inquiry.question)
-        inquiry.toolbox.derived(inquiry.translation, inquiry.question)
+        inquiry.toolbox.guard.derived(inquiry.translation, inquiry.question)
     if tool := choose_tool(inquiry):
         strategy(inquiry, tool)
     elif is_factual(inquiry.question):
@@ -80,26 +80,12 @@ def _research(inquiry: Inquiry, strategy: Strategy) -> None:
 
 def _take_in_history(inquiry: Inquiry) -> None:
     """Note which addresses may be opened, and which words came from the user or from their files."""
-    run, toolbox = inquiry.run, inquiry.toolbox
-    typed = [run.question, *(message.text for message in inquiry.history if message.type == "human")]
-    for text in typed:
-        if is_rewording(text):
-            toolbox.private.update(terms(text))
-        else:
-            toolbox.typed(text)
+    run, guard = inquiry.run, inquiry.toolbox.guard
+    for text in [run.question, *(message.text for message in inquiry.history if message.type == "human")]:
+        (guard.keep if is_rewording(text) else guard.typed)(text)
         run.known_urls.update(
             url[:-1] if url.count(")") > url.count("(") else url for url in _URL.findall(text)
         )
-    # A summary or an uncited reply may repeat what a file said.
-    has_files = any(traits_of(tool).alongside for tool in toolbox.tools.values())
-    has_own_tools = not all(traits_of(tool).built_in for tool in toolbox.tools.values())
     for message in inquiry.history:
-        cited = citations_in(message)
-        run.known_urls.update(citation["url"] for citation in cited if citation.get("url"))
-        # What the user's own tools return has no address and no date.
-        from_tools = [c.get("quote", "") for c in cited if not c.get("url") and not c.get("retrieved")]
-        if from_tools or (message.type != "human" and not cited and has_own_tools):
-            toolbox.confided.update(terms(" ".join(from_tools or [message.text])))
-        own = [f"{citation['title']} {citation['quote']}" for citation in cited if citation.get("private")]
-        if own or (message.type != "human" and not cited and (has_files or toolbox.private)):
-            toolbox.private.update(terms(" ".join([message.text, *own])))
+        run.known_urls.update(citation["url"] for citation in citations_in(message) if citation.get("url"))
+    guard.recall(inquiry.history, [traits_of(tool) for tool in inquiry.toolbox.tools.values()])

@@ -1,6 +1,6 @@
 """What every strategy works with: the question, the model, the tools and the evidence so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from langchain_core.messages import BaseMessage
@@ -8,12 +8,11 @@ from langchain_core.tools import BaseTool
 
 from question_answering.asking import Model
 from question_answering.evidence.leads import leads
-from question_answering.evidence.passages import Passage
 from question_answering.evidence.ranking import Evidence, Ranked
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.spans import Span
 from question_answering.evidence.stretches import Ranker
-from question_answering.evidence.words import language_of, terms
+from question_answering.evidence.words import language_of
 from question_answering.run import Run
 from question_answering.strategies.answer import Answer
 from question_answering.strategies.toolbox import Call, Observation, Toolbox
@@ -84,11 +83,12 @@ class Inquiry:
     def rank(self, question: str) -> list[Ranked]:
         return self.evidence.rank(question, self.translation if question == self.question else "")
 
-    def seen(self, passages: Sequence[Passage]) -> None:
-        """The model has read these, so their words may turn up in what it writes next."""
-        for passage in passages:
-            if passage.source.private:
-                self.toolbox.private.update(passage.terms, terms(passage.source.title))
+    def english_for(self, question: str) -> str:
+        """The translation, where it is of this question and the best evidence for it is in English."""
+        if not self.translation or question != self.question:
+            return ""
+        best = self.rank(question)[:1]
+        return self.translation if all(language_of(entry.passage.text) == "en" for entry in best) else ""
 
     def act(self, calls: Sequence[Call]) -> list[Observation]:
         observations = self.toolbox.call_all(calls)
@@ -117,6 +117,17 @@ class Inquiry:
                 ):
                     chosen[index] = retry
         return chosen
+
+    def search_again(self, queries: Iterable[str]) -> bool:
+        """Where a search has borne fruit; in the files only if nowhere else. Returns whether more was found."""
+        fruitful = {
+            seen.call.tool.name for seen in self.toolbox.observations.values() if seen.findings.sources
+        }
+        tools = [tool for tool in self.searchers if tool.name in fruitful]
+        known = len(self.evidence.sources)
+        if tool := min(tools, key=lambda tool: traits_of(tool).alongside, default=None):
+            self.act([Call.of(tool, query) for query in queries])
+        return len(self.evidence.sources) > known
 
     def research(self, call: Call) -> None:
         """Make the call. After a search, also follow the names that it turns up."""

@@ -5,17 +5,13 @@ from collections.abc import Collection, Iterable
 
 from question_answering.asking import Role
 from question_answering.evidence.passages import Passage
+from question_answering.evidence.questions import sides_of
 from question_answering.evidence.ranking import Ranked, choose
 from question_answering.evidence.stretches import PLAIN, Chooser, Excerpt, Ranker, size_of
 from question_answering.evidence.topic import Topic
-from question_answering.evidence.words import keywords, language_of, names, terms
+from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.toolbox import Call
-from question_answering.traits import traits_of
 
-_SIDES = re.compile(
-    r"(?i)\b(?:compare|differences? between) ((?:\S+ ){0,7}?\S+) (?:and|with|to) ([^.?,]{2,80})(?:[.?,]|$)"
-)
 _FOR_AND_AGAINST = re.compile(
     r"(?i)\b(?:pros and cons|(?:advantages|benefits) and (?:disadvantages|risks)) of (.+)"
 )
@@ -66,7 +62,7 @@ def notes_for(
         parts = _parts(request)
     else:
         # The wording that the sources do not share finds nothing, so it goes first and leaves its room to the other.
-        parts = [request, translation] if _has_english_sources(inquiry, request) else [translation, request]
+        parts = [request, translation] if inquiry.english_for(request) else [translation, request]
     for done, part in enumerate(parts):
         noted = passages_in(notes)
         left = [passage for passage in passages if passage not in used and passage not in noted]
@@ -78,25 +74,15 @@ def notes_for(
     return [Excerpt({p: 0}) for p in choose([Ranked(passage, 0, {}) for passage in addressed], tokens)]
 
 
-def notes_on_question(inquiry: Inquiry) -> list[Excerpt]:
+def notes_on_question(inquiry: Inquiry, used: Collection[Passage] = ()) -> list[Excerpt]:
     """Where the question's own words found nothing that plainly answers it, the recalled ones are searched."""
     question, tokens = inquiry.question, 2 * inquiry.budget
-    notes = notes_for(inquiry, question, tokens)
-    fruitful = [
-        seen.call.tool.name for seen in inquiry.toolbox.observations.values() if seen.findings.sources
-    ]
-    tools = [tool for tool in inquiry.searchers if tool.name in fruitful]
-    if any(note.relevance >= PLAIN for note in notes) or not tools:
+    notes = notes_for(inquiry, question, tokens, used)
+    if any(note.relevance >= PLAIN for note in notes):
         return notes
-    tool = min(
-        tools, key=lambda tool: traits_of(tool).alongside
-    )  # the files only if nothing else was searched
     article, _, gist = inquiry.gists.get(question, "").partition("\n")
-    known = len(inquiry.evidence.sources)
-    inquiry.act(
-        [Call.of(tool, " ".join(words[:12])) for text in (article, gist) if (words := keywords(text))]
-    )
-    return notes_for(inquiry, question, tokens) if len(inquiry.evidence.sources) > known else notes
+    queries = [" ".join(words[:12]) for text in (article, gist) if (words := keywords(text))]
+    return notes_for(inquiry, question, tokens, used) if inquiry.search_again(queries) else notes
 
 
 def passages_in(notes: Iterable[Excerpt]) -> list[Passage]:
@@ -116,28 +102,20 @@ def _ranker(inquiry: Inquiry) -> Ranker | None:
     return ranker
 
 
-def _has_english_sources(inquiry: Inquiry, request: str) -> bool:
-    return all(language_of(entry.passage.text) == "en" for entry in inquiry.rank(request)[:1])
-
-
 def _recall(inquiry: Inquiry, request: str) -> str:
     """A likely article's title and, on the next line, the gist of an answer, in the language of the evidence."""
     if request not in inquiry.gists and inquiry.can_write:
-        translation = inquiry.translation if request == inquiry.question else ""
-        wording = translation if translation and _has_english_sources(inquiry, request) else request
+        wording = inquiry.english_for(request) or request
         inquiry.gists[request] = inquiry.model.ask(
             RECALLER, wording, max_tokens=50, lead="Article:"
         ).text.strip()
-        inquiry.toolbox.derived(inquiry.gists[request], request)
+        inquiry.toolbox.guard.derived(inquiry.gists[request], request)
     return inquiry.gists.get(request, "")
 
 
 def _parts(request: str) -> list[str]:
-    if sides := _SIDES.search(request):
-        one, other = sides.groups()
-        # In "static and kinetic friction", the noun belongs to both.
-        shared = other.partition(" ")[2] if " " not in one and one.islower() else ""
-        return [request, f"{one} {shared}".strip(), other]
+    if sides := sides_of(request):
+        return [request, *sides]
     if weighed := _FOR_AND_AGAINST.search(request):
         return [f"What are the {side} of {weighed[1]}" for side in ("benefits", "problems and criticisms")]
     first, *more = _SECOND_QUESTION.split(request, maxsplit=2)

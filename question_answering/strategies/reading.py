@@ -107,7 +107,7 @@ def read(
     searched = inquiry.addressed.isdisjoint(passage.source for passage in passages)
     if not passages or (searched and lacks_subject(question, inquiry.evidence.sources)):
         return Reading(question, None)
-    inquiry.seen(passages)
+    inquiry.toolbox.guard.read(passages)
     text = "\n".join(filter(None, [after.text if after else "", as_text(passages)]))
     shown = (*(after.shown if after else ()), *passages)
     parsed = parse(question)

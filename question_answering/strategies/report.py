@@ -1,10 +1,13 @@
 """Report: outline a topic, research each part, and write a sectioned, cited brief."""
 
+from collections.abc import Sequence
+
 from langchain_core.tools import BaseTool
 
 from question_answering.asking import Lines, Role
 from question_answering.events import Planned, PlanStep
 from question_answering.evidence.passages import Passage, coverage
+from question_answering.evidence.stretches import Excerpt
 from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.answer import without_marks
 from question_answering.strategies.concluding import conclude
@@ -23,6 +26,10 @@ _OUTLINER = Role(
             "Write a report on wind power",
             "Topic: wind power\n- How turbines work\n- History\n- Cost\n- Environmental impact",
         ),
+        (
+            "I need a brief on how railways changed farming",
+            "Topic: railways changed farming\n- New markets for crops\n- Food prices\n- Rural labour",
+        ),
         ("Who was Ada Lovelace?", "Topic: Ada Lovelace\n- Early life\n- Work\n- Legacy"),
     ),
 )
@@ -38,15 +45,13 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
     topic, *lines = without_marks(outline).split("\n")
     topic, headings = topic.removeprefix("Topic: "), list(dict.fromkeys(line[2:] for line in lines))
     if not set(terms(topic)) <= set(terms(inquiry.question)):
-        topic = " ".join(
-            names(inquiry.question) or keywords(inquiry.question)
-        )  # the model strayed from the request
+        # The model strayed from the request.
+        topic = " ".join(names(inquiry.question) or keywords(inquiry.question))
     steps = [
         PlanStep(f"E{n}", tool.name, text)
         for n, text in enumerate([topic, *(f"{topic}: {h}" for h in headings)], 1)
     ]
     inquiry.run.emit(Planned(tuple(steps)))
-    theme = set(terms(topic)) - set(terms(" ".join(names(topic))))  # a name alone lets in its whole life
     used: set[Passage] = set()
     inquiry.release_reserve()  # a report is written as it goes
     for step, heading in zip(steps, ["", *headings], strict=True):
@@ -57,11 +62,28 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
         notes = notes_for(
             inquiry, step.input, 2 * inquiry.budget if heading else inquiry.budget // 2, used, heading
         )
-        notes = [note for note in notes if not note.loose]
-        notes = ([note for note in notes if coverage(theme, note.passages)] or notes)[:_EXCERPTS]
-        # The introduction leaves what stands under a heading to the sections.
-        if notes := [note for note in notes if heading or not note.key.heading]:
-            inquiry.answer.paragraph(f"### {heading}" if heading else f"## {topic}")
+        if notes := _on_theme(notes, topic, heading)[:_EXCERPTS]:
+            inquiry.answer.paragraph("" if used else f"## {topic}")
+            inquiry.answer.paragraph(heading and f"### {heading}")
             write(inquiry, step.input, notes)
             used.update(passages_in(notes))
     return None if used else conclude(inquiry)
+
+
+def _on_theme(notes: Sequence[Excerpt], topic: str, heading: str) -> list[Excerpt]:
+    """A name alone would let in its bearer's whole life, so the topic's other words must be there too."""
+    named = set(terms(" ".join(names(topic))))
+    theme = set(terms(topic)) - named
+    shares = {
+        note.key: len(theme & {*terms(note.key.source.title), *(t for p in note.passages for t in p.terms)})
+        for note in notes
+        # The introduction leaves what stands under a heading to the sections.
+        if not note.loose and coverage(named, note.passages) >= 0.5 and (heading or not note.key.heading)
+    }
+    half = max(shares.values(), default=0) / 2 if theme else -1
+    return [
+        note
+        for note in notes
+        if note.key in shares
+        and (shares[note.key] > half or (heading and coverage(set(terms(heading)), note.passages) == 1))
+    ]

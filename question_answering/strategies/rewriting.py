@@ -7,8 +7,8 @@ from langchain_core.messages import BaseMessage
 
 from question_answering.asking import Lines, Role
 from question_answering.evidence.words import keywords, names, terms
-from question_answering.strategies.answer import without_marks
-from question_answering.strategies.chatting import citations_in, is_rewording
+from question_answering.strategies.answer import citations_in, without_marks
+from question_answering.strategies.chatting import is_rewording
 from question_answering.strategies.inquiry import Inquiry
 
 _POINTS_BACK = re.compile(

@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
 from question_answering.asking import Json, OneOf, Role
+from question_answering.errors import MalformedReply
 from question_answering.evidence.grounding import share_covered
 from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.words import keywords, names, terms
@@ -31,9 +32,8 @@ _PERSONAL = re.compile(
     r"|^(?:hi|hello|hey|good \w+|thanks?|nice|great|cool|bye)\b[^?]*$|^(?:안녕|고마|감사합|잘 지)|(?:너는|넌) ",
     re.IGNORECASE,
 )
-_TITLE_WORD = re.compile(
-    r"(?<=[\w\"“] |.[\"“])[A-Z][a-z]+"
-)  # "Who sang Your Song?" is not about the assistant
+# "Who sang Your Song?" is not about the assistant.
+_TITLE_WORD = re.compile(r"(?<=[\w\"“] |.[\"“])[A-Z][a-z]+")
 _MORE_TO_DO = re.compile(
     r"\?[^\w?]*+\w[^?]*+\?|\b(?:and|also) (?:then|also|what|how|when|who|tell|find|calculate|convert|show|give)\b|"
     r", then\b|그리고|"
@@ -195,7 +195,13 @@ def call_for(inquiry: Inquiry, tool: BaseTool, request: str, label: str = "") ->
     )
     examples = tuple((heading + asked, written) for asked, written in traits.argument_examples)
     role = Role(ARGUMENTS.name, ARGUMENTS.instruction, examples or ARGUMENTS.examples)
-    arguments = json.loads(inquiry.model.ask(role, heading + request, Json(schema), max_tokens=600).text)
+    try:
+        arguments = json.loads(inquiry.model.ask(role, heading + request, Json(schema), max_tokens=600).text)
+    except MalformedReply as error:
+        raise MalformedReply(
+            f"The model could not write the input for {tool.name}, so it was not run. {error} "
+            "Ask for a smaller step, or choose a larger model."
+        ) from None
     copied = any(arguments == json.loads(written) and asked != request for asked, written in role.examples)
     call = Call(tool, arguments, label)
     if len(tool.args) == 1 and (

@@ -9,7 +9,6 @@ from question_answering.evidence.passages import Passage
 from question_answering.evidence.questions import parse
 from question_answering.evidence.ranking import Ranked, choose
 from question_answering.evidence.spans import Span
-from question_answering.evidence.words import language_of
 from question_answering.strategies.inquiry import LEAST_TOKENS, Inquiry
 
 _MARGIN, _SIDE_MARGIN = 8.0, 5.0
@@ -38,10 +37,7 @@ def guessed(
     lowest = min((entry.score for entry in entries.values()), default=0.0)
     entries |= {passage: Ranked(passage, lowest, {}) for passage in also if passage not in entries}
     considered = tuple(entries.values())
-    in_english = (
-        question == inquiry.question and considered and language_of(considered[0].passage.text) == "en"
-    )
-    wording = replace(parse(question), text=(in_english and inquiry.translation) or question)
+    wording = replace(parse(question), text=inquiry.english_for(question) or question)
     if (wording, considered) not in inquiry.guesses:
         inquiry.guesses[wording, considered] = guess(wording, considered)
     return considered, inquiry.guesses[wording, considered]

@@ -15,9 +15,9 @@ from langchain_core.tools import BaseTool
 from question_answering.errors import OutOfBudget, QAError, Stopped
 from question_answering.events import Outcome, Step, StepFinished, StepStarted
 from question_answering.evidence.source import Findings, Source
-from question_answering.evidence.words import plain, terms
+from question_answering.evidence.words import plain
 from question_answering.run import Run, encodable
-from question_answering.strategies.answer import without_marks
+from question_answering.strategies.privacy import Guard
 from question_answering.traits import traits_of
 from question_answering.waiting import TICK, start
 
@@ -64,9 +64,7 @@ class Toolbox:
     tools: Mapping[str, BaseTool]
     run: Run
     max_steps: int
-    said: set[str] = field(default_factory=set)  # terms that the user typed
-    private: set[str] = field(default_factory=set)  # terms of file text that the model has seen
-    confided: set[str] = field(default_factory=set)  # terms that the user's own tools returned
+    guard: Guard = field(default_factory=Guard)
     steps: list[Step] = field(default_factory=list)
     observations: dict[tuple[str, str], Observation] = field(default_factory=dict)
     _spent: int = 0
@@ -108,33 +106,16 @@ class Toolbox:
                     future.result() if future.done() else Observation(call, error=self._unfinished(call))
                 )
                 self.observations[call.key] = observation
-                self._guard(observation)
+                self.guard.returned(traits_of(call.tool), call.text, observation.findings)
                 self.finish(step, observation.error or str(observation.findings), observation.outcome)
         return [self.observations[call.key] for call in calls]
-
-    def typed(self, text: str) -> None:
-        self.said.update(_words(text))
-
-    def derived(self, text: str, origin: str) -> None:
-        """What was made from guarded words, such as their translation, is guarded like them."""
-        for guarded in (self.private, self.confided):
-            if (_words(origin) - self.said) & guarded:
-                guarded.update(_words(text))
-
-    def _guard(self, observation: Observation) -> None:
-        findings = observation.findings
-        computed = f"{findings.value or ''} {findings.report or ''}"
-        self.derived(computed, observation.call.text)
-        if not traits_of(observation.call.tool).built_in:
-            self.confided.update(_words(" ".join([computed, *(source.text for source in findings.sources)])))
-        elif any(source.private for source in findings.sources):
-            self.private.update(_words(computed))
 
     def _unfinished(self, call: Call) -> str:
         return "Stopped." if self.run.options.stop.is_set() else f"{call.tool.name} did not finish in time."
 
     def _observe(self, call: Call) -> Observation:
-        if self._would_leak(call):
+        text = " ".join(map(str, call.arguments.values()))
+        if not self.run.options.share_documents and not self.guard.allows(traits_of(call.tool), text):
             return Observation(
                 call,
                 error="Not sent: it holds text from your own files or tools, which stays on this computer.",
@@ -151,19 +132,6 @@ class Toolbox:
         except BaseException as error:  # noqa: BLE001 - a user's tool may raise anything; callbacks get the traceback
             cause = re.sub(r"(?<=\w)\?\S+=\S+", "", encodable(str(error))[:500])  # a query may hold a key
             return Observation(call, error=f"{call.tool.name} failed: {type(error).__name__}: {cause}")
-
-    def _would_leak(self, call: Call) -> bool:
-        traits = traits_of(call.tool)
-        if self.run.options.share_documents or not traits.outside:
-            return False
-        words = _words(" ".join(map(str, call.arguments.values()))) - self.said
-        return bool(words & self.private or (traits.built_in and words & self.confided))
-
-
-def _words(text: str) -> set[str]:
-    """With 91,000 as 91000 too. A citation mark is no word."""
-    text = without_marks(text)
-    return {*terms(text), *terms(text.replace(",", ""))}
 
 
 def _as_findings(call: Call, returned: Any) -> Findings:

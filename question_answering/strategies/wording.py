@@ -6,6 +6,12 @@ _SENTENCES = {
         "This is the closest that I found, and it may not answer your question.",
         "가장 가까운 내용이며, 질문에 대한 답이 아닐 수 있습니다.",
     ),
+    "one_sided": ("I found nothing on {0}.", "{0}에 대한 내용은 찾지 못했습니다."),
+    "section": ('{0}, under "{1}":', '{0}의 "{1}" 부분:'),
+    "more_entries": ("That section has {0} more.", "그 부분에 {0}개가 더 있습니다."),
+    "no_figure": ("not found", "찾지 못함"),
+    "retrieved": ("Source, and the day it was read", "출처와 읽은 날짜"),
+    "for_one": ("For one: {0}.", "한 개당: {0}."),
     "searched": ("Searched: {0}.", "검색한 내용: {0}."),
     "unverified": (
         "No source backs this: it comes from the model's memory.",

@@ -53,7 +53,7 @@ def write(inquiry: Inquiry, request: str, excerpts: Sequence[Excerpt]) -> None:
         return
     draft = _Draft(inquiry, notes, request)
     if inquiry.can_write:
-        inquiry.seen(notes)
+        inquiry.toolbox.guard.read(notes)
         lines = [*(without_marks(as_text(excerpt.passages)) for excerpt in excerpts), f"Request: {request}"]
         if inquiry.language != "en":
             lines.append(f"Write in {LANGUAGE_NAMES[inquiry.language]}.")
@@ -157,7 +157,7 @@ class _Draft:
         return bool(self._last and not self.items and (passage is self._last or passage.follows(self._last)))
 
     def quote(self, passage: Passage) -> None:
-        is_cut = passage.text.endswith(":") or passage.text.count('"') % 2
+        is_cut = passage.text.endswith(":") or passage.text.count('"') % 2 or len(passage.terms) < 2
         if is_cut or passage in self.used or self._repeats(passage.text):
             return
         before = next((note for note in self.notes if passage.follows(note)), None)
