@@ -43,18 +43,21 @@ _WORKDAYS = re.compile(r"(\d ?)?(?:(?:business|working) day|영업일)", re.IGNO
 _CLOCK = re.compile(r"(?i)\btime\b|몇 ?시|시각|시간")
 _ASKING = re.compile(
     r"how many (?:\w+ )?(?:days|weeks|months|years)(?:(?: \w+){0,3} before)?|day of (?:the )?(?:week|month)"
-    r"|(?:what|which|current) (?:month|year)|(?:from |between |since )?\b(?:today|now|then)\b|(?:오늘|지금)\w*(?: 기준\w*)?"
+    r"|(?:what|which|current) (?:month|year)|(?:from |between |since )?\b(?:today|now|then)\b(?! is _)"
+    r"|(?:오늘|지금)\w*(?: 기준\w*)?"
 )
 # What would change the answer if it were passed over.
 _UNREAD = re.compile(
     rf"\d|\b(?:{'|'.join(month for month in MONTHS if month != 'may')}|(?:in|of) may|before|after|half|"
-    r"weeks?|weekend|months?|years?|hours?|minutes?|inclusive|including|excluding|how old|"
+    r"weeks?|weekend|months?|years?|hours?|minutes?|inclusive|including|excluding|how old|today|"
     r"easter|thanksgiving|lunar|chinese|orthodox|(?:first|second|third|fourth|black|good|cyber|ash|palm)(?= _))\b"
     r"|음력|추석|설날|구정|부활절|[첫둘셋넷번]째|주말|차주|(?:다음|지난|이번) ?[주달]|몇 ?살|포함"
     r"|[일주달월년반] ?[뒤후전](?=[은는이에의]|\b)"
     r"|[가-힣](?<![은는데고럼면요시로히딱]) #"  # "시험 3일 전" does not count from today
 )
-_UNREAD_START = re.compile(r"\b(?:from|between|since) (?:the )?+[a-z]|[가-힣]부터")
+_UNREAD_END = re.compile(  # of a span
+    r"\b(?:from|between|since) (?:_+ (?:to|and|until) )?(?:the )?+[a-z]|[가-힣]부터|_부터 [가-힣]+까지"
+)
 _PLAIN = re.compile(
     r"(?i)date|day|time|year|month|week|weekday|today|current(?:ly)?|right|local|exact(?:ly)?|know|get|hi|hey|thanks"
     r"|(?:오늘|지금|현재|날짜|며칠|요일|시간|시각|몇|주세요|줘)\w*|[년월일시][이인야예]?\w?\w?"
@@ -100,7 +103,7 @@ def _in_named_city(request: str, now: datetime) -> tuple[str, datetime]:
 
 def _is_unread(dates: Dates, counting: bool) -> bool:
     rest = _ASKING.sub(" ", dates.rest)
-    return bool(_UNREAD.search(rest) or (counting and dates.mentions and _UNREAD_START.search(rest)))
+    return bool(_UNREAD.search(rest) or (counting and dates.mentions and _UNREAD_END.search(rest)))
 
 
 def describe(request: str, now: datetime) -> Findings:
