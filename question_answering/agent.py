@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -31,6 +32,9 @@ from question_answering.strategies.registry import find_strategy
 from question_answering.strategies.toolbox import Toolbox
 from question_answering.tools.own import adopt
 from question_answering.tools.registry import load_tools
+
+# The page and the API build an agent for every question.
+_role_model = cache(load_llm)
 
 
 def load_agent(
@@ -116,5 +120,5 @@ def _assemble(
     for tool in [*load_tools(tool_names, settings), *map(adopt, extra_tools)]:
         name = f"{tool.name}-{len(tools) + 1}" if tool.name in tools else tool.name
         tools[name] = tool.model_copy(update={"name": name})
-    by_role = {role: backend_of(load_llm(name)) for role, name in settings.role_models.items()}
+    by_role = {role: backend_of(_role_model(name)) for role, name in settings.role_models.items()}
     return _Agent(backend_of(llm), by_role, tools, module, settings)

@@ -1,5 +1,6 @@
 """Are the sources about what was asked? A small model answers from a namesake as readily as from the subject."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from question_answering.evidence.passages import Passage, coverage, passages_of, subject_of
@@ -29,6 +30,14 @@ def _knows(source: Source, name: set[str]) -> bool:
 
 def on_topic(question: str, ranked: Sequence[Ranked]) -> Sequence[Ranked]:
     """For a short question about something named, only the sources that name it."""
+    for word in re.findall(r"\bwith (?!an?\b|the\b)(\w+)", question):
+        # "A without B" holds every term of "A with B".
+        if any(f"with {word}" in entry.passage.text for entry in ranked):
+            ranked = [
+                e
+                for e in ranked
+                if f"with {word}" in e.passage.text or f"without {word}" not in e.passage.text
+            ]
     wanted = _key_names(question)
     if len(wanted) != 1 or len(keywords(question)) > _SHORT:
         return ranked

@@ -1,5 +1,6 @@
 """What a source's layout says: the entries of a section, and the facts in the box at its top."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from question_answering.evidence.passages import Passage, passages_of, points_back, subject_of
@@ -7,6 +8,7 @@ from question_answering.evidence.questions import Question
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import names, terms
 
+_USING = frozenset(terms("use used test evaluate include report paper"))
 _FEWEST_ENTRIES = 3
 _LONGEST_FACT = 160  # characters
 
@@ -14,8 +16,14 @@ _LONGEST_FACT = 160  # characters
 def entries_for(question: Question, sources: Sequence[Source]) -> list[Passage]:
     """For "Which datasets does X use?": how each paragraph opens under X's heading "Datasets"."""
     kind, named = set(terms(question.focus)), set(terms(" ".join(names(question.text))))
-    # With more words, it asks for some of the entries only.
-    if not question.asks_several or not named or len(set(terms(question.text)) - kind - named) > 1:
+    rest = set(terms(question.text)) - kind - named
+    # With other words, it asks for some of the entries only.
+    if (
+        not question.asks_several
+        or not named
+        or rest - _USING
+        or re.search(r"\bnot\b|n['’]t\b", question.text)
+    ):
         return []
     for source in sources:
         if named <= set(terms(" ".join([source.title, *source.links]))):
@@ -30,13 +38,15 @@ def entries_for(question: Question, sources: Sequence[Source]) -> list[Passage]:
 
 
 def source_on(subject: str, sources: Iterable[Source]) -> Source | None:
-    """The one whose title is most of the subject: "the album Blue Train" is not about "Train"."""
+    """The one whose title is the subject, or all of its name: "the album Blue Train" is not about "Train"."""
     wanted = set(terms(subject))
+    name = set(terms(" ".join(word for word in subject.split() if not word.islower())))
+    needed = name if name and subject[0].islower() else wanted
     sizes = {
         source: len(title)
         for source in sources
-        for name in (*source.links, subject_of(source))
-        if (title := set(terms(name))) <= wanted and 2 * len(title) >= len(wanted)
+        for text in (*source.links, subject_of(source))
+        if needed <= (title := set(terms(text))) <= wanted
     }
     return max(sizes, key=sizes.__getitem__, default=None)
 

@@ -22,8 +22,9 @@ NUMBER_WORDS = {word: value for value, word in enumerate(_UNITS.split())} | {
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _SCALE = r"thousand|million|billion|trillion|bn|mn|tn"
+_NO_SCALE = "조각|조항|조로 나[누눠]|만점|만큼"  # words that only begin like one
 _NUMBER = re.compile(
-    rf"(?P<korean>(?:{_DIGITS}\s?(?:[십백천][만억조]?|[만억조])\s?)+(?:{_DIGITS})?)"
+    rf"(?P<korean>(?<![제\d])(?:{_DIGITS}\s?(?!{_NO_SCALE})(?:[십백천][만억조]?|[만억조])\s?)+(?:{_DIGITS})?)"
     # A lone letter is a scale only after a currency sign: "$5m" is money, "5m" is metres.
     rf"|(?<=[$€£₩¥])(?P<money>{_DIGITS})(?P<letter>[kmb])\b"
     rf"|(?P<digits>{_DIGITS})(?:\s?(?P<scale>{_SCALE})\b)?"

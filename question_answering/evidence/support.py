@@ -17,7 +17,7 @@ _NEGATION = re.compile(
 )
 _HEDGE = re.compile(
     r"\b(?:claim\w+ that|alleg\w+|falsely|myth|rumou?r\w*|supposed\w*|purported\w*|"
-    r"arguably|believed to|reportedly)\b|주장|소문",
+    r"arguably|believed to|reportedly|(?-i:may|might|could))\b|주장|소문",
     re.IGNORECASE,
 )
 _VERDICT = re.compile(r"\b(?:correct|incorrect|wrong|best|worst|always|only|proven?)\b", re.IGNORECASE)
@@ -64,6 +64,8 @@ _UNITS = {
     "mm": r"mm|millimet(?:er|re)s?",
     "m": r"m|met(?:er|re)s?|미터",
     "ft": r"ft|f[eo]{2}t|피트",
+    "ha": r"ha|hectares?",
+    "acres": r"acres?",
     "kg": r"kg|kilograms?|킬로그램",
     "mg": r"mg|milligrams?",
     "g": r"g|grams?|그램",

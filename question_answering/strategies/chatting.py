@@ -22,12 +22,23 @@ _SMALL_TALK = re.compile(
     r"|(?:thanks|thank you|고마워요?|고맙습니다|감사합니다)[,.!] (?:that |it |you |this |도움|덕분)[^?]{0,30}",
     re.IGNORECASE,
 )
+_REWRITE = "rewrite|rephrase|reword|proofread|paraphrase|shorten|polish|copy-?edit"
+_DRAFT = r"grammar|spelling|wording|english|typos?|abstract|sentences?|paragraphs?|passage|text|draft|essay|e-?mail"
 _EDIT = (
-    r"(?:translate|rewrite|rephrase|reword|proofread|paraphrase|shorten|polish|simplify|summari[sz]e|edit|"
-    r"(?:fix|check|correct|improve) (?:the |my )?(?:grammar|spelling|wording|english|this))"
+    rf"(?:{_REWRITE}|translate|simplify|summari[sz]e|edit|make (?:this|it|my \w+) (?:sound|more|less|\w+er)|"
+    rf"(?:fix|check|correct|improve|tighten) (?:the |my |any )?(?:{_DRAFT}|following|this))"
 )
-_KOREAN_EDIT = r"(?:번역|영작|교정|요약)(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|[어글체]로 (?:바꿔|옮겨|써)|다듬어"
-_OWN_TEXT = re.compile(r"""(?::\s|\n|["“])\s*(?!https?://\S+\s*$)\S+\s+\S+\s""")
+_TO_ASSISTANT = r"(?:^|[.!?:\n\"”]\s{0,3}|\b(?:please|pls|you|you to|me|and) )"
+_ASKS_EDIT = re.compile(
+    # "Summarize the causes of the war" is research.
+    rf"{_TO_ASSISTANT}{_EDIT}\b(?! (?:the(?! following| (?:{_DRAFT})\b)|a|recent|what)\b[^:]*$)"
+    r"|(?:번역|영작|교정|요약|수정|첨삭)(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|[어글체]로 (?:바꿔|옮겨|써)|다듬어|고쳐 ?[줘주봐]",
+    re.IGNORECASE,
+)
+_OWN_TEXT = re.compile(
+    rf"""(?i)(?::\s|\n|["“]|\b(?:{_REWRITE}|following|below)\b[^.]{{0,60}}\. )\s*(?!https?://\S+\s*$)\S+\s+\S+\s"""
+)
+_QUOTED_TITLE = re.compile(r"""["“](?:[A-Z\d][^\s"”]* |[a-z]{1,4} ){0,11}[A-Z][^\s"”.]*["”]""")
 _REWORDS_LAST = re.compile(
     r"^(?:please |(?:can|could) you (?:please )?)?(?:translate\b|how do you say|"
     rf"(?:{_EDIT}|make|put|say) (?:that|it|your|this(?= more| less| \w+er\b|\W*$))\b)|^(?:shorter|simpler)\b"
@@ -46,10 +57,8 @@ _ORDINALS = ("first|첫", "second|두", "third|세", "fourth|네", "fifth|다섯
 
 def is_rewording(request: str) -> bool:
     """The text to be reworded may be unpublished, so such a request never reaches a tool."""
-    asks_edit = re.search(
-        rf"\b{_EDIT}\b(?! (?:the|a|recent|what)\b[^:]*$)|{_KOREAN_EDIT}", request, re.IGNORECASE
-    )
-    return bool((asks_edit and _OWN_TEXT.search(request)) or _REWORDS_LAST.search(request))
+    has_text = _OWN_TEXT.search(_QUOTED_TITLE.sub("", request))
+    return bool((has_text and _ASKS_EDIT.search(request)) or _REWORDS_LAST.search(request))
 
 
 def reply_directly(inquiry: Inquiry) -> bool:

@@ -71,7 +71,9 @@ class Comparison:
                 r"\b((?!occurred|happened)\w{3,}ed|built|made|held|written|fought)\b", self.rest
             )
             return f"When was {subject} {event[1]}?" if event else f"When does {subject} date from?"
-        if counted := re.search(r"\b(?:more|most|fewer|fewest) (?:\w+ ){0,2}?(\w+s|people)\b", self.rest):
+        if counted := re.search(
+            r"\b(?:more|most|fewer|fewest) (?:\w+ ){0,2}?(\w+(?<!ou)(?<!s)s|people)\b", self.rest
+        ):
             return f"How many {counted[1]} does {subject} have?"
         if "population" in self.rest:
             return f"What is the population of {subject}?"
@@ -102,7 +104,8 @@ class Comparison:
         if self.by == "years":
             early, late = sorted([one[:shared], other[:shared]])
             return f"{late[0] - early[0] - (late[1:] < early[1:])} years" if shared else None
-        units = {unit for text in (first, second) for _, unit in quantities(text)[:1] if unit}
+        lengths = (re.sub(r"\b(?:square|sq\.?|cubic) ", "", text) for text in (first, second))
+        units = {unit for text in lengths for _, unit in quantities(text)[:1] if unit}
         if one[:shared] == other[:shared] or len(units) > 1:
             return None
         return (("yes", "no") if self.closed else self.subjects)[(one < other) != self.lowest]
@@ -131,6 +134,8 @@ def comparison_in(question: Question) -> Comparison | None:
             if each
             else None
         )
+    if re.search(r"\b(?:young|old)e", rest) and re.search(r"\b(?:died?|when|became|married)\b", rest):
+        return None  # an age at the time, which no one date gives
     for pattern, by, lowest in (
         (_LATER, "date", False),
         (_EARLIER, "date", True),

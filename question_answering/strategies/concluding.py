@@ -12,6 +12,7 @@ from question_answering.strategies.explaining import explain, list_entries
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import Reading, read
 from question_answering.strategies.selecting import select
+from question_answering.strategies.tabulating import figure_for_each
 from question_answering.traits import traits_of
 
 
@@ -19,7 +20,7 @@ def conclude(inquiry: Inquiry, reading: Reading | None = None) -> None:
     """`reading` is the strategy's short answer. Without one, the evidence is read now."""
     question = inquiry.question
     inquiry.release_reserve()
-    if not inquiry.computed and list_entries(inquiry):
+    if not inquiry.computed and (list_entries(inquiry) or figure_for_each(inquiry)):
         return
     if reading is None and inquiry.evidence.sources and not inquiry.computed:
         if parse(question).form == "prose":

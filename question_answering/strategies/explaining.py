@@ -7,7 +7,7 @@ from question_answering.evidence.words import keywords, terms
 from question_answering.strategies.answer import without_marks
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.noting import notes_on_question, passages_in
-from question_answering.strategies.tabulating import figure_for_each, set_side_by_side
+from question_answering.strategies.tabulating import set_side_by_side
 from question_answering.strategies.writing import write
 
 _ENTRIES = 12
@@ -15,8 +15,6 @@ _ENTRIES = 12
 
 def explain(inquiry: Inquiry) -> bool:
     """Returns whether there was anything to write from."""
-    if figure_for_each(inquiry):
-        return True
     sides = sides_of(inquiry.question)
     inquiry.search_again(side for side in sides if not source_on(side, inquiry.evidence.sources))
     tabled = set_side_by_side(inquiry, sides)

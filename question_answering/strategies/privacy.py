@@ -47,7 +47,7 @@ class Guard:
         self.derived(computed, asked)
         if not traits.built_in:
             self._confided.update(_words(" ".join([computed, *(source.text for source in findings.sources)])))
-        elif any(source.private for source in findings.sources):
+        elif traits.alongside or any(source.private for source in findings.sources):
             self.keep(computed)
 
     def recall(self, history: Sequence[BaseMessage], tools: Sequence[Traits]) -> None:

@@ -125,8 +125,10 @@ def with_years(inquiry: Inquiry) -> str:
     question = inquiry.question
     for words, offset in _YEARS:
         pattern = rf"(?<!the )(?<!his )(?<!her )(?<!its )(?<!before )(?<!재)(?:{words})(?!s| of)"
-        if found := re.search(pattern, question, re.IGNORECASE):
+        # With a capital, it is part of a title.
+        if (found := re.search(pattern, question, re.IGNORECASE)) and "Year" not in found[0]:
             year = inquiry.run.now().year + offset
+            inquiry.toolbox.guard.typed(str(year))
             inquiry.remarks.append(inquiry.sentence("took_to_mean", found[0], year))
             before, after = question[: found.start()], question[found.end() :]
             bare = after.startswith(("'s", "’s")) or before.endswith(

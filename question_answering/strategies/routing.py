@@ -50,7 +50,11 @@ _ARITHMETIC = (
 )
 _OF_ONE_NUMBER = r"\b(?:root|squared?|cubed?|factorial|log\w*|double|triple|solve|convert|round)\b|\d!|제곱"
 _ASKS_FACT = r"^(?:wh|how|explain|describe|compare|in wh)|누구|누가|언제|왜|설명"
-_BARE_SUM = r"(?:what(?:'s| is) |calculate )?[($]*\d[\d ,.()$]*(?:(?:[-+*/×÷^x]|% of|percent of)[ ($]*\d[\d ,.()]*)+[?= ]*"
+# "9/11" may be a name.
+_BARE_SUM = (
+    r"(?:what(?:'s| is) (?!\d\d?/\d\d?\W*$)|calculate )?"
+    r"[($]*\d[\d ,.()$]*(?:(?:[-+*/×÷^x]|% of|percent of)[ ($]*\d[\d ,.()]*)+[?= ]*"
+)
 
 ARGUMENTS = Role(
     "arguments",

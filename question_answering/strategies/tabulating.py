@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from question_answering.evidence.layout import facts_of, source_on
+from question_answering.evidence.numbers import find_dates, find_numbers
 from question_answering.evidence.passages import Passage, coverage
 from question_answering.evidence.support import quantities
 from question_answering.evidence.words import mentions, names, terms
@@ -14,8 +15,9 @@ _ROWS = 8
 _MONEY = "price|cost|fee|salary|revenue"
 _MEASURE = f"{_MONEY}|population|height|length|area|capacity|gdp"
 _FIGURE_FOR_EACH = re.compile(
-    rf"(?i)(?:compare )?(?:the )?(?P<what>(?:\S+ ){{0,5}}?(?P<measure>{_MEASURE})s?) "
-    r"(?:of|on|in|for|at) (?P<subjects>[^,:?]{1,60}? (?:vs\.?|versus) [^,:?]{1,200})"
+    rf"(?i)(?:compare |what(?:'s| is| are| was) )?(?:the )?"
+    rf"(?P<what>(?:\S+ ){{0,5}}?(?P<measure>{_MEASURE})s?) "
+    r"(?:of|on|in|for|at) (?P<subjects>[^,:?]{1,60}? (?:vs\.?|versus) [^,:?]{1,200}?)(?: in (?P<year>\d{4}))?"
     r"(?:, (?P<only>[^,]{1,40}) only)?(?:, (?:as |in )?(?:a )?table(?: pls| please)?)?\W*"
 )
 _PER_ITEM = re.compile(r"(?i)\beach\b|(?:\bper |/ ?)(?!hour|hr|day|week|month|year)[a-z]")
@@ -44,7 +46,7 @@ def figure_for_each(inquiry: Inquiry) -> bool:
     if not (asked := _FIGURE_FOR_EACH.fullmatch(inquiry.question)):
         return False
     subjects = re.split(r"(?i) (?:vs\.?|versus) ", asked["subjects"].rstrip(". "))[:_ROWS]
-    queries = {subject: f"{subject} {asked['what']} {asked['only'] or ''}".strip() for subject in subjects}
+    queries = {subject: f"{subject} {asked['what']} {_condition(asked)}".strip() for subject in subjects}
     inquiry.search_again(queries.values())
     found = {
         subject: next(
@@ -65,17 +67,28 @@ def figure_for_each(inquiry: Inquiry) -> bool:
     return True
 
 
+def _condition(asked: re.Match[str]) -> str:
+    return " ".join(filter(None, asked.group("only", "year")))
+
+
 def _gives(passage: Passage, subject: str, subjects: Sequence[str], asked: re.Match[str]) -> bool:
     """A sentence that names only another of the subjects is about that one, whatever its page is called."""
-    named = [other for other in subjects if mentions(passage.text, other)]
-    about = subject in named if named else mentions(passage.source.title, subject)
-    wanted = {*terms(" ".join(names(asked["what"]))), *terms(asked["only"] or "")}
+    named = _named(passage.text, subjects) or _named(passage.source.title, subjects)
+    wanted = {*terms(" ".join(names(asked["what"]))), *terms(_condition(asked))}
     if re.fullmatch(_MONEY, asked["measure"], re.IGNORECASE):
         has_figure = any(_is_money(unit) for _, unit in quantities(passage.text))
     else:
-        has_figure = bool(quantities(passage.text))
+        has_figure = len(find_numbers(passage.text)) > sum(
+            len(d.value[::2]) for d in find_dates(passage.text)
+        )
         wanted.update(terms(asked["measure"]))
-    return about and has_figure and coverage(wanted, [passage]) == 1
+    return subject in named and has_figure and coverage(wanted, [passage]) == 1
+
+
+def _named(text: str, subjects: Sequence[str]) -> list[str]:
+    """A "Model 8 Pro" is no "Model 8"."""
+    found = [subject for subject in subjects if mentions(text, subject)]
+    return [one for one in found if not any(one != other and mentions(other, one) for other in found)]
 
 
 def _is_money(unit: str) -> bool:
@@ -86,8 +99,10 @@ def _for_one(inquiry: Inquiry, passage: Passage, what: str) -> str:
     """A price for several of the thing asked about is divided, so that the rows compare."""
     prices = [(value, unit) for value, unit in quantities(passage.text) if _is_money(unit)]
     things = "|".join(map(re.escape, names(what)))
-    counted = things and re.search(rf"(?<![\w.,$])([2-9]|[1-9]\d) ?[x×]? (?:{things})\b", passage.text)
-    if not counted or len(prices) != 1 or _PER_ITEM.search(passage.text):
+    counted = things and re.search(
+        rf"(?:^|\b[a-z]+ |[:(] ?)([2-9]|[1-9]\d) ?[x×]? (?:{things})\b", passage.text
+    )
+    if not counted or counted[1] in terms(what) or len(prices) != 1 or _PER_ITEM.search(passage.text):
         return ""
     (price, currency), count = prices[0], int(counted[1])
     share = f"{currency}{price / count:,.2f}"

@@ -138,7 +138,8 @@ _NOTATION = (
     (r"\bsquared\b", "**2"),
     (r"\bcubed\b", "**3"),
     (rf"(?:(?:the )?square root of|√|루트)\s*({_N})", r"sqrt(\1)"),
-    (r"√", "sqrt"),
+    (r"(?:the )?square root of|√", "sqrt"),
+    (r"^half of\b", "1/2 *"),
     (rf"({_N})\s?(?:°|degrees\b)", r"radians(\1)"),
     (r"(?<![\d.])(\d+)!", r"factorial(\1)"),
     (rf"({_N})\s?% off\b", r"(1 - \1%) *"),
@@ -156,7 +157,10 @@ def plain(number: Decimal, *, commas: bool = False) -> str:
 
 
 def _to_python(text: str) -> str:
-    text = re.sub(r"(?<!\d)\.(?=\d)", "0.", text.lower().translate(_SYMBOLS))
+    text = re.sub(
+        r"(÷|\s/|divided by|root of|power of|나누기)\s?(\d+/\d+)(?![\d.,/])", r"\1 (\2)", text.lower()
+    )
+    text = re.sub(r"(?<!\d)\.(?=\d)", "0.", text.translate(_SYMBOLS))
     # "gcd(120,180)" has two numbers; "max(1,200, 900)" sets its own apart with a space.
     text = re.sub(
         rf"\b(?:{'|'.join(_OF_SEVERAL)})\([^()]*\)",
@@ -177,6 +181,8 @@ def calculate(text: str, names: Mapping[str, Value] | None = None) -> Value:
     """The value of a sum. Raises `NotArithmetic` for words, and `ToolError` for a sum that has no value."""
     if len(text) > MAX_CHARS:
         raise NotArithmetic(f"The calculator takes sums of up to {MAX_CHARS:,} characters.")
+    if re.search(r"\b\d{4}-[01]\d-[0-3]\d\b", text):
+        raise NotArithmetic("The calculator takes no dates. The today tool counts the days between two.")
     source = _to_python(text)
     try:
         if re.search(r"\d(?:and|else|for|i[fns]|not|or)", source):  # Python would print a warning about it

@@ -4,6 +4,7 @@ import pytest
 from langchain_core.tools import tool
 
 from question_answering.errors import MalformedReply
+from question_answering.evidence.layout import source_on
 from question_answering.evidence.passages import passages_of
 from question_answering.evidence.questions import sides_of
 from question_answering.evidence.source import Findings, Source
@@ -65,8 +66,8 @@ def test_a_section_named_like_what_is_asked_for_is_listed():
     script = {**SCRIPT, "reader": "unknown", "next": "Thought: Done.\nAction: finish"}
     result = ask("Which datasets is Lumen tested on?", script, tools=only("Lumen", PAPER))
     assert [source["quote"].split()[0] for source in result["sources"]] == ["Roadset", "Shopset", "Railset"]
-    for question in ("Which datasets is Vesta tested on?", "Which datasets of Lumen were taken at night?"):
-        assert "Railset" not in ask(question, script, tools=only("Lumen", PAPER))["output"]
+    for asked in ("is Vesta tested on", "does Lumen introduce", "does Lumen not use"):
+        assert "Railset" not in ask(f"Which datasets {asked}?", script, tools=only("Lumen", PAPER))["output"]
 
 
 def test_a_report_leaves_out_what_only_shares_a_name_with_its_topic():
@@ -111,3 +112,28 @@ def test_arguments_that_never_end_give_an_error_that_names_the_tool():
 
     with pytest.raises(MalformedReply, match="input for book_table"):
         ask("Reserve a table for Friday", {"router": "book_table", "arguments": endless}, tools=[book_table])
+
+
+@pytest.mark.parametrize(
+    ("request_", "text", "present", "absent"),
+    [
+        ("Vox 15 Pro price at Norda vs Sudo", "At Norda the Vox 15 Pro costs $999.", "$999", "For one"),
+        ("price of Vox 8 vs Vox 8 Pro", "The Vox 8 Pro costs $999.", "| Vox 8 | not found", "[2]"),
+        (
+            "What was the population of Ulm vs Porto in 2020?",
+            "The population of Ulm was 9,000 in 2023. The population of Ulm grew after 2020.\n"
+            "In 2020 the population of Porto was 7,000.",
+            "| Ulm | not found",
+            "| Porto | not found",
+        ),
+    ],
+)
+def test_a_row_takes_no_figure_of_another_thing_or_year(request_, text, present, absent):
+    script = {**SCRIPT, "reader": "unknown", "next": "Thought: Done.\nAction: finish"}
+    output = ask(request_, script, tools=only("Notes", text))["output"]
+    assert present in output and absent not in output
+
+
+def test_a_side_is_not_matched_by_part_of_its_name():
+    sources = [Source("Gate", "", ""), Source("Lantern", "", "")]
+    assert source_on("Iron Gate", sources) is None and source_on("the film Lantern", sources) == sources[1]
