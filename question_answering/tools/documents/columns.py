@@ -12,6 +12,7 @@ from functools import cached_property
 from question_answering.evidence.readers.sheets import Table
 from question_answering.evidence.words import fold
 
+FEW_VALUES = 12
 _SAMPLE = 2000
 _BLANK = {"", "-", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null"}
 _YES_NO = [
@@ -36,6 +37,12 @@ _YEAR_LAST = re.compile(
     r"|(?:\d\d?[ -])?(?P<name>[A-Za-z]{3})[a-z]*[ -](?:\d\d?, )?)(?P<year>(?:19|20)\d\d)\b"
 )
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
+LABEL = re.compile(r"(?:\b|_)(?i:id|no|year)\b|[a-z]I[dD]$|번호|연도")
+_PEOPLE = re.compile(
+    r"(?:^|full|person|\brep|seller|agent|owner|manager|employee|staff|student|customer|client|member|user|payer)"
+    r"(?:[ _]?name)?$(?<=.)|\bby$|^이름$|성명|담당|사원|직원|판매자|작성자|학생|고객명?$",
+    re.IGNORECASE,
+)
 _COMPARISONS = {
     ">": operator.gt,
     "≥": operator.ge,
@@ -119,9 +126,26 @@ class Column:
     @property
     def is_label(self) -> bool:
         """It names rows, so its numbers are not amounts."""
-        return bool(
-            self.part_of_date or re.search(r"(?:\b|_)(?i:id|no|year)\b|[a-z]I[dD]$|번호|연도", self.name)
-        )
+        return bool(self.part_of_date or LABEL.search(self.name))
+
+    @property
+    def is_amount(self) -> bool:
+        return self.is_numeric and not self.is_label
+
+    @property
+    def is_graded(self) -> bool:
+        """Its few numbers stand for kinds, as those of a class do."""
+        few = len(self.values) <= min(FEW_VALUES, len(self.cells) / 10)
+        return few and not re.search("[^s]s$|qty|quantity|count|수량", self.name.lower())
+
+    @property
+    def is_repeated(self) -> bool:
+        """Its values recur, and not just as namesakes do."""
+        return len(self.values) < 0.9 * len(self.cells)
+
+    @property
+    def is_people(self) -> bool:
+        return bool(_PEOPLE.search(self.name)) and not self.is_numeric
 
     @cached_property
     def yes_and_no(self) -> tuple[str, ...]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from question_answering.evidence.readers.sheets import Table
 from question_answering.evidence.readers.text import row_line
 from question_answering.tools.documents.columns import Column
-from question_answering.tools.documents.table_plan import Measure, Plan
+from question_answering.tools.documents.table_measures import Measure
+from question_answering.tools.documents.table_plan import Plan
 from question_answering.tools.documents.wording import as_written, markdown_table, say
 
 MAX_GROUPS = 60
@@ -68,11 +69,10 @@ def report_on(plan: Plan, table: Table, title: str, mark: str) -> Report:
 
 def _first_rows(used: list[Column], rows: list[int], table: Table) -> str:
     """Enough to see that the right rows and columns were taken. The first column helps to find them."""
-    columns = {table.header[0]: [row[0] for row in table.rows]} | {
-        column.name: column.cells for column in used
-    }
+    header = [table.header[0], *(column.name for column in used)]
     lines = [
-        row_line(list(columns), [cells[row] for cells in columns.values()]) for row in rows[:_QUOTED_ROWS]
+        row_line(header, [table.rows[row][0], *(column.cells[row] for column in used)])
+        for row in rows[:_QUOTED_ROWS]
     ]
     return " ".join(
         [say("rows_used", len(rows), len(table.rows)), *lines, *["| …"] * (len(rows) > len(lines))]

@@ -11,19 +11,27 @@ from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import keywords, mentions, names
 from question_answering.run import current_run
 from question_answering.tools.documents.columns import columns_of
-from question_answering.tools.documents.table_plan import Planner
+from question_answering.tools.documents.table_phrases import implied_by, names_rows, reworded
+from question_answering.tools.documents.table_plan import plan_for
 from question_answering.tools.documents.table_report import report_on
 from question_answering.tools.documents.table_words import ABOUT_TABLE, OPERATION, Unclear, is_like, synonyms
 from question_answering.tools.documents.wording import as_written, say
 
 MAX_TABLES = 6
+_MEANS_TOTAL = re.compile(r"\b(?:revenue|sales)\b(?![ .](?:csv|xlsx|file|sheet|data))|매출", re.IGNORECASE)
 
 
 def calculate(question: str, files: list[File], named: list[File], max_mb: int) -> Findings | None:
     """A report for each table that fits best, or None if this is no question for a table."""
     tabular = [file for file in named if file.columns] or [file for file in files if file.columns]
-    if not tabular or not OPERATION.search(question):
+    # "Revenue in 2024" is a total if all of it is understood, and otherwise a search.
+    is_plain = bool(OPERATION.search(question))
+    if not tabular:
         return None
+    if not OPERATION.search(reworded(question)):
+        if not _MEANS_TOTAL.search(question):
+            return None
+        question = f"total {question}"
     if any(file.name.lower() in question.lower() and not file.columns for file in named):
         return None
     pointed = bool(ABOUT_TABLE.search(question)) or tabular[0] in named
@@ -50,9 +58,9 @@ def calculate(question: str, files: list[File], named: list[File], max_mb: int) 
         title = as_written(", ".join(filter(None, [file.name, table.locator])))
         try:
             subject = f"{file.subject} {table.locator}"
-            plan = Planner(_core(question, file, table), columns_of(table), subject).read()
+            plan = plan_for(_core(question, file, table), columns_of(table), subject)
         except Unclear as unclear:
-            if not _is_named_row(str(unclear), question, table):
+            if is_plain and not _is_named_row(str(unclear), question, table):
                 header = as_written(", ".join(table.header))
                 refusals.append(say("unclear", as_written(str(unclear)), title, header))
             continue
@@ -91,17 +99,26 @@ def _fit(question: str, header: Sequence[str]) -> int:
 
     def names_one(word: str) -> bool:
         forms = [word, *synonyms(word)]
+        forms += synonyms("sex") if {"female", "male"} & set(forms) else []
         return any(
             is_like(form, name) or (not name.isascii() and name in word) for name in header for form in forms
         )
 
-    return sum(map(names_one, keywords(OPERATION.sub(" ", question))))
+    words = keywords(re.sub(r"\d+(?=[가-힣])", " ", OPERATION.sub(" ", f"{question} {reworded(question)}")))
+    return (
+        sum(map(names_one, words))
+        or any(map(names_one, implied_by(question)))
+        or names_rows(reworded(question), " ".join(header))
+    )
 
 
 def _core(question: str, file: File, table: Table) -> str:
     """The question without the table's own name."""
     for name in filter(None, [file.name, file.subject, table.locator, table.locator[6:]]):
-        is_column = any(is_like(name, column) for column in table.header) and name != file.name
+        is_column = (
+            any(is_like(form, column) for column in table.header for form in (name, *synonyms(name)))
+            and name != file.name
+        )
         pattern = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", name))) + (
             r"(?= (?:file|sheet|table|data))" if is_column else ""
         )
