@@ -22,7 +22,7 @@ from question_answering.evidence.source import Source
 from question_answering.evidence.words import plain, terms
 
 _FILE = "documents-1.sqlite"  # one with another schema fails its seal, and is rebuilt
-_READING = 4  # change it when the readers or `terms` do, and every file is read again
+_READING = 5  # change it when the readers or `terms` do, and every file is read again
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
@@ -39,6 +39,7 @@ _SEALED = (
 )
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "READONLY", "CANTOPEN", "IOERR", "PERM", "NOMEM")
 _SAVE_EVERY = 1.0  # seconds
+_BYTES_A_SECOND = 50 * 2**20  # each save seals the whole index, so a larger one is saved less often
 _MAX_TERMS = 60
 
 
@@ -107,8 +108,8 @@ class Index:
                         on_progress(name, (done + page / pages) / len(stale))
 
                     report(0, 1)
-                    read.append((location, stamps[location], _read(path, max_mb, report)))
-                    if time.monotonic() - saved > _SAVE_EVERY:
+                    read.append((location, *_read(path, stamps[location], max_mb, report)))
+                    if time.monotonic() - saved > _SAVE_EVERY + self.file.stat().st_size / _BYTES_A_SECOND:
                         _save(db, read)
                         saved = time.monotonic()
             finally:  # what was read before Stop is kept
@@ -203,13 +204,15 @@ def _sources(db: sqlite3.Connection, key: str, value: int, limit: int) -> list[S
     return found
 
 
-def _read(path: Path, max_mb: int, on_page: Callable[[int, int], None]) -> Document:
+def _read(path: Path, stamp: str, max_mb: int, on_page: Callable[[int, int], None]) -> tuple[str, Document]:
     try:
         document = read_file(path, max_mb=max_mb, on_page=on_page)
     except Unreadable as error:
-        return Document(unread=str(error))
+        # A file that another program has locked may be free by the next question.
+        passing = isinstance(error.__context__, (OSError, MemoryError))
+        return stamp + " retry" * passing, Document(unread=str(error))
     document.unread = document.unread and f"{clean(path.name)}: {document.unread}."
-    return document
+    return stamp, document
 
 
 def _save(db: sqlite3.Connection, read: list[tuple[bytes, str, Document]]) -> None:

@@ -110,3 +110,10 @@ def test_more_columns_than_the_limit_are_refused_and_not_dropped(folder, look):
     (folder / "a.txt").write_text("Herons fish.")
     found = look("For each file: author, year, method, metric, data, result and weakness")
     assert "7 things" in found.report and not found.sources
+
+
+def test_more_files_than_the_limit_are_refused(folder, look, monkeypatch):
+    monkeypatch.setattr("question_answering.tools.documents.file_by_file.MAX_FILES", 2)
+    for name in "abc":
+        (folder / f"{name}.txt").write_text("Herons fish.")
+    assert look("Summarise each file").report.startswith("That is 3 files, and 2 is the most")

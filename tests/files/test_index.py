@@ -160,3 +160,22 @@ def test_nothing_of_a_finished_run_is_kept(folder, look):
     stop = weakref.ref(stop)
     gc.collect()
     assert stop() is None
+
+
+def test_a_file_that_was_locked_is_tried_again(folder, look, monkeypatch):
+    def locked(path):
+        raise PermissionError(13, "Permission denied")
+
+    (folder / "a.txt").write_text("Herons fish.")
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.read_bytes", locked)
+        assert "cannot be opened" in look("heron").notes[0]
+    assert titles(look("heron")) == ["a.txt"]
+
+
+def test_too_many_documents_are_refused_before_any_is_read(folder, look, monkeypatch):
+    monkeypatch.setattr("question_answering.evidence.folders.MAX_FILES", 2)
+    for name in "abc":
+        (folder / f"{name}.txt").write_text("Herons fish.")
+    with pytest.raises(ToolError, match="more than 2 documents"):
+        look("heron", emit=pytest.fail)

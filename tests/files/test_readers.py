@@ -356,3 +356,10 @@ def test_a_word_table_with_a_title_or_two_header_rows(top, row):
         for cell, text in zip(table.add_row().cells, texts, strict=True):
             cell.text = text
     assert lines(saved(file), "a.docx")[-1] == row
+
+
+def test_too_many_pages_are_refused_before_any_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("question_answering.evidence.readers.pdf.MAX_PAGES", 2)
+    (path := tmp_path / "a.pdf").write_bytes(write_pdf([[(50, 50, "Herons fish.")]] * 3))
+    with pytest.raises(Unreadable, match="3 pages, and the limit is 2"):
+        read_file(path, on_page=pytest.fail)

@@ -108,13 +108,71 @@ def test_a_question_about_one_row_finds_it(folder, look):
     assert "Roig, Ana" in look("How many years of age has Ana Roig reached?").sources[0].text
 
 
+SALES = """Date,Rep,Product,Quantity,Revenue,Coupon
+2024-01-05,Ana,lamp,2,100,A1
+2024-03-20,Ana,desk,1,300,
+2024-04-02,Tom,lamp,5,250,
+2024-08-09,Ana,lamp,4,200,B2
+2024-09-30,Tom,desk,1,320,
+"""
+MARKS = "이름,반,성별,국어,수학\n가람,1,여,90,60\n나래,1,남,70,95\n다온,2,여,80,85\n라희,2,여,100,40\n"
+VOYAGE = "PassengerId,Survived,Class,Sex,Age,Fare\n1,1,1,F,25,90\n2,0,1,M,60,80\n3,1,2,M,8,20\n4,0,1,F,55,9\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "question", "start"),
+    [
+        ("sales", "How much revenue did we bring in during Q1?", "Total Revenue: **400**"),
+        ("sales", "What were our sales in the second half of 2024?", "Total Revenue: **520**"),
+        ("sales", "How many lamps did Ana sell?", "Total Quantity: **6**"),
+        ("sales", "How many lamp orders were there?", "Rows: **3**"),
+        ("sales", "How many orders don't have a coupon?", "Rows: **3**"),
+        ("sales", "Who generated the most revenue?", "| Ana | 3 | 600 | 300 |"),
+        ("sales", "매출이 가장 높은 제품은?", "| desk | 2 | 620 | 320 |"),
+        ("성적", "2반 애들 수학 평균이 몇 점이야?", "수학 평균: **62.5**"),
+        ("성적", "국어에서 90점 이상을 받은 여학생은 몇 명이야?", "행 수: **2**"),
+        ("voyage", "How many passengers died?", "Rows: **2**"),
+        ("voyage", "How many passengers over 50 paid more than 10?", "Rows: **1**"),
+        ("voyage", "What share of passengers survived in first class?", "Share with Survived = 1: **33.3%**"),
+        ("voyage", "Which class had the lowest fare?", "| 2 | 1 | 20 | 20 |"),
+        ("voyage", "사망하지 않은 20대 여성은 몇 명이야?", "행 수: **1**"),
+    ],
+)
+def test_everyday_wording_needs_no_model(folder, look, name, question, start):
+    (folder / f"{name}.csv").write_text({"sales": SALES, "성적": MARKS, "voyage": VOYAGE}[name], "utf-8")
+    lines = look(question).report.split("\n")
+    assert lines[2 if lines[0].startswith("|") else 0].strip() == start
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "내 매출 합계 알려줘",
+        "How much did I sell?",
+        "total revenue of orders that were paid",
+        "total revenue of the top orders",
+        "average revenue of the rep with the most orders",
+        "What share of orders have a revenue between 100 and 250?",
+    ],
+)
+def test_wording_that_only_looks_harmless_gets_no_figure(folder, look, question):
+    (folder / "sales.csv").write_text(SALES)
+    found = look(question)
+    assert not found.sources
+    assert "Date, Rep, Product" in (found.report or found.notes[0])
+
+
+def test_a_table_with_no_people_in_it_is_the_askers_own(orders, look):
+    assert 'I took "my" to mean every row.' in look("my total units").report
+
+
 @pytest.mark.parametrize(
     ("question", "words"),
     [
         ("average price of urgent orders", "urgent"),
         ("average price of urgent express orders", "urgent"),
         ("total units in Jeju", "Jeju"),
-        ("total units of orders with a price", "price"),
+        ("total price of orders with units", "units"),
         ("How many orders are above the average price?", "above the average"),
         ("긴급 주문의 평균 가격은?", "긴급"),
         ("What is the average price? I only want gifts.", "gifts"),
@@ -207,3 +265,35 @@ def test_too_many_cells_are_refused_before_any_is_kept(folder, look, monkeypatch
         book.active.append(["heron", 2])
     book.save(folder / name) if name == "a.xlsx" else (folder / name).write_text("heron,2\n" * 51)
     assert "more than 100 cells" in look("heron").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ("North,1\nNorth,2\nNorth Total,3\nSouth,4\nSouth Total,4\nGrand Total,7", "7"),
+        ("서울,1\n서울,2\n서울 요약,3\n부산,4\n총합계,7", "7"),
+        ("가람,1\n나래,2\n다온,4\n평균,2.3", "7"),
+        ("Good,1\nPoor,2\nAverage,4", "7"),
+        ("Esso,1\nShell,2\nColgate Total,4", "7"),
+    ],
+)
+def test_rows_that_sum_up_others_are_not_counted_twice(folder, look, rows, total):
+    (folder / "a.csv").write_text(f"kind,size\n{rows}\n", "utf-8")
+    assert look("total size").value == total
+
+
+def test_a_quoted_percent_sign_does_not_scale_its_number(folder, look):
+    book = openpyxl.Workbook()
+    for row in (["Shop", "Margin"], ["a", 12.5], ["b", 0.075]):
+        book.active.append(row)
+    book.active["B2"].number_format, book.active["B3"].number_format = '0.0"%"', "0.0%"
+    book.save(folder / "a.xlsx")
+    assert look("average margin").value == "10%"
+
+
+def test_tables_and_groups_past_the_limit_are_named(folder, look):
+    for number in range(7):
+        (folder / f"t{number}.csv").write_text("kind,size\n" + "".join(f"k{n},1\n" for n in range(62)))
+    found = look("total size by kind")
+    assert (len(found.sources), found.notes) == (6, ("Not reached: t6.csv.",))
+    assert "2 more groups are not shown" in found.report

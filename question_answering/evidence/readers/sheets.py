@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from itertools import accumulate, islice, pairwise, zip_longest
+from statistics import fmean
 from typing import Any
 
 from question_answering.errors import Unreadable
@@ -29,7 +30,9 @@ MAX_CELLS = 10_000_000
 SEARCHED_ROWS = 50_000  # of each table; calculations use every row
 _SAMPLE = 200
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-_TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|sum|합 ?계|총 ?계|소 ?계|총합|계|合計", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|sum|합 ?계|총 ?계|소 ?계|총 ?합계?|계|合計", re.IGNORECASE)
+_SUBTOTAL = re.compile(r"(.+) (?:(?:sub)?total|요약|소계|합계)", re.IGNORECASE)  # as Excel labels them
+_AVERAGE = re.compile(r"average|mean|(?:\w+ ?)?평 ?균", re.IGNORECASE)
 _NOTE = re.compile(r"$|[*#※]|(source|note|출처|자료|주)s?\b|(\S+ ){3}", re.IGNORECASE)
 csv.field_size_limit(2**30)
 
@@ -112,7 +115,11 @@ def _shown(cell: Any, stored: set[str]) -> str:
         case bool():
             return str(cell.value).upper()
         case int() | float():
-            text = f"{cell.value * 100:.15g}%" if "%" in cell.number_format else f"{cell.value:.15g}"
+            shape = cell.number_format
+            scaled = "%" in shape and "%" in re.sub(
+                r'"[^"]*"|\\.', "", shape
+            )  # a quoted sign is only a label
+            text = f"{cell.value * 100 if scaled else cell.value:.15g}" + "%" * ("%" in shape)
             if "." in text:
                 stored.add(text)
             return text
@@ -205,11 +212,25 @@ def _table(locator: str, grid: list[list[str]], delimiter: str = "") -> Table | 
     table = Table(
         locator, _distinct(header), [], [], [" ".join(dict.fromkeys(_filled(r))) for r in remarks], delimiter
     )
-    for row in body:
-        (table.totals if _TOTAL.fullmatch(next(filter(None, row))) else table.rows).append(row)
+    for number, row in enumerate(body):
+        label = next(filter(None, row))
+        part = _SUBTOTAL.fullmatch(label)
+        sums_up = _TOTAL.fullmatch(label) or (part and table.rows and part[1] in table.rows[-1])
+        averages = number >= len(body) - 3 and _AVERAGE.fullmatch(label) and _averages(row, table.rows)
+        (table.totals if sums_up or averages else table.rows).append(row)
     if len(table.totals) > len(table.rows):  # so "Total" is just one of its categories
         table.rows, table.totals = body, []
     return table
+
+
+def _averages(row: list[str], above: list[list[str]]) -> bool:
+    """The figures must bear it out, since "Average" may be a rating like "Good"."""
+    for place, cell in enumerate(row):
+        texts = (text.replace(",", "") for text in [cell, *(other[place] for other in above)])
+        numbers = [float(text) for text in texts if re.fullmatch(r"-?\d+(?:\.\d+)?", text)]
+        if FIGURE.fullmatch(cell) and numbers[2:]:
+            return abs(numbers[0] - fmean(numbers[1:])) <= 0.5001 * 0.1 ** len(cell.partition(".")[2][:6])
+    return False
 
 
 def _with_second_row(header: list[str], body: list[list[str]], *, merged: bool) -> list[str]:
@@ -232,7 +253,9 @@ def _end_of_rows(body: list[list[str]]) -> int:
 
 
 def _distinct(header: list[str]) -> list[str]:
-    names: list[str] = []
+    names: dict[str, None] = {}
     for number, name in enumerate(header, 1):
-        names.append(name if name and name not in names else f"{name} (column {number})".strip())
-    return names
+        while not name or name in names:
+            name = f"{name} (column {number})".strip()
+        names[name] = None
+    return list(names)
