@@ -209,7 +209,7 @@ def _read(path: Path, stamp: str, max_mb: int, on_page: Callable[[int, int], Non
         document = read_file(path, max_mb=max_mb, on_page=on_page)
     except Unreadable as error:
         # A file that another program has locked may be free by the next question.
-        passing = isinstance(error.__context__, (OSError, MemoryError))
+        passing = isinstance(error.__context__, OSError)
         return stamp + " retry" * passing, Document(unread=str(error))
     document.unread = document.unread and f"{clean(path.name)}: {document.unread}."
     return stamp, document

@@ -363,3 +363,23 @@ def test_too_many_pages_are_refused_before_any_is_read(tmp_path, monkeypatch):
     (path := tmp_path / "a.pdf").write_bytes(write_pdf([[(50, 50, "Herons fish.")]] * 3))
     with pytest.raises(Unreadable, match="3 pages, and the limit is 2"):
         read_file(path, on_page=pytest.fail)
+
+
+def test_a_page_that_is_shown_turned_reads_the_same():
+    upright = write_pdf([[(110, 100, "fish at dawn."), (72, 100, "Herons"), *column(STORY, 72, 140)]])
+    file = pypdfium2.PdfDocument(upright)
+    file[0].set_rotation(90)
+    assert lines(saved(file), "a.pdf") == lines(upright, "a.pdf")
+
+
+def test_strict_open_xml_is_not_called_damaged():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("_rels/.rels", '<Relationship Type="http://purl.oclc.org/ooxml/officeDocument"/>')
+        archive.writestr("word/document.xml", "")
+    with pytest.raises(Unreadable, match="Strict Open XML"):
+        lines(packed.getvalue(), "a.docx")
+
+
+def test_a_page_with_too_many_tags_is_refused():
+    with pytest.raises(Unreadable, match="more than 500,000 HTML tags"):
+        lines(b"<p>a b</p>" * 250_001, "a.html")

@@ -88,6 +88,8 @@ def explaining(name: str) -> Iterator[None]:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise Unreadable(f"{start} it cannot be opened ({error.strerror}).") from None
+    except MemoryError:
+        raise Unreadable(f"{start} there is not enough memory for it. Split it.") from None
     except Exception as error:  # each parser has errors of its own for a broken file, and leaks others
         raise Unreadable(f"{start} it is damaged. Save or download it again.") from error
 
@@ -120,8 +122,12 @@ def kind_of(data: bytes, name: str, content_type: str = "") -> str:
 def _office_kind(data: bytes) -> str:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
-    if sum(member.file_size for member in members) > MAX_UNPACKED_MB * 2**20:
-        raise Unreadable(f"it unpacks to more than {MAX_UNPACKED_MB} MB. Split it")
+        if sum(member.file_size for member in members) > MAX_UNPACKED_MB * 2**20:
+            raise Unreadable(f"it unpacks to more than {MAX_UNPACKED_MB} MB. Split it")
+        if "_rels/.rels" in archive.namelist() and b"purl.oclc.org/ooxml" in archive.open("_rels/.rels").read(
+            9999
+        ):
+            raise Unreadable("it is in Strict Open XML. Save it as an ordinary DOCX, PPTX or XLSX file")
     for member in members:
         if kind := _OFFICE_FOLDERS.get(member.filename.split("/")[0]):
             return kind

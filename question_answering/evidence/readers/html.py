@@ -12,6 +12,7 @@ from question_answering.evidence.readers.markup import holds_data, lines_of, par
 from question_answering.evidence.readers.text import DOI, Document, clean, decode
 from question_answering.evidence.readers.wiki import article_text_of
 
+MAX_TAGS = 500_000  # each takes far more memory than its bytes
 _OPENING_CHARS = 4000
 _CONSENT = "it asks for consent to cookies first"
 _WALL_TALK = re.compile(
@@ -61,6 +62,8 @@ _RELATED = re.compile(r"(related|more|recommended) (stories|articles|news)|ê´€ë 
 
 
 def read(data: bytes, *, from_web: bool = True) -> Document:
+    if data.count(b"<") > MAX_TAGS:
+        raise Unreadable(f"it is too large, with more than {MAX_TAGS:,} HTML tags")
     tree = parse(decode(data, encodings=None))  # a page may declare any
     document = _details(tree)
     if tree.xpath("//*[@id='mw-content-text']"):

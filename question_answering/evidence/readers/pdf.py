@@ -4,7 +4,7 @@ import ctypes
 import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime
 
 import pypdfium2 as pdfium
@@ -65,13 +65,17 @@ def _open(data: bytes) -> pdfium.PdfDocument:
 
 
 def _words(page: pdfium.PdfPage) -> Iterator[Box]:
-    with closing(page.get_textpage()) as layer:
+    with ExitStack() as layers:
+        layer = layers.enter_context(closing(page.get_textpage()))
+        turned = _quarter_turns(layer.raw, layer.count_chars())
+        if page.get_rotation() != (upright := -90 * turned % 360):  # PDFium orders the text as it is shown
+            page.set_rotation(upright)
+            layer = layers.enter_context(closing(page.get_textpage()))
         handle, count = layer.raw, layer.count_chars()
         text = layer.get_text_range(errors="surrogatepass")
         if len(text) != count:  # then positions in the text are not those of the characters
             text = "".join(chr(min(raw.FPDFText_GetUnicode(handle, i), 0x10FFFF)) for i in range(count))
             text = text.replace("\x02", HYPHEN)
-        turned = _quarter_turns(handle, count)
         first, last = raw.FS_RECTF(), raw.FS_RECTF()
         for word in _WORD.finditer(text):
             raw.FPDFText_GetLooseCharBox(handle, word.start(), ctypes.byref(first))
