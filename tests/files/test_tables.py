@@ -127,6 +127,7 @@ VOYAGE = "PassengerId,Survived,Class,Sex,Age,Fare\n1,1,1,F,25,90\n2,0,1,M,60,80\
         ("sales", "How many lamps did Ana sell?", "Total Quantity: **6**"),
         ("sales", "How many lamp orders were there?", "Rows: **3**"),
         ("sales", "How many orders don't have a coupon?", "Rows: **3**"),
+        ("sales", "How many orders have no coupon?", "Rows: **3**"),
         ("sales", "Who generated the most revenue?", "| Ana | 3 | 600 | 300 |"),
         ("sales", "매출이 가장 높은 제품은?", "| desk | 2 | 620 | 320 |"),
         ("성적", "2반 애들 수학 평균이 몇 점이야?", "수학 평균: **62.5**"),
@@ -160,6 +161,23 @@ def test_wording_that_only_looks_harmless_gets_no_figure(folder, look, question)
     found = look(question)
     assert not found.sources
     assert "Date, Rep, Product" in (found.report or found.notes[0])
+
+
+def test_a_question_about_a_column_is_still_a_search(folder, look):
+    (folder / "a.csv").write_text(SALES)
+    found = look("What do the files say about revenue?")
+    assert found.sources and not found.report
+
+
+def test_no_in_a_columns_name_negates_nothing(folder, look):
+    (folder / "a.csv").write_text("Shop No,Cost\n1,10\n2,20\n1,5\n")
+    assert look("total cost for shop no 1").value == "15"
+
+
+def test_numbers_that_are_codes_are_not_averaged(folder, look):
+    (folder / "a.csv").write_text("Ticket,Fare\nPC 1,1\nPC 2,1\nA/3,1\n" + "4001,8\n4002,8\n" * 2)
+    assert look("What did a ticket cost on average?").value == "5"
+    assert look("average ticket in the file").value is None
 
 
 def test_a_table_with_no_people_in_it_is_the_askers_own(orders, look):

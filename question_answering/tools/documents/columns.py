@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 
 from question_answering.evidence.readers.sheets import Table
 from question_answering.evidence.words import fold
@@ -123,10 +124,12 @@ class Column:
             return Column(self.name, filled[:: len(filled) // _SAMPLE + 1], self.table).is_numeric
         return sum(self.values[value] for value in self.numbers) * 2 > self.values.total()
 
-    @property
+    @cached_property
     def is_label(self) -> bool:
         """It names rows, so its numbers are not amounts."""
-        return bool(self.part_of_date or LABEL.search(self.name))
+        sample = list(islice(self.values, _SAMPLE))
+        codes = sum(bool(re.match(r"[A-Z].*\d", value)) and not _AMOUNT.fullmatch(value) for value in sample)
+        return bool(self.part_of_date or LABEL.search(self.name)) or codes > max(2, len(sample) / 10)
 
     @property
     def is_amount(self) -> bool:

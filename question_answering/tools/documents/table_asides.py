@@ -34,7 +34,7 @@ _IDLE = re.compile(
     r"|hi|hello|hey|ok(?:ay)?|thanks|sorry|kindly|roughly|approx(?:imately)?|ballpark|rounded|exact(?:ly)?|precisely"
     r"|actual(?:ly)?|really|basically|generally|simply|quickly|briefly|overall|altogether|combined|whole|entire|ever"
     r"|values?|figures?|breakdown|people|(?:any|every)(?:one|body)|within|versus|vs|per|every|across|among|grouped|split"
-    r"|different|distinct|unique|attached|uploaded|contains?|listed|recorded"
+    r"|ones|different|distinct|unique|attached|uploaded|contains?|listed|recorded"
     r"|대략(?:적으로)?|대충|약|정도\w*|정확[히한]|간단(?:히|하게)|빨리|혹시|일단|우선|그냥|그럼|그러면|그리고|근데|한번|다시|다|모두|모든"
     r"|전부|전체(?:적?으로|의|에서)?|전반적으로|사람|각각?|각기|따로|나[눠누]\w*|합해|통틀어|대체로|참|아|음|저기|중에?서?|기준\w*|및|대해서?|값[은을이]?|[수것거건게걸명개]|내|제|[내제]가|나|저|우리|저희"
     r"|(?:계산|확인|부탁|비교|필요|감사)(?:[하해했합]\w*|드\w+|좀)?|궁금\w+|구해\w*|보여\w*|뽑아\w*|알고|알아\w*|싶\w+|표로|만들어\w*"

@@ -20,7 +20,8 @@ from question_answering.tools.documents.table_words import (
 from question_answering.tools.documents.wording import say
 
 _NOT_BEFORE = re.compile(
-    r"(?:\b(?:not|non|no|except|excluding|without|outside|other than)|n['’]t)\W(?:(?:in|from|of|for|an?|the|have|any) )*$",
+    r"(?:\b(?:not|non|except|exclud(?:e|ing)|without|outside|other than)|n['’]t)\W"
+    r"(?:(?:in|from|of|for|an?|the|have|any) )*$",
     re.IGNORECASE,
 )
 _NOT_AFTER = re.compile(r"\w{0,2} ?(?:제외|빼고|아닌|않|못|없)\w*")
@@ -30,7 +31,7 @@ _MINE = re.compile(
     r"|\bI (?:sold|made|earned|spent|paid|scored|got)\b|\b(?:[내제]가?|[나저][의는])\b(?! (?:파일|엑셀|시트|올린|[줘주봐]))",
     re.IGNORECASE,
 )
-BLANK = re.compile(r"\b(?:missing|blank|empty)\b|결측\w*|빈 ?[칸값]?|비어", re.IGNORECASE)
+BLANK = re.compile(r"\b(?:missing|blank|empty|unknown)\b|결측\w*|빈 ?[칸값]?|비어", re.IGNORECASE)
 _SIGNS = (  # (sign, the words before a number, the words after it)
     (
         "≥",
@@ -50,13 +51,14 @@ _SIGNS = (  # (sign, the words before a number, the words after it)
     (
         "<",
         r"(?:less|fewer|lower|smaller|younger|cheaper) than|under|below|before|<",
-        r"미만|이전|보다 (?:작|적|낮)\w*",
+        r"미만|[이가]? ?안 ?되는|이전|보다 (?:작|적|낮)\w*",
     ),
 )
 _PEOPLE = re.compile(
     r"\b(?:people|passengers|men|women|those|staff|employees|students)(?: were| are)? $", re.IGNORECASE
 )
 _OPPOSITE = {"=": "≠", "≠": "=", ">": "≤", "<": "≥", "≥": "<", "≤": ">"}
+_UNIT = re.compile(r"st|nd|rd|th|%|[세살원명개점]|년도?|달러| dollars| points| years?(?: old)?")
 _PERIOD = re.compile(
     rf"\b(?P<name>{'|'.join(calendar.month_name[1:])})\b|(?P<month>\d\d?)월"
     r"|(?i:\bQ(?=[1-4]\b)|(?=\d ?분기)|\b(?=\w+ quarter))(?P<quarter>[1-4]|first|second|third|fourth)"
@@ -151,12 +153,8 @@ class Filters(Words):
         for start, end, value in sorted(spans):
             if re.search(r"(?:^|\s)[-−]$", self.text[:start]):
                 start, value = start - 1, -value
-            end += len(
-                re.match(
-                    r"(?:st|nd|rd|th|%|[세살원명개점]|년도?|달러| dollars| points| years?(?: old)?)?",
-                    self.text[end:],
-                )[0]
-            )  # type: ignore[index]
+            if unit := _UNIT.match(self.text, end):
+                end = unit.end()
             sign, start, end = self._comparison(start, end)
             if in_range and column:
                 self._require(start, end, column, "≤", value)
@@ -201,14 +199,14 @@ class Filters(Words):
         for mention in (m for m in self.mentions if m.column.is_numeric):
             column, leads = mention.column, self._adjoins(mention.end, start)
             if column.yes_and_no:
-                fits = re.fullmatch(r"(?: is|[ =:])+[01]", self.text[mention.end : end])
+                fits = bool(re.fullmatch(r"(?: is|[ =:])+[01]", self.text[mention.end : end]))
             elif column.is_label and sign != "=":  # "passengers over 50" is not about PassengerId
-                fits = leads and LABEL.search(self.text[mention.start : mention.end])
+                fits = leads and bool(LABEL.search(self.text[mention.start : mention.end]))
             else:
                 fits = self._adjoins(end, mention.start) or (
                     leads and self.text[start:end].lower() not in _ORDINALS
                 )
-            found += [mention] * bool(fits)
+            found += [mention] * fits
         return sorted(found, key=lambda m: max(start - m.end, m.start - end))
 
     def _by_verb(self, start: int, end: int) -> Column | None:
@@ -245,7 +243,8 @@ class Filters(Words):
             if column.yes_and_no:
                 self._require(start, end, column, "=", column.yes_and_no[:1])
             elif has and "" in column.cells and not _says_none(column):
-                self._require(start, end, column, "≠", ("",))
+                lacks = has[0].lower() == "no "
+                self._require(has.start() if lacks else start, end, column, "=" if lacks else "≠", ("",))
 
     def _own_rows(self) -> None:
         """Nothing says which of a table's people is the one who asks."""

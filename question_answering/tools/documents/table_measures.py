@@ -142,7 +142,9 @@ class Measures(Filters):
         after = [m for m in after if not m.column.yes_and_no] or after
         # In "average ticket price", it is the price that is averaged.
         leading = [m for m in self.mentions if any(self.text[m.end : n.start] == " " for n in after)]
-        chosen = (before or [m for m in after if m not in leading] or amounts[::-1])[:1]
+        # In "what did a ticket cost on average", the verb says what is averaged.
+        earlier = [m for m in amounts[::-1] if self._implied(self.asked) in (None, m.column)]
+        chosen = (before or [m for m in after if m not in leading] or earlier)[:1]
         if not chosen or (_OF_AGE.fullmatch(cue[0]) and chosen[0].column.yes_and_no):
             return [self._unnamed(cue)]
         for mention in amounts[::-1] if before else amounts:  # "height and weight"

@@ -29,6 +29,7 @@ _PHRASES: list[Rewording] = [
     # Verbs that only link a row to its amount
     (rf"{_ACTIVE}\b(?:{_GAIN})(?= (?:{_AMOUNT}))", ""),
     (rf"\b(?:fare|price|revenue|amount|money|unit|quantity|salary|score|anyone)s? (?P<it>{_GAIN})\b", ""),
+    (rf"\b(?:fare|price|amount|salary|score) (?:that )?(?:an?|any|the) \w+ (?P<it>{_GAIN})\b", ""),
     (rf"\b(?:how much|what|total|average)\b[^.?]*? (?:did|does|do|has|have) {_SUBJECT}(?P<it>{_GAIN})\b", ""),
     (rf"(?:\d[점원]|이[상하]|미만|[넘높낮많적]게|많이)[을를]? (?P<it>{_KOREAN_GAIN})", ""),
     (r"\b(?:travell?(?:ing|ed)|work(?:s|ed|ing)?|liv(?:es?|ed|ing)|located|based)(?= in\b)", ""),
@@ -48,8 +49,10 @@ _PHRASES: list[Rewording] = [
     (r"몇 ?[점원]\w*", ""),
     (r"(?:가장|제일) (?P<it>잘 ?(?:[한했본봤]\w*)?|좋\w+)", "높은"),
     (r"(?:가장|제일) (?P<it>못 ?[한했본봤]\w*|나[쁜빠]\w*)", "낮은"),
-    # Ages and sexes
+    # Ages, sexes and classes
+    (r"(?:객실|좌석) (?=등급)", ""),
     (r"\bhow old\b", "age"),
+    (r"(가장|제일) 나이가? ([많적어]\w+)", lambda found: f"나이가 {found[1]} {found[2]}"),
     (r"몇 ?[살세]\w*", "나이"),
     (r"\b(?:kids|children|adults|seniors)(?= (?:under|over|below|above|younger|older|aged)\b)", "people of age"),
     (r"\b남녀(?:별|의)?", "성별"),

@@ -19,17 +19,21 @@ from question_answering.tools.documents.wording import as_written, say
 
 MAX_TABLES = 6
 _MEANS_TOTAL = re.compile(r"\b(?:revenue|sales)\b(?![ .](?:csv|xlsx|file|sheet|data))|매출", re.IGNORECASE)
+_WANTS_WORDS = re.compile(
+    r"\b(?:about|why|when|where|who|which|explain|describe|say)\b|왜|언제|어디|누[가구]|대해|설명",
+    re.IGNORECASE,
+)
 
 
 def calculate(question: str, files: list[File], named: list[File], max_mb: int) -> Findings | None:
     """A report for each table that fits best, or None if this is no question for a table."""
     tabular = [file for file in named if file.columns] or [file for file in files if file.columns]
-    # "Revenue in 2024" is a total if all of it is understood, and otherwise a search.
-    is_plain = bool(OPERATION.search(question))
     if not tabular:
         return None
+    # "Revenue in 2024" or "the best region" is a calculation if all of it is understood, and otherwise a search.
+    is_plain = bool(OPERATION.search(question))
     if not OPERATION.search(reworded(question)):
-        if not _MEANS_TOTAL.search(question):
+        if not _MEANS_TOTAL.search(question) or _WANTS_WORDS.search(question):
             return None
         question = f"total {question}"
     if any(file.name.lower() in question.lower() and not file.columns for file in named):
