@@ -23,8 +23,9 @@ NUMBER_WORDS = {word: value for value, word in enumerate(_UNITS.split())} | {
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _SCALE = r"thousand|million|billion|trillion|bn|mn|tn"
 _NO_SCALE = "조각|조항|조로 나[누눠]|만점|만큼"  # words that only begin like one
+_APART = r"(?<= )[\d.]+ ?(?:%|퍼센트|프로|개월|시간|[년일회번])"  # "15만 3개월" is two numbers
 _NUMBER = re.compile(
-    rf"(?P<korean>(?<![제\d])(?:{_DIGITS}\s?(?!{_NO_SCALE})(?:[십백천][만억조]?|[만억조])\s?)+(?:{_DIGITS})?)"
+    rf"(?P<korean>(?<![제\d])(?:{_DIGITS}\s?(?!{_NO_SCALE})(?:[십백천][만억조]?|[만억조])\s?)+(?:(?!{_APART}){_DIGITS})?)"
     # A lone letter is a scale only after a currency sign: "$5m" is money, "5m" is metres.
     rf"|(?<=[$€£₩¥])(?P<money>{_DIGITS})(?P<letter>[kmb])\b"
     rf"|(?P<digits>{_DIGITS})(?:\s?(?P<scale>{_SCALE})\b)?"
@@ -79,6 +80,7 @@ def _value(match: re.Match[str]) -> Decimal:
 
 def _korean_value(text: str) -> Decimal:
     total = group = pending = Decimal(0)
+    text = re.sub(r"억 ?\d천(?= ?$)", r"\g<0>만", text)  # people leave that 만 unsaid
     for part in re.findall(rf"{_DIGITS}|[십백천만억조]", text):
         if part in _KOREAN_SMALL:
             group, pending = group + pending * _KOREAN_SMALL[part], Decimal(0)

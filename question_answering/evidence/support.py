@@ -20,7 +20,9 @@ _HEDGE = re.compile(
     r"arguably|believed to|reportedly|(?-i:may|might|could))\b|주장|소문",
     re.IGNORECASE,
 )
-_VERDICT = re.compile(r"\b(?:correct|incorrect|wrong|best|worst|always|only|proven?)\b", re.IGNORECASE)
+_VERDICT = re.compile(
+    r"\b(?:correct|incorrect|wrong|best|worst|always|all|every|most|only|proven?)\b", re.IGNORECASE
+)
 _BECAUSE = r"because|due to|owing to|caus\w+|led to|leading to|result\w*|thus|therefore|때문"
 _CAUSE = re.compile(rf"\b(?:{_BECAUSE})", re.IGNORECASE)
 _SOME_CAUSE = re.compile(
@@ -28,6 +30,7 @@ _SOME_CAUSE = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(r"[;.] | (?:and|but|while|whereas) ")
+_RANGE = re.compile(r"\bfrom \W?(\d+(?:[,.]\d+)*)\D{0,20} to \W?(\d+(?:[,.]\d+)*)")
 _SYMMETRIC = re.compile(r",| (?:and|or|is|was|married|met|borders) ")
 _OPPOSITES = [
     tuple(re.compile(side, re.IGNORECASE) for side in pair)
@@ -41,6 +44,8 @@ _OPPOSITES = [
             r"\b(?:less|fewer|lower|smaller|below|under)\b|이하|미만",
         ),
         (r"\b(?:highest|largest|biggest|maximum)\b|최대|최고", r"\b(?:lowest|smallest|minimum)\b|최소|최저"),
+        (r"\bup\b", r"\bdown\b"),
+        (r"\bwith\b", r"\bwithout\b"),
         (r"\b(?:before|earlier)\b|이전", r"\b(?:after|later)\b|이후"),
         (r"\b(?:won|wins?)\b|승리|우승", r"\b(?:lost|loses?)\b|패배"),
         (r"\b(?:born|birth)\b|태어|출생", r"\b(?:died|death)\b|사망"),
@@ -164,7 +169,8 @@ def _agrees(sentence: str, passages: Sequence[Passage]) -> bool:
         and all(_clause_agrees(clause, quote) for clause in _CLAUSE.split(sentence))
         and _same_polarity(sentence, quote)
         and not _swaps_roles(sentence, quote)
-        and all(verdict.lower() in quote.lower() for verdict in _VERDICT.findall(sentence))
+        and set(_VERDICT.findall(sentence.lower())) <= set(_VERDICT.findall(quote.lower()))
+        and not _swaps_ends(sentence, quote)
         and bool(_SOME_CAUSE.search(quote) or not _CAUSE.search(sentence))
         and bool(_HEDGE.search(sentence) or not _HEDGE.search(quote))
     )
@@ -198,6 +204,12 @@ def _swaps_roles(sentence: str, quote: str) -> bool:
         for first, second in pairwise(names(sentence))
         if (between := sentence.partition(first)[2].partition(second)[0])
     )
+
+
+def _swaps_ends(sentence: str, quote: str) -> bool:
+    """ "From 20 to 10" for "from 10 to 20"."""
+    said, given = (set(_RANGE.findall(text)) for text in (sentence, quote))
+    return any(ends[::-1] in given for ends in said - given)
 
 
 def _is_common(word: str) -> bool:

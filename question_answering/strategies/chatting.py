@@ -9,9 +9,11 @@ from langchain_core.messages import BaseMessage
 from question_answering.asking import Role, as_turns
 from question_answering.events import Citation
 from question_answering.evidence.bibtex import bibtex
+from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import passages_of, sentences
 from question_answering.evidence.support import find_support
 from question_answering.strategies.answer import Answer, citations_in, source_of, without_marks
+from question_answering.strategies.editing import NAMES_A_FILE, brings_text, is_rewording
 from question_answering.strategies.inquiry import Inquiry
 
 CHAT = Role("chat", "You are a research assistant. Be brief, and do exactly what is asked.")
@@ -22,59 +24,37 @@ _SMALL_TALK = re.compile(
     r"|(?:thanks|thank you|고마워요?|고맙습니다|감사합니다)[,.!] (?:that |it |you |this |도움|덕분)[^?]{0,30}",
     re.IGNORECASE,
 )
-_REWRITE = "rewrite|rephrase|reword|proofread|paraphrase|shorten|polish|copy-?edit"
-_DRAFT = r"grammar|spelling|wording|english|typos?|abstract|sentences?|paragraphs?|passage|text|draft|essay|e-?mail"
-_EDIT = (
-    rf"(?:{_REWRITE}|translate|simplify|summari[sz]e|edit|make (?:this|it|my \w+) (?:sound|more|less|\w+er)|"
-    rf"(?:fix|check|correct|improve|tighten) (?:the |my |any )?(?:{_DRAFT}|following|this))"
-)
-_TO_ASSISTANT = r"(?:^|[.!?:\n\"”]\s{0,3}|\b(?:please|pls|you|you to|me|and) )"
-_ASKS_EDIT = re.compile(
-    # "Summarize the causes of the war" is research.
-    rf"{_TO_ASSISTANT}{_EDIT}\b(?! (?:the(?! following| (?:{_DRAFT})\b)|a|recent|what)\b[^:]*$)"
-    r"|(?:번역|영작|교정|요약|수정|첨삭)(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|[어글체]로 (?:바꿔|옮겨|써)|다듬어|고쳐 ?[줘주봐]",
-    re.IGNORECASE,
-)
-_OWN_TEXT = re.compile(
-    rf"""(?i)(?::\s|\n|["“]|\b(?:{_REWRITE}|following|below)\b[^.]{{0,60}}\. )\s*(?!https?://\S+\s*$)\S+\s+\S+\s"""
-)
-_QUOTED_TITLE = re.compile(r"""["“](?:[A-Z\d][^\s"”]* |[a-z]{1,4} ){0,11}[A-Z][^\s"”.]*["”]""")
-_REWORDS_LAST = re.compile(
-    r"^(?:please |(?:can|could) you (?:please )?)?(?:translate\b|how do you say|"
-    rf"(?:{_EDIT}|make|put|say) (?:that|it|your|this(?= more| less| \w+er\b|\W*$))\b)|^(?:shorter|simpler)\b"
-    r"|(?:번역|영작)(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|[어글체]로 (?:바꿔|옮겨)|다듬어 ?[줘주봐]|더 (?:짧게|쉽게)",
-    re.IGNORECASE,
-)
 _ABOUT_CHAT = re.compile(
-    r"\b(?:did|have) (?:i|we|you) (?:just )?(?:ask|say|said|tell|told|talk|discuss|mention)"
+    r"\b(?:did|have) (?:i|we(?! tell)|you) (?:just )?(?:ask|say|said|tell|told|talk|discuss|mention)"
     r"|\bmy (?:first|last|previous) (?:question|message)|\bwhat(?:'s| is| was) my (?:name|code)"
-    r"|^remember(?: that| this| my|:)|^my (?:\w+ ){1,2}is \w+\.?$|(?:내가|제가) .{0,20}(?:물어봤|물었|질문했|말했)",
+    r"|^remember(?: that| this| my|:)(?!.*\?)|^my (?:\w+ ){1,2}is \w+\.?$|(?:내가|제가) .{0,20}(?:물어봤|물었|질문했|말했)",
     re.IGNORECASE,
 )
 _ABOUT_ALL = re.compile(r"(?i)\b(?:conversation|chat|so far|all|everything|answers)\b|대화|지금까지")
 _ORDINALS = ("first|첫", "second|두", "third|세", "fourth|네", "fifth|다섯")
 
 
-def is_rewording(request: str) -> bool:
-    """The text to be reworded may be unpublished, so such a request never reaches a tool."""
-    has_text = _OWN_TEXT.search(_QUOTED_TITLE.sub("", request))
-    return bool((has_text and _ASKS_EDIT.search(request)) or _REWORDS_LAST.search(request))
-
-
 def reply_directly(inquiry: Inquiry) -> bool:
     """Answer here what plainly needs no tool. Returns whether that was so."""
     request = inquiry.question
-    if re.search("bibtex", request, re.IGNORECASE) and any(map(citations_in, inquiry.history)):
+    about_chat = _ABOUT_CHAT.search(request) and not NAMES_A_FILE.search(request)
+    if _asks_bibtex(request) and any(map(citations_in, inquiry.history)):
         inquiry.answer.paragraph(f"```bibtex\n{bibtex(_works_meant(request, inquiry.history))}\n```")
     elif _SMALL_TALK.fullmatch(request) and not inquiry.can_write:
         inquiry.answer.paragraph(inquiry.sentence("hello"))
-    elif _SMALL_TALK.fullmatch(request) or _ABOUT_CHAT.search(request) or is_rewording(request):
+    elif _SMALL_TALK.fullmatch(request) or about_chat or is_rewording(request):
         chat(inquiry, request)
-        if is_rewording(request) and not _OWN_TEXT.search(request) and inquiry.history:
+        if is_rewording(request) and not brings_text(request) and inquiry.history:
             _cite_again(inquiry.answer, citations_in(inquiry.history[-1]))
     else:
         return False
     return True
+
+
+def _asks_bibtex(request: str) -> bool:
+    """For what was cited, and not for a work that it names, or about the format."""
+    other = r"^(?i:what(?:'s| is) bibtex|how (?:do|to|does))|\b(?:for|of) [\"“]?[A-Z]"
+    return "bibtex" in request.lower() and not re.search(other, request)
 
 
 def _cite_again(answer: Answer, citations: Sequence[Citation]) -> None:
@@ -93,6 +73,8 @@ def _works_meant(request: str, history: Sequence[BaseMessage]) -> list[Citation]
         for at, words in enumerate(_ORDINALS)
         if re.search(rf"\b(?:{words})(?: ?번째|\b(?<=[a-z]))", request.lower())
     }
+    if first := re.search(r"\bfirst (\w+)", request.lower()):
+        named |= {at for number in find_numbers(first[1]) for at in range(len(works)) if at < number.value}
     leaves_out = bool(re.search(r"without|except|skip|drop|leave out|\bnot\b|빼|제외", request.lower()))
     return [work for at, work in enumerate(works) if not named or (at in named) != leaves_out]
 

@@ -30,6 +30,11 @@ _SAME_PLACE = (
     ("france", "french"),
 )
 _ENDINGS = ("ian", "ese", "ish", "an", "n", "a", "e", "i", "y")
+_DEED = re.compile(
+    r"(?:who|which \w+) ((?!was|is |were|came|ha[sd])(?:\w+ed|won|got|became|made|went) (?!in |out |up )(?:\S+ ){1,5}?)"
+    r"(?:first|earlier|later|last)\W"
+)
+_QUALIFIED = re.compile(r"\d|\b(?:per|density|growth|rate|season)\b")
 _SINGULAR = {"Are": "Is", "Were": "Was", "Do": "Does", "Have": "Has"}
 _THROUGH = re.compile(rf"\b(?:whose|(?:has|have|had) (?:the|an?)) (?:\w+ )?({ROLE})s?\b|\b({ROLE})s? of\b")
 
@@ -67,10 +72,14 @@ class Comparison:
                 and (self.through or re.search("who|years", self.rest))
             ):
                 return f"When was {subject} born?"
+            if (deed := _DEED.match(self.rest)) and not self.through:
+                return f"When did {subject} {deed[1].strip()}?"
             event = re.search(
                 r"\b((?!occurred|happened)\w{3,}ed|built|made|held|written|fought)\b", self.rest
             )
             return f"When was {subject} {event[1]}?" if event else f"When does {subject} date from?"
+        if _QUALIFIED.search(self.rest):
+            return None  # the totals would answer another question
         if counted := re.search(
             r"\b(?:more|most|fewer|fewest) (?:\w+ ){0,2}?(\w+(?<!ou)(?<!s)s|people)\b", self.rest
         ):
@@ -98,6 +107,8 @@ class Comparison:
         if self.by == "both":
             return "yes" if first == second == "yes" else "no"
         if self.by == "sameness":
+            if re.search(r"\b(?:same|different) years?\b", self.rest):
+                first, second = (str(next(iter(_size(text, "date")), text)) for text in (first, second))
             return "yes" if _alike(first, second) != self.lowest else "no"
         one, other = _size(first, self.by), _size(second, self.by)
         shared = min(len(one), len(other))
@@ -164,4 +175,5 @@ def _alike(first: str, second: str) -> bool:
 def _roots(name: str) -> set[str]:
     name = plain(name).removeprefix("the ")
     name = next((group[0] for group in _SAME_PLACE if name in group), name)
-    return {name} | {root for ending in _ENDINGS if len(root := name.removesuffix(ending)) > 3}
+    parts = {"england", "scotland", "wales"} if name == "britain" else set()
+    return {name, *parts} | {root for ending in _ENDINGS if len(root := name.removesuffix(ending)) > 3}

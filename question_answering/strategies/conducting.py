@@ -10,8 +10,9 @@ from question_answering.errors import MalformedReply, OutOfBudget, Stopped
 from question_answering.events import Progress
 from question_answering.evidence.ranking import choose
 from question_answering.strategies.answer import citations_in
-from question_answering.strategies.chatting import chat, is_rewording, reply_directly
+from question_answering.strategies.chatting import chat, reply_directly
 from question_answering.strategies.concluding import add_caveats, conclude, quote, show_computed
+from question_answering.strategies.editing import is_rewording
 from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.reading import READER
 from question_answering.strategies.rewriting import in_english, stand_alone, with_years

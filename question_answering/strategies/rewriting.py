@@ -8,11 +8,12 @@ from langchain_core.messages import BaseMessage
 from question_answering.asking import Lines, Role
 from question_answering.evidence.words import keywords, names, terms
 from question_answering.strategies.answer import citations_in, without_marks
-from question_answering.strategies.chatting import is_rewording
+from question_answering.strategies.editing import is_rewording
 from question_answering.strategies.inquiry import Inquiry
 
 _POINTS_BACK = re.compile(
-    r"\b(?:he|she|it(?! (?:possible|true|safe|ok))|they|him|her|them|his|its|their|this|these|those|else)\b(?! own)"
+    r"\b(?:he|she|it(?! (?:possible|true|safe|ok|take to))"
+    r"|they|him|her|them|his|its|their|this(?! (?:year|month|week)\b)|these|those|else)\b(?! own)"
     r"|\b(?:that|there)\W*$"
     r"|\b(?:is|was|of|about|in|did|does) that\b|^(?:and|what about|how about)\b"
     r"|(?:^|\s)(?:그|그녀|그것|그건|그게|그거|거기|그럼|방금|이것)(?:[은는이가의을를]|에서)?\b",
@@ -59,7 +60,8 @@ ONE_LINE = Lines((r"[^\n]{1,240}",))
 def stand_alone(inquiry: Inquiry) -> str:
     """The question as it is meant: "Where was she born?" becomes a question about her."""
     request, history = inquiry.question, inquiry.history
-    points_back = _POINTS_BACK.search(request)
+    # In "What is kefir and how is it made?", the second half points to the first.
+    points_back = _POINTS_BACK.search(re.split(r"(?<=\w) and (?=wh|how)", request)[0])
     recent = [message for message in history if message.type in ("human", "ai")][-4:]
     self_contained = names(request) and len(keywords(request)) > 2 and not points_back
     if not recent or self_contained or len(request) > 200 or "http" in request:

@@ -26,8 +26,16 @@ _CREATIVE = re.compile(
     r"|농담|지어 ?줘|써 ?줘",
     re.IGNORECASE,
 )
+_ASKS_ABOUT = re.compile(
+    r"who|when|where|why|what (?:is|was|does|did) (?:the|an? \w+\W*$)|.{1,40}에 대해 써", re.IGNORECASE
+)
+_OPENER = re.compile(
+    r"^(?:(?:hi|hello|hey|thanks)[,.!]? |can you help me )+(?=tell me about|find|explain|understand|wh|how)",
+    re.IGNORECASE,
+)
 _PERSONAL = re.compile(
-    r"\b(?:(?:how|who|what) are you|are you|do you (?:like|think|feel)|can you (?:do|help)|about you(?:rself)?|your|"
+    r"\b(?:(?:how|who|what) are you|are you|do you (?:like|think|feel)|can you (?:do|help)|about you(?:rself)?|"
+    r"your (?:name|favou?rite|opinion|day|purpose|creator|own|thoughts)|"
     r"what's up|how's it|I(?: am|'m| feel) (?:so |very )?(?:bored|tired|sad|happy))\b"
     r"|^(?:hi|hello|hey|good \w+|thanks?|nice|great|cool|bye)\b[^?]*$|^(?:안녕|고마|감사합|잘 지)|(?:너는|넌) ",
     re.IGNORECASE,
@@ -96,8 +104,10 @@ def usable(tools: Iterable[BaseTool], request: str) -> list[BaseTool]:
 
 def is_factual(request: str) -> bool:
     """All but what may be small talk or creative writing. It is looked up, whatever the model thinks it knows."""
+    request = _OPENER.sub("", request)
     untitled = _TITLE_WORD.sub("", request) if not request.istitle() and not request.isupper() else request
-    return bool(keywords(request)) and not _CREATIVE.search(untitled) and not _PERSONAL.search(untitled)
+    creative = _CREATIVE.search(untitled) and not _ASKS_ABOUT.match(request)
+    return bool(keywords(request)) and not creative and not _PERSONAL.search(untitled)
 
 
 def has_several_parts(request: str) -> bool:

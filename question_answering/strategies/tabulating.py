@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from question_answering.evidence.layout import facts_of, source_on
-from question_answering.evidence.numbers import find_dates, find_numbers
+from question_answering.evidence.numbers import find_dates
 from question_answering.evidence.passages import Passage, coverage
 from question_answering.evidence.support import quantities
 from question_answering.evidence.words import mentions, names, terms
@@ -78,9 +78,8 @@ def _gives(passage: Passage, subject: str, subjects: Sequence[str], asked: re.Ma
     if re.fullmatch(_MONEY, asked["measure"], re.IGNORECASE):
         has_figure = any(_is_money(unit) for _, unit in quantities(passage.text))
     else:
-        has_figure = len(find_numbers(passage.text)) > sum(
-            len(d.value[::2]) for d in find_dates(passage.text)
-        )
+        in_dates = sum(len(date.value[::2]) for date in find_dates(passage.text))  # a year, and perhaps a day
+        has_figure = sum(unit != "%" for _, unit in quantities(passage.text)) > in_dates
         wanted.update(terms(asked["measure"]))
     return subject in named and has_figure and coverage(wanted, [passage]) == 1
 

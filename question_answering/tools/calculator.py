@@ -181,8 +181,10 @@ def calculate(text: str, names: Mapping[str, Value] | None = None) -> Value:
     """The value of a sum. Raises `NotArithmetic` for words, and `ToolError` for a sum that has no value."""
     if len(text) > MAX_CHARS:
         raise NotArithmetic(f"The calculator takes sums of up to {MAX_CHARS:,} characters.")
-    if re.search(r"\b\d{4}-[01]\d-[0-3]\d\b", text):
+    if re.search(r"\b\d{4}-[01]\d-[0-3]\d\b|\b\d\d?/\d\d?/(?:19|20)\d\d\b", text):
         raise NotArithmetic("The calculator takes no dates. The today tool counts the days between two.")
+    if re.search(r"\([^() ]*\b\d\d?,\d{3},\d\d?,\d{3}\b[^() ]*\)", text):
+        raise ToolError("Put a space after each comma between two numbers: mean(1,200, 1,500).")
     source = _to_python(text)
     try:
         if re.search(r"\d(?:and|else|for|i[fns]|not|or)", source):  # Python would print a warning about it

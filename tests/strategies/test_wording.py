@@ -9,9 +9,11 @@ from question_answering.evidence.passages import passages_of
 from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Source
 from question_answering.evidence.support import find_support
-from question_answering.strategies.chatting import is_rewording
 from question_answering.strategies.comparing import comparison_in
+from question_answering.strategies.editing import is_rewording
+from question_answering.strategies.routing import is_factual
 from tests.strategies.library import Library, ask
+from tests.strategies.test_answers import EARLIER
 from tests.strategies.test_explaining import only
 
 DRAFT = "Our drug ZX-9 halves the relapse rate."
@@ -27,6 +29,15 @@ FINISH = "Thought: Done.\nAction: finish"
         f"Can you fix the typos: {DRAFT}",
         f"Make this sound formal: {DRAFT}",
         f"{DRAFT}\nPlease polish it for a journal",
+        f"Hi, can you quickly proofread this? {DRAFT}",
+        f"Now revise this - {DRAFT}",
+        f"Is this grammatically correct? {DRAFT}",
+        f"Briefly summarize this. {DRAFT}",
+        f"Rewrite the intro\n{DRAFT}",
+        f"Review my abstract: {DRAFT}",
+        f"Summarize the meeting notes below\n{DRAFT}",
+        f"{DRAFT} Please proofread.",
+        "우리 약은 재발률을 절반으로 줄인다. 맞춤법 검사해줘",
         "이 문장 고쳐줘: 우리 약은 재발률을 절반으로 줄인다",
     ],
 )
@@ -41,7 +52,12 @@ def test_a_draft_to_be_edited_is_recognised(request_):
         '"Attention Is All You Need" 요약해줘',
         'Who was the Polish director of "the knife in the water"?',
         "How does CRISPR edit genes?\nKeep it short please.",
-        "Summarize the causes of the war",
+        "Summarize the causes of the war: trade, alliances, and the part that the navy played",
+        "Summarize my uploaded file.\nFocus on the risks and on the costs.",
+        "Summarize this: https://example.com/a in three bullets",
+        "Summarize this paper: Attention Is All You Need",
+        "Shorter people live longer, is that true?",
+        "양자역학을 더 쉽게 설명해줘",
     ],
 )
 def test_research_is_not_taken_for_editing(request_):
@@ -87,3 +103,54 @@ def test_a_row_without_something_does_not_answer_for_the_row_with_it():
     result = ask("What score does Lumen with FP reach?", {"reader": "91.2"}, tools=only("Lumen", rows))
     read = " ".join(event.prompt for event in result["events"] if event.kind == "prompt_sent")
     assert result["answer"] == "91.2" and "89.7" not in read
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "How many bones are in your body?",
+        "Can you help me find who designed the Iron Gate?",
+        "Hi, tell me about Mira Kovac",
+        "Who wrote the poem Ozymandias?",
+    ],
+)
+def test_a_fact_is_looked_up_however_it_is_asked(request_):
+    assert is_factual(request_)
+
+
+@pytest.mark.parametrize(("text", "values"), [("10만 20% 할인", [100_000, 20]), ("1억 2천", [120_000_000])])
+def test_korean_amounts_as_people_shorten_them(text, values):
+    assert [number.value for number in find_numbers(text)] == values
+
+
+@pytest.mark.parametrize(
+    ("question", "asked"),
+    [
+        ("Which has the higher population density, Ulm or Porto?", None),
+        ("Who scored more goals in 2022, Ulm or Porto?", None),
+        ("Who won the cup first, Ulm or Porto?", "When did Ulm won the cup?"),
+    ],
+)
+def test_a_comparison_keeps_what_narrows_it(question, asked):
+    assert comparison_in(parse(question)).question_about("Ulm") == asked
+
+
+@pytest.mark.parametrize(
+    "question", ["How long does it take to boil an egg?", "what is kefir and how is it made?"]
+)
+def test_a_new_subject_does_not_get_the_old_one(question):
+    script = {"rewriter": question, "reader": "unknown", "next": FINISH}
+    assert ask(question, script, history=EARLIER)["inputs"][0] == question
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("Some patients in the trial recovered fully.", "All patients in the trial recovered fully."),
+        ("Sales of pumps were down in March.", "Sales of pumps were up in March."),
+        ("Revenue went from $10 million to $20 million.", "Revenue went from $20 million to $10 million."),
+    ],
+)
+def test_a_reversed_claim_has_no_support(true, false):
+    passages = passages_of(Source("Notes", "", true))
+    assert find_support(true, passages) and not find_support(false, passages)
