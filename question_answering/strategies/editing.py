@@ -16,15 +16,14 @@ _EDITS = re.compile(
     re.IGNORECASE,
 )
 _SUMS_UP = re.compile(
-    rf"\b(?:summari[sz]e|tl;?dr)(?:{_THIS}|.{{0,40}} (?:below|above)\b)|(?:요약|정리)(?:(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|\W*$)",
+    rf"\b(?:summari[sz]e|tl;?dr)(?:{_THIS}|.{{0,40}} (?:below|above)\b)"
+    r"|^ ?(?:(?:이거|이|다음|아래|위)\S* (?:\S+ )?)?(?:짧게 |간단히 |\S+ ?줄로 )?(?:요약|정리)(?:(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|\W*$)",
     re.IGNORECASE,
 )
 _ABOUT_A_THING = re.compile(r"\s*(?:wh|how (?!(?:do|can|should|would) (?:i|you|we)\b))", re.IGNORECASE)
 NAMES_A_FILE = re.compile(r"\b(?:uploaded|attached|files?|pdfs?)\b|첨부|올린|업로드|파일", re.IGNORECASE)
 _BREAK = re.compile(r"""[:\n"“”]|[.?!] | [-–—] | ['‘]""")
-_NO_TEXT = re.compile(
-    r"""https?://\S+|["“](?:[A-Z\d][^\s"”]* |[a-z]{1,4} ){0,11}[A-Z][^\s"”.]*["”]"""
-)  # or a title
+_URL_OR_TITLE = re.compile(r"""https?://\S+|["“](?:[A-Z\d][^\s"”]* |[a-z]{1,4} ){0,11}[A-Z][^\s"”.]*["”]""")
 _EDITS_LAST = re.compile(
     r"^(?:please |(?:can|could) you (?:please )?)?(?:translate\b|how do you say|"
     r"(?:rewrite|rephrase|reword|proofread|paraphrase|shorten|polish|simplify|summari[sz]e|edit|make|put|say) "
@@ -43,7 +42,7 @@ def is_rewording(request: str) -> bool:
 
 def brings_text(request: str) -> bool:
     """One part of it asks for an edit, and the others are long enough to be the text."""
-    parts = _BREAK.split(_NO_TEXT.sub("", request))
+    parts = _BREAK.split(_URL_OR_TITLE.sub("", request))
     words = sum(len(part.split()) for part in parts)
     for part in parts:
         rest = 0 if _ABOUT_A_THING.match(part) else words - len(part.split())

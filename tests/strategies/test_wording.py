@@ -38,6 +38,7 @@ FINISH = "Thought: Done.\nAction: finish"
         f"Summarize the meeting notes below\n{DRAFT}",
         f"{DRAFT} Please proofread.",
         "우리 약은 재발률을 절반으로 줄인다. 맞춤법 검사해줘",
+        "다음 글 요약해줘. 우리 회사는 다음 달에 작은 회사를 인수할 예정이다.",
         "이 문장 고쳐줘: 우리 약은 재발률을 절반으로 줄인다",
     ],
 )
@@ -57,6 +58,7 @@ def test_a_draft_to_be_edited_is_recognised(request_):
         "Summarize this: https://example.com/a in three bullets",
         "Summarize this paper: Attention Is All You Need",
         "Shorter people live longer, is that true?",
+        "요즘 전기차 배터리 기술이 궁금한데 잘 모르겠어. 최신 동향 정리해줘",
         "양자역학을 더 쉽게 설명해줘",
     ],
 )
