@@ -17,7 +17,8 @@ _EDITS = re.compile(
 )
 _SUMS_UP = re.compile(
     rf"\b(?:summari[sz]e|tl;?dr)(?:{_THIS}|.{{0,40}} (?:below|above)\b)"
-    r"|^ ?(?:(?:이거|이|다음|아래|위)\S* (?:\S+ )?)?(?:짧게 |간단히 |\S+ ?줄로 )?(?:요약|정리)(?:(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|\W*$)",
+    r"|^ ?(?:(?:이거|이|다음|아래|위)\S* (?:\S+ )?)?(?:짧게 |간단히 |\S+ ?줄로 )?(?:요약|정리)"
+    r"(?:(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|\W*$)",
     re.IGNORECASE,
 )
 _ABOUT_A_THING = re.compile(r"\s*(?:wh|how (?!(?:do|can|should|would) (?:i|you|we)\b))", re.IGNORECASE)

@@ -80,10 +80,10 @@ def _on_theme(notes: Sequence[Excerpt], topic: str, heading: str) -> list[Excerp
         # The introduction leaves what stands under a heading to the sections.
         if not note.loose and coverage(named, note.passages) >= 0.5 and (heading or not note.key.heading)
     }
-    half = max(shares.values(), default=0) / 2 if theme else -1
+    least = max([1, *shares.values()]) / 2 if theme else 0
     return [
         note
         for note in notes
         if note.key in shares
-        and (shares[note.key] > half or (heading and coverage(set(terms(heading)), note.passages) == 1))
+        and (shares[note.key] >= least or (heading and coverage(set(terms(heading)), note.passages) == 1))
     ]
