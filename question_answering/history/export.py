@@ -38,6 +38,7 @@ body { font: 16px/1.6 system-ui, sans-serif; max-width: 46rem; margin: 2rem auto
   overflow-wrap: anywhere }
 h1 { font-size: 1.5rem; white-space: pre-wrap }
 h2 { font-size: 1.15rem; white-space: pre-wrap; border-top: 1px solid #8886; padding-top: 1.2rem }
+h4, h5, h6 { font-size: 1.1rem; margin-bottom: 0 } h5, h6 { font-size: 1rem }
 pre { overflow-x: auto } table { border-collapse: collapse }
 td, th { border: 1px solid #8886; padding: .3rem }
 blockquote { margin: .2rem 0 .8rem; padding-left: .8rem; border-left: 3px solid #8886 }
