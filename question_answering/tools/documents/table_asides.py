@@ -31,7 +31,7 @@ ASIDE = (
 _IDLE = re.compile(
     r"use|using|give|show|find|calculate|compute|get|see|say|compare|know|want|need|wonder(?:ing)?|curious"
     r"|provide|determine|display|list|differ|var(?:y|ies)|compared|comparison|respectively|separately|together|might|may"
-    r"|hi|hello|hey|ok(?:ay)?|thanks|sorry|kindly|roughly|approx(?:imately)?|ballpark|rounded|exact(?:ly)?|precisely"
+    r"|according|hi|hello|hey|ok(?:ay)?|thanks|sorry|kindly|roughly|approx(?:imately)?|ballpark|rounded|exact(?:ly)?|precisely"
     r"|actual(?:ly)?|really|basically|generally|simply|quickly|briefly|overall|altogether|combined|whole|entire|ever"
     r"|values?|figures?|breakdown|people|(?:any|every)(?:one|body)|within|versus|vs|per|every|across|among|grouped|split"
     r"|ones|different|distinct|unique|attached|uploaded|contains?|listed|recorded"
