@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from question_answering.evidence.descriptions import innermost
 from question_answering.evidence.questions import Question
 from question_answering.evidence.spans import WORD
-from question_answering.evidence.words import language_of, names, terms
+from question_answering.evidence.words import language_of, named_terms, terms
 
 _ASKING = re.compile(
     r"what|which|whom?|where|when|how|(?:무엇|뭐|무슨|누구|누가|어디|언제|얼마|어느|어떤|몇).*"
@@ -45,7 +45,7 @@ def gap_in(question: Question) -> Gap:
         [t for t in terms(" ".join(part)) if t not in focus] for part in (words[:at], words[at + 1 :])
     )
     following = [word for word in words[at + 1 :] if set(terms(word)).isdisjoint(focus)][:4]
-    named = set(terms(" ".join(names(question.text))))
+    named = named_terms(question.text)
     describes = at < 2 and not prepositions and {"did", "does", "do", "of"}.isdisjoint(following)
     direct = len(asked - named) <= _FEW and not innermost(question.text)
     return Gap(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from question_answering.evidence.passages import Passage, coverage, passages_of, subject_of
 from question_answering.evidence.ranking import Ranked
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import keywords, mentions, names, terms
+from question_answering.evidence.words import keywords, mentions, named_terms, names, terms
 
 _FILLER = frozenset(terms("name called known main kind type"))
 _SHORT = 6  # keywords; a question with no more asks one thing about one subject
@@ -67,7 +67,7 @@ def are_linked(one: Passage, other: Passage) -> bool:
 def weighted_terms(question: str) -> dict[str, float]:
     """Other words can be put differently by a source, but its names must be there, however few they are."""
     words = set(terms(" ".join(keywords(question)))) - _FILLER
-    named = words.intersection(terms(" ".join(names(question))))
+    named = words.intersection(named_terms(question))
     name_weight = max(len(words - named) / max(len(named), 1) * 0.75, 1)
     return {word: name_weight if word in named else 1 for word in words}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from question_answering.evidence.passages import Passage, passages_of, points_back, subject_of
 from question_answering.evidence.questions import Question
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import names, terms
+from question_answering.evidence.words import named_terms, terms
 
 _USING = frozenset(terms("use used test evaluate include report paper"))
 _FEWEST_ENTRIES = 3
@@ -15,7 +15,7 @@ _LONGEST_FACT = 160  # characters
 
 def entries_for(question: Question, sources: Sequence[Source]) -> list[Passage]:
     """For "Which datasets does X use?": how each paragraph opens under X's heading "Datasets"."""
-    kind, named = set(terms(question.focus)), set(terms(" ".join(names(question.text))))
+    kind, named = set(terms(question.focus)), named_terms(question.text)
     rest = set(terms(question.text)) - kind - named
     # With other words, it asks for some of the entries only.
     if (

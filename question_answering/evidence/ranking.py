@@ -12,7 +12,7 @@ from question_answering.evidence.passages import Passage, passages_of, subject_o
 from question_answering.evidence.questions import parse
 from question_answering.evidence.source import Source
 from question_answering.evidence.weighting import Weighted
-from question_answering.evidence.words import KIN, names, plain, terms, tokens_in
+from question_answering.evidence.words import KIN, named_terms, plain, terms, tokens_in
 
 _SHORTLIST = 60
 
@@ -71,7 +71,7 @@ class _Scorer:
         self.by_source = {source: found for source, found in passages.items() if found}
         self.asked = frozenset(terms(question))
         self.pairs = set(pairwise(terms(question)))
-        self.named = self.asked.intersection(terms(" ".join(names(question))))
+        self.named = self.asked.intersection(named_terms(question))
         self.words = Weighted(self.asked, chain(*passages.values()), KIN, smoothing=2, named=self.named)
         self.matches = self.words.matches
         self.subjects = {source: plain(subject_of(source)) for source in self.by_source}

@@ -60,6 +60,7 @@ _OPPOSITES = [
         (r"\beast(?:ern)?\b|동쪽", r"\bwest(?:ern)?\b|서쪽"),
     )
 ]
+CURRENCIES = frozenset("$€£₩¥")
 _UNITS = {
     "points": r"percentage points?|%p|퍼센트 ?포인트",
     "%": r"%|per ?cent|퍼센트",
@@ -103,9 +104,7 @@ def quantities(text: str) -> list[tuple[Decimal, str]]:
         name = list(_UNITS)[unit.lastindex - 1] if unit and unit.lastindex else ""
         if text[number.start : number.end].lower() != "one":
             negative = re.search(r"(?:^|[\s(])[-−]$", text[max(number.start - 2, 0) : number.start])
-            found.append(
-                (-number.value if negative else number.value, sign if sign in set("$€£₩¥") else name)
-            )
+            found.append((-number.value if negative else number.value, sign if sign in CURRENCIES else name))
     return found
 
 
@@ -132,9 +131,11 @@ def _one_place(claim: str, passages: Sequence[Passage], wording: float) -> list[
     ]
     # A second quote has to earn its place.
     for group in sorted(groups, key=lambda group: 0.15 * len(group) - _coverage(claim, group))[:3]:
+        if _coverage(claim, group) < wording:
+            continue
         # A neighbour may lend words, but its date or figure belongs to another event.
         main = max(group, key=lambda passage: _coverage(claim, [passage]))
-        if _coverage(claim, group) >= wording and figures_agree(claim, [main]) and _agrees(claim, group):
+        if figures_agree(claim, [main]) and _agrees(claim, group):
             return group
     return []
 

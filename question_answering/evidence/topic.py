@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from question_answering.evidence.passages import Passage, points_back, subject_of
 from question_answering.evidence.source import Source
 from question_answering.evidence.weighting import Weighted
-from question_answering.evidence.words import KIN, names, terms
+from question_answering.evidence.words import KIN, named_terms, terms
 
 # They say what sort of answer is wanted, not what it is about.
 _FRAMING = frozenset(
@@ -60,7 +60,7 @@ class Topic:
         self.expected = Weighted(
             set(terms(gist)) - set(terms(request)) - _FRAMING, passages, KIN, smoothing=5
         )
-        self.named = asked.intersection(terms(" ".join(names(request))))
+        self.named = asked.intersection(named_terms(request))
         self.cues = [
             re.compile(cue, re.IGNORECASE) for form, cue in _CUES if re.search(form, request, re.IGNORECASE)
         ]

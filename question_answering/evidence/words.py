@@ -161,3 +161,7 @@ KIN = {
     )
     for word in terms(group)
 } | {_stem("accuracy"): frozenset(terms("accuracy performance results scores"))}
+
+
+def named_terms(text: str) -> set[str]:
+    return set(terms(" ".join(names(text))))

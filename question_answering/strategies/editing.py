@@ -7,18 +7,19 @@ _DRAFT = (
     r"draft|essay|e-?mail|following)"
 )
 _THIS = rf"(?: (?:this|these|that|it|(?:the|my|our|any|for) (?:\w+ )?{_DRAFT}|{_DRAFT})\b|\W*$)"
+_DO_IT = r"(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)"
 _EDITS = re.compile(
     r"\b(?:rewrite|rephrase|reword|proofread(?:ing)?|paraphrase|copy-?edit|translate|grammatically)\b"
     rf"|\b(?:shorten|polish|simplify|edit|revise|review|fix|correct|improve|tighten){_THIS}"
     rf"|\bcheck (?:the |my |for )?{_DRAFT}|\bmake (?:this|it|my \w+) \w"
-    r"|(?:번역|영작|교정|수정|첨삭)(?:(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|\W*$)"
+    rf"|(?:번역|영작|교정|수정|첨삭)(?:{_DO_IT}|\W*$)"
     r"|[어글체]로(?: 바꿔| 옮겨| 써|$)|다듬어|고쳐 ?[줘주봐]|맞춤법 ?(?:좀|검사|확인)",
     re.IGNORECASE,
 )
 _SUMS_UP = re.compile(
     rf"\b(?:summari[sz]e|tl;?dr)(?:{_THIS}|.{{0,40}} (?:below|above)\b)"
     r"|^ ?(?:(?:이거|이|다음|아래|위)\S* (?:\S+ )?)?(?:짧게 |간단히 |\S+ ?줄로 )?(?:요약|정리)"
-    r"(?:(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|\W*$)",
+    rf"(?:{_DO_IT}|\W*$)",
     re.IGNORECASE,
 )
 _ABOUT_A_THING = re.compile(r"\s*(?:wh|how (?!(?:do|can|should|would) (?:i|you|we)\b))", re.IGNORECASE)
@@ -30,7 +31,7 @@ _EDITS_LAST = re.compile(
     r"(?:rewrite|rephrase|reword|proofread|paraphrase|shorten|polish|simplify|summari[sz]e|edit|make|put|say) "
     r"(?:that|it|your|this(?= more| less|(?: (?!paper|chapter)\w+er)?\W*$))\b)"
     r"|^(?:shorter|simpler)(?:,? please)?\W*$"
-    r"|(?:번역|영작)(?: ?좀)? ?(?:해 ?[줘주봐]|부탁)|[어글체]로 (?:바꿔|옮겨)|다듬어 ?[줘주봐]"
+    rf"|(?:번역|영작){_DO_IT}|[어글체]로 (?:바꿔|옮겨)|다듬어 ?[줘주봐]"
     r"|^(?:그거|이거|방금 거)? ?(?:좀|조금)? ?더 (?:짧게|쉽게)",
     re.IGNORECASE,
 )

@@ -8,7 +8,7 @@ from question_answering.asking import Lines, Role
 from question_answering.events import Planned, PlanStep
 from question_answering.evidence.passages import Passage, coverage
 from question_answering.evidence.stretches import Excerpt
-from question_answering.evidence.words import keywords, names, terms
+from question_answering.evidence.words import keywords, named_terms, names, terms
 from question_answering.strategies.answer import without_marks
 from question_answering.strategies.concluding import conclude
 from question_answering.strategies.inquiry import Inquiry
@@ -72,7 +72,7 @@ def research(inquiry: Inquiry, tool: BaseTool) -> None:
 
 def _on_theme(notes: Sequence[Excerpt], topic: str, heading: str) -> list[Excerpt]:
     """A name alone would let in its bearer's whole life, so the topic's other words must be there too."""
-    named = set(terms(" ".join(names(topic))))
+    named = named_terms(topic)
     theme = set(terms(topic)) - named
     shares = {
         note.key: len(theme & {*terms(note.key.source.title), *(t for p in note.passages for t in p.terms)})

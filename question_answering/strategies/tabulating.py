@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from question_answering.evidence.layout import facts_of, source_on
 from question_answering.evidence.numbers import find_dates
 from question_answering.evidence.passages import Passage, coverage
-from question_answering.evidence.support import quantities
-from question_answering.evidence.words import mentions, names, terms
+from question_answering.evidence.support import CURRENCIES, quantities
+from question_answering.evidence.words import mentions, named_terms, names, terms
 from question_answering.strategies.answer import without_marks
 from question_answering.strategies.inquiry import Inquiry
 
@@ -74,9 +74,9 @@ def _condition(asked: re.Match[str]) -> str:
 def _gives(passage: Passage, subject: str, subjects: Sequence[str], asked: re.Match[str]) -> bool:
     """A sentence that names only another of the subjects is about that one, whatever its page is called."""
     named = _named(passage.text, subjects) or _named(passage.source.title, subjects)
-    wanted = {*terms(" ".join(names(asked["what"]))), *terms(_condition(asked))}
+    wanted = {*named_terms(asked["what"]), *terms(_condition(asked))}
     if re.fullmatch(_MONEY, asked["measure"], re.IGNORECASE):
-        has_figure = any(_is_money(unit) for _, unit in quantities(passage.text))
+        has_figure = any(unit in CURRENCIES for _, unit in quantities(passage.text))
     else:
         in_dates = sum(len(date.value[::2]) for date in find_dates(passage.text))  # a year, and perhaps a day
         has_figure = sum(unit != "%" for _, unit in quantities(passage.text)) > in_dates
@@ -90,13 +90,9 @@ def _named(text: str, subjects: Sequence[str]) -> list[str]:
     return [one for one in found if not any(one != other and mentions(other, one) for other in found)]
 
 
-def _is_money(unit: str) -> bool:
-    return unit in set("$€£₩¥")
-
-
 def _for_one(inquiry: Inquiry, passage: Passage, what: str) -> str:
     """A price for several of the thing asked about is divided, so that the rows compare."""
-    prices = [(value, unit) for value, unit in quantities(passage.text) if _is_money(unit)]
+    prices = [(value, unit) for value, unit in quantities(passage.text) if unit in CURRENCIES]
     things = "|".join(map(re.escape, names(what)))
     counted = things and re.search(
         rf"(?:^|\b[a-z]+ |[:(] ?)([2-9]|[1-9]\d) ?[x×]? (?:{things})\b", passage.text

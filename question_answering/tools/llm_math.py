@@ -9,7 +9,7 @@ from question_answering.asking import Model, Role
 from question_answering.errors import ToolError
 from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.source import Findings
-from question_answering.evidence.support import quantities
+from question_answering.evidence.support import CURRENCIES, quantities
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.calculator import NotArithmetic, Value, calculate, plain, show, solve_linear
@@ -134,9 +134,7 @@ def parse(problem: str) -> Sum | None:
                 raise ToolError("The calculator solves only linear equations with one solution.")
             return Sum(text, root, letters[0])
         value = calculate(text)
-        if len({unit for _, unit in quantities(text)} & set("$€£₩¥")) > 1 and re.fullmatch(
-            r"[^*×x곱/]+", text
-        ):
+        if len({unit for _, unit in quantities(text)} & CURRENCIES) > 1 and re.fullmatch(r"[^*×x곱/]+", text):
             raise ToolError("That mixes currencies. Give the exchange rate too.")
         return Sum(text, value)
     except NotArithmetic:

@@ -37,10 +37,8 @@ def _is_table(rows: list[Row]) -> bool:
     """Justified prose has wide gaps too, but they are modest and do not line up."""
     if len(rows) < 2 or (len(rows) < 4 and all(map(_is_loose_prose, rows))):
         return False
-    if all(
-        re.fullmatch(r"\(\d+\)", row.cells[-1].text) and "=" in row.text for row in rows
-    ):  # numbered equations
-        return False
+    if all(re.fullmatch(r"\(\d+\)", row.cells[-1].text) and "=" in row.text for row in rows):
+        return False  # numbered equations
     gutters = [(a.right + b.left) / 2 for row in rows[:3] for a, b in pairwise(row.cells)]
     return any(
         sum(any(a.right < gutter < b.left for a, b in pairwise(row.cells)) for row in rows) > 0.75 * len(rows)

@@ -116,9 +116,8 @@ def _shown(cell: Any, stored: set[str]) -> str:
             return str(cell.value).upper()
         case int() | float():
             shape = cell.number_format
-            scaled = "%" in shape and "%" in re.sub(
-                r'"[^"]*"|\\.', "", shape
-            )  # a quoted sign is only a label
+            # A quoted sign is only a label.
+            scaled = "%" in shape and "%" in re.sub(r'"[^"]*"|\\.', "", shape)
             text = f"{cell.value * 100 if scaled else cell.value:.15g}" + "%" * ("%" in shape)
             if "." in text:
                 stored.add(text)
