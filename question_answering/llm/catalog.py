@@ -100,6 +100,77 @@ ENTRIES = (
         "b139949c5bd74937ad8ed8c8cf3d9ffb1e99c866c823204dc42c0d91fa181897",
         cache_kib=112,
     ),
+    Entry(
+        "smollm3-3b",
+        "Six European languages; the model of our benchmarks",
+        "HuggingFaceTB/SmolLM3-3B",
+        "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+        (
+            File(
+                "chat_template.jinja",
+                5_572,
+                "a67c8ce5792ac7cabbdd2c00d55bcea8e5f634408502ac27473e5a02366cab39",
+            ),
+            File("config.json", 1_915, "c72b1031274ff4626e434d0019e88e95a767460135db9ee492eb80652b786af1"),
+            File(
+                "tokenizer.json",
+                17_208_819,
+                "7b6a500b662a34eb3f0374db856ba4ad7de4c81040571d78dc0d357238930005",
+            ),
+            File(
+                "tokenizer_config.json",
+                50_387,
+                "59a64b39f05ee0acf7479bbccf99a44d9e481c1a4a494eb03838ae3c35eb29be",
+            ),
+            File(
+                "model-00001-of-00002.safetensors",
+                4_966_315_264,
+                "e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd",
+            ),
+            File(
+                "model-00002-of-00002.safetensors",
+                1_183_919_744,
+                "6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43",
+            ),
+        ),
+        size=1850 * MB,
+        cache_per_token=72 * KIB,
+        quantize_to="Q4_0",
+        languages=("en", "fr", "es", "de", "it", "pt"),
+    ),
+    Entry(
+        "granite-3.3-2b",
+        "Twelve languages, Korean among them",
+        "ibm-granite/granite-3.3-2b-instruct",
+        "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+        (
+            File("config.json", 787, "9202d328d8368958aab7dad89a8e6aa35c250b3a2eedd2d8850ee0bcceca65f6"),
+            File(
+                "tokenizer.json",
+                3_476_578,
+                "91168e938f05796aa6dcca7e485e4b30ab52785320c7a6391ecef86e6c84681e",
+            ),
+            File(
+                "tokenizer_config.json",
+                9_930,
+                "f65a6a5a911424c85f157c40cfbdf06e025814c755480ba2e998d7fba1178664",
+            ),
+            File(
+                "model-00001-of-00002.safetensors",
+                4_999_999_840,
+                "12880d33c0ad4726af5cf8c07406905f9b496253c58ee46f52be8bde8ccf2254",
+            ),
+            File(
+                "model-00002-of-00002.safetensors",
+                67_121_712,
+                "a8757c5bf7627933e7fddbd9bab0533491b4dc0962820e0617f356ca1a379ffa",
+            ),
+        ),
+        size=1480 * MB,
+        cache_per_token=80 * KIB,
+        quantize_to="Q4_0",
+        languages=("en", "de", "es", "fr", "ja", "pt", "ar", "cs", "it", "ko", "nl", "zh"),
+    ),
     _qwen(
         "qwen3.5-0.8b",
         "For very little memory, and much weaker",
@@ -111,7 +182,7 @@ ENTRIES = (
     ),
     _smollm2(
         "1.7B",
-        "English only; the model of our benchmarks",
+        "English only; quick, and weaker",
         "31b70e2e869a7173562077fd711b654946d38674",
         File("config.json", 908, "994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea"),
         File(

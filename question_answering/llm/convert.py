@@ -1,22 +1,29 @@
-"""SmolLM2's safetensors to a quantised GGUF file, a few rows at a time and without torch."""
+"""A chat model's safetensors to a quantised GGUF file, a few rows at a time and without torch."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as Kind
 
 VALUES_AT_ONCE = 1 << 18  # small enough to stay in the processor's cache
+# By `model_type`: llama.cpp's names for the architecture, and for the way that text is split before merging.
+_FAMILIES = {
+    "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
+    "granite": (gguf.MODEL_ARCH.GRANITE, "refact"),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class _Tensor:
     name: str  # as llama.cpp calls it
     shape: tuple[int, ...]
+    shard: Path
     offset: int
     kind: Kind
 
@@ -28,26 +35,28 @@ class _Tensor:
 def convert_chat_model(
     folder: Path, target: Path, name: str, kind: str, on_progress: Callable[[float], None]
 ) -> None:
-    """`folder` holds a bfloat16 Llama model with SmolLM's tokenizer. `kind` is Q4_0, Q8_0 or F32."""
+    """`folder` holds a bfloat16 SmolLM or Granite model. `kind` is Q4_0, Q8_0 or F32."""
     config = _read_json(folder / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    architecture, splitting = _FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     writer.add_name(name)
     writer.add_file_type(gguf.LlamaFileType["ALL_F32" if kind == "F32" else f"MOSTLY_{kind}"])
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     _add_architecture(writer, config)
-    _add_tokenizer(writer, folder)
+    _add_tokenizer(writer, folder, splitting)
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    shards = sorted(folder.glob("*.safetensors"))
+    tensors = [tensor for shard in shards for tensor in _list_tensors(shard, names, Kind[kind])]
     try:
-        with (folder / "model.safetensors").open("rb") as weights:
-            tensors = _list_tensors(weights, config, Kind[kind])
-            for tensor in tensors:
-                size = int(np.prod(tensor.byte_shape))
-                writer.add_tensor_info(tensor.name, tensor.byte_shape, np.dtype(np.uint8), size, tensor.kind)
-            writer.write_header_to_file()
-            writer.write_kv_data_to_file()
-            writer.write_ti_data_to_file()
-            for done, tensor in enumerate(tensors, 1):
-                writer.write_tensor_data(_pair_rotary_rows(_quantize(weights, tensor), tensor.name, config))
-                on_progress(done / len(tensors))
+        for tensor in tensors:
+            size = int(np.prod(tensor.byte_shape))
+            writer.add_tensor_info(tensor.name, tensor.byte_shape, np.dtype(np.uint8), size, tensor.kind)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for done, tensor in enumerate(tensors, 1):
+            writer.write_tensor_data(_pair_rotary_rows(_quantize(tensor), tensor.name, config))
+            on_progress(done / len(tensors))
     finally:
         writer.close()
 
@@ -72,63 +81,71 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, splitting: str) -> None:
     tokenizer, config = _read_json(folder / "tokenizer.json"), _read_json(folder / "tokenizer_config.json")
-    ids = tokenizer["model"]["vocab"]
+    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     tokens = sorted(ids, key=ids.get)
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    added = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(splitting)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
-    writer.add_bos_token_id(ids[config["bos_token"]])
-    writer.add_eos_token_id(ids[config["eos_token"]])
-    writer.add_unk_token_id(ids[config["unk_token"]])
-    writer.add_pad_token_id(ids[config["pad_token"]])
+    writer.add_token_types([added.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
+    for role in ("bos", "eos", "unk", "pad"):
+        if token := config.get(f"{role}_token"):
+            getattr(writer, f"add_{role}_token_id")(ids[token])
     writer.add_add_bos_token(False)
-    writer.add_add_space_prefix(config["add_prefix_space"])
-    writer.add_chat_template(config["chat_template"])
+    writer.add_add_space_prefix(config.get("add_prefix_space", False))
+    template = config.get("chat_template") or (folder / "chat_template.jinja").read_text(encoding="utf-8")
+    # With the day's date in it, every fixed prompt would have to be read again each morning.
+    writer.add_chat_template(template.replace('{{- "Today Date: " ~ today ~ "\\n" -}}', ""))
 
 
-def safetensors_header(weights: BinaryIO) -> tuple[dict[str, Any], int]:
+def safetensors_header(path: Path) -> tuple[dict[str, Any], int]:
     """Each tensor's entry, and the place from which their offsets count."""
-    header = json.loads(weights.read(int.from_bytes(weights.read(8), "little")))
-    header.pop("__metadata__", None)
-    return header, weights.tell()
+    with path.open("rb") as weights:
+        header = json.loads(weights.read(int.from_bytes(weights.read(8), "little")))
+        header.pop("__metadata__", None)
+        return header, weights.tell()
 
 
-def _list_tensors(weights: BinaryIO, config: dict[str, Any], kind: Kind) -> list[_Tensor]:
-    header, start = safetensors_header(weights)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+def _list_tensors(shard: Path, names: gguf.TensorNameMap, kind: Kind) -> list[_Tensor]:
+    header, start = safetensors_header(shard)
     tensors = []
     for source_name, info in header.items():
         name = names.get_name(source_name, try_suffixes=(".weight",))
-        assert name and info["dtype"] == "BF16", f"{source_name} is not a bfloat16 Llama tensor"
+        assert name and info["dtype"] == "BF16", f"{source_name} is not a known bfloat16 tensor"
         if len(info["shape"]) == 1:
             stored_as = Kind.F32
         elif name == "token_embd.weight" and kind == Kind.Q4_0:
             stored_as = Kind.Q8_0  # it is also the output layer, which four bits would harm most
         else:
             stored_as = kind
-        tensors.append(_Tensor(name, tuple(info["shape"]), start + info["data_offsets"][0], stored_as))
+        tensors.append(_Tensor(name, tuple(info["shape"]), shard, start + info["data_offsets"][0], stored_as))
     return tensors
 
 
-def _quantize(weights: BinaryIO, tensor: _Tensor) -> np.ndarray:
+def _quantize(tensor: _Tensor) -> np.ndarray:
     width = tensor.shape[-1]
     result = np.empty(tensor.byte_shape, np.uint8).reshape(-1, tensor.byte_shape[-1])
     step = max(1, VALUES_AT_ONCE // width)
-    weights.seek(tensor.offset)
-    for start in range(0, len(result), step):
-        rows = result[start : start + step]
-        halves = np.frombuffer(weights.read(len(rows) * width * 2), "<u2").reshape(-1, width)
-        values = (halves.astype(np.uint32) << 16).view(np.float32)  # bfloat16 is the top half of a float32
-        rows[:] = gguf.quantize(values, tensor.kind).view(np.uint8)
+    with tensor.shard.open("rb") as weights:
+        weights.seek(tensor.offset)
+        for start in range(0, len(result), step):
+            rows = result[start : start + step]
+            halves = np.frombuffer(weights.read(len(rows) * width * 2), "<u2").reshape(-1, width)
+            values = (halves.astype(np.uint32) << 16).view(np.float32)  # bfloat16 is a float32's top half
+            rows[:] = gguf.quantize(values, tensor.kind).view(np.uint8)
     return result
 
 

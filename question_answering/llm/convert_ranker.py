@@ -46,8 +46,7 @@ def convert_ranker(folder: Path, target: Path) -> None:
 
 
 def _read_tensors(path: Path) -> dict[str, np.ndarray]:
-    with path.open("rb") as file:
-        header, start = safetensors_header(file)
+    header, start = safetensors_header(path)
     return {
         name.removeprefix("bert."): np.fromfile(
             path, "<f4", np.prod(info["shape"]), offset=start + info["data_offsets"][0]
