@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.pdf_writer import Line, write_pdf
 from question_answering.evidence.passages import sentences
-from question_answering.evidence.readers import read_file
+from question_answering.files.readers import read_file
 from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
 from question_answering.tools.documents import build

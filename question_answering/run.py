@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 from question_answering.asking import Model
 from question_answering.errors import InputError, ModelError, OutOfBudget, Stopped
 from question_answering.events import Event, Usage
+from question_answering.request import Request
 from question_answering.settings import Settings
 
 
@@ -47,6 +48,11 @@ class Run:
         default_factory=lambda: Usage(tokens_read=0, tokens_reused=0, tokens_written=0, seconds=0.0)
     )
     bound_model: Model | None = None
+    request: Request | None = None  # once the question has been understood
+
+    @property
+    def language(self) -> str:
+        return self.request.language if self.request else "en"
 
     @property
     def model(self) -> Model:

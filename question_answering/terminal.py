@@ -13,7 +13,7 @@ from typing import Any
 from question_answering.choices import Choices, checked
 from question_answering.errors import InputError, Unreadable
 from question_answering.events import AnswerText, Event, Progress, Result
-from question_answering.evidence.readers.text import decode
+from question_answering.files.readers.text import decode
 from question_answering.reporting import STATUS_NOTES, one_line, source_label, step_line
 from question_answering.run import Options, checked_question
 from question_answering.settings import Settings

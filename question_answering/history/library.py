@@ -38,7 +38,7 @@ class Library:
 
     def add(self, owner: str, name: str, content: bytes) -> File:
         """The same file again only mends a lost copy. Another with the same name becomes "name (2)"."""
-        from question_answering.evidence.readers import describe
+        from question_answering.files.readers import describe
 
         name, settings, now = _safe_name(name), self._settings, datetime.now(UTC)
         if not content:
@@ -132,7 +132,7 @@ class Library:
             raise
 
     def _remove(self, folder: Path) -> None:
-        from question_answering.evidence.index import forget
+        from question_answering.files.index import forget
 
         for path in folder.glob("*"):
             forget(folder.parent.parent / "index", path)

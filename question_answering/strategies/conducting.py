@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool
 from question_answering.errors import MalformedReply, OutOfBudget, Stopped
 from question_answering.events import Progress
 from question_answering.evidence.ranking import choose
+from question_answering.request import Request, Task
 from question_answering.strategies.answer import citations_in
 from question_answering.strategies.chatting import chat, reply_directly
 from question_answering.strategies.concluding import add_caveats, conclude, quote, show_computed
@@ -25,6 +26,7 @@ _URL = re.compile(r"https?://[^\s<>\"]+[^\s<>\".,;:!?\]]")
 
 def conduct(inquiry: Inquiry, strategy: Strategy) -> None:
     run = inquiry.run
+    run.request = Request(run.question, Task.FACT, run.question, inquiry.language)
     _take_in_history(inquiry)
     # Research ends early enough to leave time for an answer.
     inquiry.reserve = min(run.seconds_left / 4, 20)

@@ -13,10 +13,10 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from question_answering.errors import ToolError
-from question_answering.evidence.readers.markup import parse
-from question_answering.evidence.readers.wiki import article_text_of
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import mentions, terms
+from question_answering.files.readers.markup import parse
+from question_answering.files.readers.wiki import article_text_of
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.wikipedia import ARTICLES, TRAITS

@@ -11,9 +11,9 @@ from functools import partial
 from pydantic.dataclasses import dataclass
 
 from question_answering.errors import OutOfBudget, ToolError
-from question_answering.evidence.readers import read_bytes
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import language_of
+from question_answering.files.readers import read_bytes
 from question_answering.run import current_run
 from question_answering.tools.http import Web, site_of
 from question_answering.tools.periods import period_in, with_dates

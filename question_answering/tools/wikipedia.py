@@ -8,9 +8,9 @@ import lxml.html
 from langchain_core.tools import BaseTool
 
 from question_answering.errors import ServiceDown
-from question_answering.evidence.readers.wiki import article_text
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import keywords, language_of, terms
+from question_answering.files.readers.wiki import article_text
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.http import Web

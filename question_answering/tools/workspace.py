@@ -8,9 +8,9 @@ from pathlib import Path
 from langchain_core.tools import BaseTool
 
 from question_answering.errors import InputError, ToolError, Unreadable
-from question_answering.evidence.readers import explaining
-from question_answering.evidence.readers.text import decode
 from question_answering.evidence.source import Findings, Source
+from question_answering.files.readers import explaining
+from question_answering.files.readers.text import decode
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools import sandbox

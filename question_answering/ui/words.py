@@ -1,12 +1,13 @@
-"""The page's own words, in the browser's language. The English text is the key into korean.toml."""
+"""The page's own words, in the browser's language."""
 
 import re
 import string
-import tomllib
 from functools import cache
 from importlib.resources import files
 
 import streamlit as st
+
+from question_answering.messages import translate, translate_finished
 
 
 def language() -> str:
@@ -14,16 +15,12 @@ def language() -> str:
 
 
 def say(english: str, **values: object) -> str:
-    return (korean().get(english, english) if language() == "ko" else english).format(**values)
+    return translate(english, language(), **values)
 
 
 def relay(message: str) -> str:
-    """A finished message from below the page, translated if it is one that korean.toml knows."""
-    if language() == "ko":
-        for pattern, template in _patterns():
-            if match := pattern.fullmatch(message):
-                return template.format(**match.groupdict())
-    return message
+    """A finished message from below the page."""
+    return translate_finished(message, language())
 
 
 def duration(seconds: float) -> str:
@@ -42,18 +39,5 @@ def plain(text: str) -> str:
 
 
 @cache
-def korean() -> dict[str, str]:
-    return tomllib.loads(asset("korean.toml"))
-
-
-@cache
 def asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
-
-
-@cache
-def _patterns() -> list[tuple[re.Pattern[str], str]]:
-    return [
-        (re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.{1,300}?)", re.escape(english))), template)
-        for english, template in tomllib.loads(asset("korean_messages.toml")).items()
-    ]

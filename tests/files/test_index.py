@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from question_answering.errors import Stopped, ToolError
-from question_answering.evidence.folders import CHUNK_CHARS, chunks
-from question_answering.evidence.index import Index, forget
+from question_answering.files.folders import CHUNK_CHARS, chunks
+from question_answering.files.index import Index, forget
 
 
 def titles(findings):
@@ -100,7 +100,7 @@ def test_two_processes_share_an_index(folder, tmp_path):
     for number in range(200):
         (folder / f"{number}.txt").write_text(f"Heron number {number}.")
     code = (
-        "import sys, pathlib; from question_answering.evidence.index import Index;"
+        "import sys, pathlib; from question_answering.files.index import Index;"
         "index, folder = map(pathlib.Path, sys.argv[1:]); assert len(Index(index).update([folder])) == 200"
     )
     workers = [subprocess.Popen([sys.executable, "-c", code, tmp_path / "index", folder]) for _ in range(2)]
@@ -174,7 +174,7 @@ def test_a_file_that_was_locked_is_tried_again(folder, look, monkeypatch):
 
 
 def test_too_many_documents_are_refused_before_any_is_read(folder, look, monkeypatch):
-    monkeypatch.setattr("question_answering.evidence.folders.MAX_FILES", 2)
+    monkeypatch.setattr("question_answering.files.folders.MAX_FILES", 2)
     for name in "abc":
         (folder / f"{name}.txt").write_text("Herons fish.")
     with pytest.raises(ToolError, match="more than 2 documents"):

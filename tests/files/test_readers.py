@@ -15,9 +15,9 @@ from PIL import Image
 
 from benchmarks.pdf_writer import write_pdf
 from question_answering.errors import Unreadable
-from question_answering.evidence import readers
-from question_answering.evidence.readers import describe, read_bytes, read_file
-from question_answering.evidence.readers.wiki import article_text
+from question_answering.files import readers
+from question_answering.files.readers import describe, read_bytes, read_file
+from question_answering.files.readers.wiki import article_text
 
 STORY = (
     "Chip sales rose 12% to $48 billion in the second quarter, the trade group said on Monday, as makers of "
@@ -359,7 +359,7 @@ def test_a_word_table_with_a_title_or_two_header_rows(top, row):
 
 
 def test_too_many_pages_are_refused_before_any_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr("question_answering.evidence.readers.pdf.MAX_PAGES", 2)
+    monkeypatch.setattr("question_answering.files.readers.pdf.MAX_PAGES", 2)
     (path := tmp_path / "a.pdf").write_bytes(write_pdf([[(50, 50, "Herons fish.")]] * 3))
     with pytest.raises(Unreadable, match="3 pages, and the limit is 2"):
         read_file(path, on_page=pytest.fail)

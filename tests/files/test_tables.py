@@ -3,7 +3,7 @@ import unicodedata
 import openpyxl
 import pytest
 
-from question_answering.evidence.readers import sheets
+from question_answering.files.readers import sheets
 from tests.files.conftest import ask_agent
 
 ORDERS = """Date,City,Item,Units,Price,Paid

@@ -1,9 +1,9 @@
 import ast
 import re
-import tomllib
 
 from question_answering.launch import APP
 from question_answering.llm.catalog import ENTRIES
+from question_answering.messages import catalogue
 from question_answering.settings import Settings
 from question_answering.strategies.registry import STRATEGIES
 from question_answering.tools.registry import entries
@@ -26,8 +26,23 @@ def test_the_korean_words_are_exactly_those_that_the_page_says():
     said = {text for text in said if isinstance(text, str)} | {*MEMORIES.values(), *EXPORTS.values()}
     said |= {text for face in FACES.values() for text in (face.label, face.example)}
 
-    assert said - NAMES == words.korean().keys()
-    for english, korean in words.korean().items():
+    assert said - NAMES == catalogue("ko", "page").keys()
+
+
+def test_every_sentence_of_an_answer_is_in_the_korean_catalogue_and_no_other_is():
+    paths = [path for path in APP.parent.rglob("*.py") if "import say" in path.read_text(encoding="utf-8")]
+    found = nodes(path for path in paths if path.parent.name != "ui")
+    calls = [node for node in found if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "say"]
+    said = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
+    said = {text for text in said if " " in text}
+    written = {node.value for node in nodes(APP.parent.rglob("*.py")) if isinstance(node, ast.Constant)}
+
+    assert said - catalogue("ko").keys() == set()
+    assert catalogue("ko").keys() - catalogue("ko", "relayed").keys() - written == set()
+
+
+def test_a_translation_has_the_placeholders_of_its_english():
+    for english, korean in catalogue("ko").items():
         assert set(PLACEHOLDER.findall(english)) == set(PLACEHOLDER.findall(korean))
 
 
@@ -51,7 +66,7 @@ def test_every_translated_message_still_exists_below_the_page():
         [node.value for node in found if isinstance(node, ast.Constant) and isinstance(node.value, str)]
         + [template(node) for node in found if isinstance(node, ast.JoinedStr)]
     )
-    messages = tomllib.loads(words.asset("korean_messages.toml"))
+    messages = catalogue("ko", "relayed")
     endings = {english: re.split(r"\{\w+\}(?: to | was not read: )?", english) for english in messages}
 
     assert [

@@ -10,9 +10,9 @@ from langchain_core.tools import BaseTool
 
 from question_answering.errors import ToolError
 from question_answering.events import Progress
-from question_answering.evidence.index import Damaged, File, Index
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import language_of
+from question_answering.files.index import Damaged, File, Index
 from question_answering.run import Run, current_run
 from question_answering.settings import Settings
 from question_answering.tools.documents.file_by_file import work_through

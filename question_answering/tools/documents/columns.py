@@ -10,8 +10,8 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 
-from question_answering.evidence.readers.sheets import Table
 from question_answering.evidence.words import fold
+from question_answering.files.readers.sheets import Table
 
 FEW_VALUES = 12
 _SAMPLE = 2000

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from question_answering.asking import OneOf, Role
 from question_answering.errors import ModelError, OutOfBudget, Stopped
 from question_answering.events import Progress
-from question_answering.evidence.index import File, Index
 from question_answering.evidence.passages import Passage, passages_of
 from question_answering.evidence.questions import Question
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.spans import candidates
 from question_answering.evidence.words import language_of, terms
+from question_answering.files.index import File, Index
 from question_answering.run import current_run
 from question_answering.tools.documents.aspects import Aspect, aspect_for
 from question_answering.tools.documents.jobs import Job

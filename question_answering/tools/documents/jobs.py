@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from question_answering.evidence.index import File
 from question_answering.evidence.words import keywords, plain, terms
+from question_answering.files.index import File
 
 FILE_WORD = (
     r"(?:file|document|doc|paper|pdf|report|article|contract|deck|presentation|spreadsheet"

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
-from question_answering.evidence.readers.sheets import Table
-from question_answering.evidence.readers.text import row_line
+from question_answering.files.readers.sheets import Table
+from question_answering.files.readers.text import row_line
 from question_answering.tools.documents.columns import Column
 from question_answering.tools.documents.table_measures import Measure
 from question_answering.tools.documents.table_plan import Plan

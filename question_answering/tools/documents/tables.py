@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from decimal import localcontext
 
-from question_answering.evidence.index import File
-from question_answering.evidence.readers import read_tables
-from question_answering.evidence.readers.sheets import Table
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import keywords, mentions, names
+from question_answering.files.index import File
+from question_answering.files.readers import read_tables
+from question_answering.files.readers.sheets import Table
 from question_answering.run import current_run
 from question_answering.tools.documents.columns import columns_of
 from question_answering.tools.documents.table_phrases import implied_by, names_rows, reworded

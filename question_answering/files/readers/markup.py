@@ -7,8 +7,8 @@ from typing import NamedTuple
 import lxml.html
 from lxml.html import HtmlElement
 
-from question_answering.evidence.readers.captions import CAPTION
-from question_answering.evidence.readers.text import clean, grid_lines, row_line
+from question_answering.files.readers.captions import CAPTION
+from question_answering.files.readers.text import clean, grid_lines, row_line
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "head"}
 _BLOCKS = {

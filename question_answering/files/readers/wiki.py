@@ -2,9 +2,9 @@
 
 from lxml.html import HtmlElement
 
-from question_answering.evidence.readers.captions import with_captions
-from question_answering.evidence.readers.formulas import write_out_formulas
-from question_answering.evidence.readers.markup import lines_of, parse
+from question_answering.files.readers.captions import with_captions
+from question_answering.files.readers.formulas import write_out_formulas
+from question_answering.files.readers.markup import lines_of, parse
 
 _FURNITURE = {
     *("reference", "mw-ref", "references", "reflist", "refbegin", "mw-references-wrap", "mw-editsection"),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from question_answering.evidence.readers.markup import lines_of, parse
-from question_answering.evidence.readers.text import Document, clean, decode, join_lines
+from question_answering.files.readers.markup import lines_of, parse
+from question_answering.files.readers.text import Document, clean, decode, join_lines
 
 _FRONT_MATTER = re.compile(r"\A---\n((?:[\w-]+:.*\n(?:[ -].*\n)*)+)---\n")
 _ITEM = re.compile(r"([-*•|#]|\d+[.)]|[\w ]{1,25}:)\s")

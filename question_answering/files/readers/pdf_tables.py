@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from question_answering.evidence.readers.pdf_layout import Box, Row
-from question_answering.evidence.readers.text import grid_lines, is_units, row_line, with_units
+from question_answering.files.readers.pdf_layout import Box, Row
+from question_answering.files.readers.text import grid_lines, is_units, row_line, with_units
 
 
 def blocks(rows: list[Row]) -> Iterator[tuple[bool, list[Row]]]:

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise, zip_longest
 
 from question_answering.errors import Unreadable
 from question_answering.events import Extent
-from question_answering.evidence.readers.captions import CAPTION
+from question_answering.files.readers.captions import CAPTION
 
 _INVISIBLE = re.compile(
     "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\ud800-\udfff]"

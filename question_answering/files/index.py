@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from question_answering.errors import ToolError, Unreadable
-from question_answering.evidence.folders import chunks, list_files
-from question_answering.evidence.readers import MAX_FILE_MB, Document, read_file
-from question_answering.evidence.readers.text import clean
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import plain, terms
+from question_answering.files.folders import chunks, list_files
+from question_answering.files.readers import MAX_FILE_MB, Document, read_file
+from question_answering.files.readers.text import clean
 
 _FILE = "documents-1.sqlite"  # one with another schema fails its seal, and is rebuilt
 _READING = 5  # change it when the readers or `terms` do, and every file is read again

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from question_answering.evidence.readers.captions import CAPTION
-from question_answering.evidence.readers.text import DOI, Document, clean, grid_lines, join_lines
+from question_answering.files.readers.captions import CAPTION
+from question_answering.files.readers.text import DOI, Document, clean, grid_lines, join_lines
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _GONE = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from question_answering.errors import ToolError
 from question_answering.evidence.passages import sentence_ends
-from question_answering.evidence.readers import SUFFIXES
+from question_answering.files.readers import SUFFIXES
 
 MAX_FILES = 100_000
 CHUNK_CHARS = 3000

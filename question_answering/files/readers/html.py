@@ -7,10 +7,10 @@ import trafilatura
 from lxml.html import Element, HtmlElement
 
 from question_answering.errors import Unreadable
-from question_answering.evidence.readers.formulas import write_out_formulas
-from question_answering.evidence.readers.markup import holds_data, lines_of, parse, table_lines
-from question_answering.evidence.readers.text import DOI, Document, clean, decode
-from question_answering.evidence.readers.wiki import article_text_of
+from question_answering.files.readers.formulas import write_out_formulas
+from question_answering.files.readers.markup import holds_data, lines_of, parse, table_lines
+from question_answering.files.readers.text import DOI, Document, clean, decode
+from question_answering.files.readers.wiki import article_text_of
 
 MAX_TAGS = 500_000  # each takes far more memory than its bytes
 _OPENING_CHARS = 4000

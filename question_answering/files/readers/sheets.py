@@ -15,7 +15,7 @@ from statistics import fmean
 from typing import Any
 
 from question_answering.errors import Unreadable
-from question_answering.evidence.readers.text import (
+from question_answering.files.readers.text import (
     FIGURE,
     Document,
     clean,

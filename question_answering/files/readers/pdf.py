@@ -11,9 +11,9 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from question_answering.errors import Unreadable
-from question_answering.evidence.readers.pdf_layout import HYPHEN, Box, Row, rows_of
-from question_answering.evidence.readers.pdf_text import page_texts
-from question_answering.evidence.readers.text import DOI, Document, clean
+from question_answering.files.readers.pdf_layout import HYPHEN, Box, Row, rows_of
+from question_answering.files.readers.pdf_text import page_texts
+from question_answering.files.readers.text import DOI, Document, clean
 
 MAX_PAGES = 10_000
 _OPENING_PAGES = 3

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-from question_answering.evidence.readers.pdf_layout import HYPHEN, MARKER, Row
-from question_answering.evidence.readers.pdf_tables import TableReader, blocks
-from question_answering.evidence.readers.text import join_lines
+from question_answering.files.readers.pdf_layout import HYPHEN, MARKER, Row
+from question_answering.files.readers.pdf_tables import TableReader, blocks
+from question_answering.files.readers.text import join_lines
 
 _SENTENCE_END = re.compile(r"[.!?:。][\"'”’)\]]?$")
 _SECTION = re.compile(

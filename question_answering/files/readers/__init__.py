@@ -9,12 +9,12 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from question_answering.errors import OutOfBudget, Stopped, Unreadable
-from question_answering.evidence.readers.captions import with_captions
-from question_answering.evidence.readers.text import Document, clean
 from question_answering.evidence.source import Source
+from question_answering.files.readers.captions import with_captions
+from question_answering.files.readers.text import Document, clean
 
 if TYPE_CHECKING:
-    from question_answering.evidence.readers.sheets import Table
+    from question_answering.files.readers.sheets import Table
 
 __all__ = ["SUFFIXES", "Document", "describe", "read_bytes", "read_file", "read_tables"]
 
@@ -63,7 +63,7 @@ def describe(path: Path, *, max_mb: int = MAX_FILE_MB) -> Document:
 
 def read_tables(path: Path, max_mb: int = MAX_FILE_MB) -> list["Table"]:
     """Every row of a CSV file, or of each sheet of a workbook."""
-    from question_answering.evidence.readers.sheets import tables
+    from question_answering.files.readers.sheets import tables
 
     with explaining(path.name):
         data = load(path, max_mb)
@@ -145,23 +145,23 @@ def _read(
 ) -> Document:
     match kind := kind_of(data, name, content_type):
         case "pdf":
-            from question_answering.evidence.readers import pdf
+            from question_answering.files.readers import pdf
 
             document = pdf.read(data, opening=opening, on_page=on_page or (lambda done, count: None))
         case "html":
-            from question_answering.evidence.readers import html
+            from question_answering.files.readers import html
 
             document = html.read(data, from_web=from_web)
         case "docx" | "pptx":
-            from question_answering.evidence.readers import office
+            from question_answering.files.readers import office
 
             document = office.read_docx(data) if kind == "docx" else office.read_pptx(data)
         case "csv" | "xlsx":
-            from question_answering.evidence.readers import sheets
+            from question_answering.files.readers import sheets
 
             document = sheets.read(data, kind, opening=opening)
         case _:
-            from question_answering.evidence.readers import plain
+            from question_answering.files.readers import plain
 
             document = plain.read_markdown(data) if kind == "markdown" else plain.read_text(data)
     document.parts = {locator: with_captions(text) for locator, text in document.parts.items() if text}

@@ -5,7 +5,7 @@ from html.entities import name2codepoint
 
 from lxml.html import HtmlElement
 
-from question_answering.evidence.readers.text import clean
+from question_answering.files.readers.text import clean
 
 _SIGNS = {"cdot": "·", "leq": "≤", "geq": "≥", "neq": "≠", "approx": "≈", "pm": "±", "infty": "∞"}
 _SIGNS |= {"sqrt": "√", "to": "→", "in": "∈", "ldots": "…", "dots": "…", "cdots": "…", "sim": "~"}

@@ -1,0 +1,1 @@
+"""Every role's fixed prompt, one module for each part of the work."""
