@@ -117,6 +117,7 @@ class AnswerText:
     """The next piece of the answer, already checked. The pieces add up to the result's `output`."""
 
     text: str
+    sources: tuple[Citation, ...] = ()  # those that this piece is the first to cite
     kind: Literal["answer_text"] = "answer_text"
 
 

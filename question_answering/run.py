@@ -35,6 +35,7 @@ class Options:
     share_documents: bool = False  # may text from files go into outside queries?
     workspace: Path | None = None
     approve: Callable[[str], bool] | None = None  # asked before each command; None refuses all
+    attached: Sequence[Path] = ()  # those of the documents that were sent with this very message
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)

@@ -44,6 +44,37 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 
+CURRENCIES = frozenset("$€£₩¥")
+_UNITS = {
+    "points": r"percentage points?|%p|퍼센트 ?포인트",
+    "%": r"%|per ?cent|퍼센트",
+    "km": r"km|kilomet(?:er|re)s?|킬로미터",
+    "mi": r"mi|miles?|마일",
+    "cm": r"cm|centimet(?:er|re)s?",
+    "mm": r"mm|millimet(?:er|re)s?",
+    "m": r"m|met(?:er|re)s?|미터",
+    "ft": r"ft|f[eo]{2}t|피트",
+    "ha": r"ha|hectares?",
+    "acres": r"acres?",
+    "kg": r"kg|kilograms?|킬로그램",
+    "mg": r"mg|milligrams?",
+    "g": r"g|grams?|그램",
+    "t": r"tonnes?|tons?|톤",
+    "lb": r"lbs?",
+    "C": r"°C|degrees Celsius",
+    "F": r"°F|degrees Fahrenheit",
+    "$": r"dollars?|USD|달러",
+    "€": r"euros?|EUR|유로",
+    "₩": r"won|KRW|원",
+    "years": r"years?",
+    "months": r"months?|개월",
+    "days": r"days?",
+    "hours": r"hours?|시간",
+    "minutes": r"minutes?",
+    "seconds": r"seconds?",
+}
+UNIT = re.compile("[ -]?(?:" + "|".join(f"({pattern})" for pattern in _UNITS.values()) + ")(?![a-z])")
+
 
 @dataclass(frozen=True, slots=True)
 class Number:
@@ -89,6 +120,18 @@ def _korean_value(text: str) -> Decimal:
         else:
             pending = Decimal(part.replace(",", ""))
     return total + group + pending
+
+
+def quantities(text: str) -> list[tuple[Decimal, str]]:
+    """Each number with its unit, or "" where it has none that we know."""
+    found: list[tuple[Decimal, str]] = []
+    for number in find_numbers(text):
+        sign, unit = text[: number.start][-1:], UNIT.match(text, number.end)
+        name = list(_UNITS)[unit.lastindex - 1] if unit and unit.lastindex else ""
+        if text[number.start : number.end].lower() != "one":
+            negative = re.search(r"(?:^|[\s(])[-−]$", text[max(number.start - 2, 0) : number.start])
+            found.append((-number.value if negative else number.value, sign if sign in CURRENCIES else name))
+    return found
 
 
 def find_dates(text: str) -> list[Date]:

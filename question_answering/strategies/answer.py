@@ -40,12 +40,14 @@ class Answer:
     status: Status = "answered"
     citations: list[Citation] = field(default_factory=list)
     cited: dict[tuple[Source, str], int] = field(default_factory=dict)
+    _announced: int = 0
 
     def add(self, text: str, gap: str = "") -> None:
         if text:
             piece = gap + text if self.text else text
             self.text += piece
-            self.emit(AnswerText(piece))
+            self.emit(AnswerText(piece, tuple(self.citations[self._announced :])))
+            self._announced = len(self.citations)
 
     def paragraph(self, text: str) -> None:
         self.add(text, "\n\n")

@@ -7,9 +7,8 @@ from langchain_core.tools import BaseTool
 
 from question_answering.asking import Model, Role
 from question_answering.errors import ToolError
-from question_answering.evidence.numbers import find_numbers
+from question_answering.evidence.numbers import CURRENCIES, find_numbers, quantities
 from question_answering.evidence.source import Findings
-from question_answering.evidence.support import CURRENCIES, quantities
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.calculator import NotArithmetic, Value, calculate, plain, show, solve_linear
