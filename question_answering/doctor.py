@@ -1,25 +1,32 @@
 """Tries the model, the sandboxes and each service for real, on this computer."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from question_answering.asking import OneOf, Role
-from question_answering.errors import OutOfBudget, QAError
+from question_answering.contact import contact_in
+from question_answering.errors import OutOfBudget, QAError, ServiceDown
 from question_answering.llm.bound import bind
 from question_answering.llm.catalog import CATALOG
 from question_answering.llm.choosing import default_model
 from question_answering.llm.loading import is_served, load_llm
 from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
+from question_answering.tools.engines import Engines
+from question_answering.tools.http import Refused, Web
 from question_answering.tools.registry import MCP_PREFIX, Entry, entries, load_tools
+from question_answering.tools.wikipedia_search import Wiki
 from question_answering.waiting import result_of, start
 
 SERVICE_SECONDS = 30
 MODEL_SECONDS = 120
+QUICK_SECONDS = 8
+DUCKDUCKGO = "https://duckduckgo.com/"
+_REMEDY = "Check the internet connection, proxy or VPN, or switch it off under Tools."
 # Queries for which a working service has something.
 PROBES = {
     "wikipedia": "Moon",
@@ -49,9 +56,54 @@ def check_all(settings: Settings) -> Iterator[Check]:
     yield _checked("model", partial(_model, settings))
     yield _checked("python sandbox", partial(_sandbox, "python_repl", needed=True))
     yield _checked("terminal sandbox", partial(_sandbox, "sandbox", needed="workspace" in settings.tools))
+    if settings.contact and not contact_in(settings.contact):
+        yield Check("contact", False, "QA_CONTACT must hold an e-mail address, a web address or User:Name.")
     services = [entry for entry in entries(settings) if entry.name in PROBES or entry.setting or entry.extra]
     started = [start(partial(_checked, entry.name, partial(_service, entry, settings))) for entry in services]
     yield from map(result_of, started)
+
+
+def unreachable(tool_names: Iterable[str], settings: Settings) -> list[str]:
+    """What is wrong with these tools' services, and what to do. One light request each, side by side."""
+    probes = _quick_probes(settings)
+    with running(Run(options=Options(fresh=True), deadline=time.monotonic() + QUICK_SECONDS)):
+        started = [
+            start(partial(_fault, probes[name])) for name in dict.fromkeys(tool_names) if name in probes
+        ]
+        return list(dict.fromkeys(filter(None, map(result_of, started))))
+
+
+def _quick_probes(settings: Settings) -> dict[str, Callable[[], object]]:
+    """Wikipedia and web search turn away clients whose connection is fine, so they get a real request."""
+    web = Web(settings)
+    wiki = settings.wikipedia_url.replace("{language}", "en")
+    engines = Engines("text", settings.ddg_backends, settings.ddg_url)
+    addresses = {
+        "news": ("News search", settings.news_url or DUCKDUCKGO),
+        "youtube": ("Video search", settings.youtube_url or DUCKDUCKGO),
+        "arxiv": ("arXiv", settings.arxiv_url),
+        "weather": ("Open-Meteo", settings.weather_url),
+        "google-search": ("Serper", settings.google_url),
+        "searxng": ("SearXNG", settings.searxng_url),
+        "wolfram-alpha": ("Wolfram|Alpha", settings.wolfram_url),
+    }
+    return {
+        "wikipedia": lambda: Wiki(web, wiki).ask("query", meta="siteinfo"),
+        "ddg-search": partial(engines.search, PROBES["ddg-search"]),
+        **{tool: partial(web.reach, name, url) for tool, (name, url) in addresses.items() if url},
+    }
+
+
+def _fault(probe: Callable[[], object]) -> str:
+    try:
+        probe()
+    except OutOfBudget:
+        return f"A service did not answer in time. {_REMEDY}"
+    except ServiceDown as error:
+        return str(error) if isinstance(error, Refused) else f"{error} {_REMEDY}"
+    except QAError as error:
+        return str(error)
+    return ""
 
 
 def _checked(name: str, check: Callable[[], Finding]) -> Check:

@@ -19,6 +19,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 from question_answering.errors import InputError
 
 _ROOT = Path(__file__).resolve().parent.parent
+CHECKOUT = _ROOT if (_ROOT / "pyproject.toml").exists() else None  # None: installed by pip
 _USER_DATA = user_data_path("question-answering", appauthor=False)
 Names = Annotated[tuple[str, ...], NoDecode]
 
@@ -30,7 +31,7 @@ class Settings(BaseSettings):
     model: str | None = None
     model_api_key: SecretStr | None = None
     role_models: dict[str, str] = {}
-    models_dir: Path = _ROOT / "models" if (_ROOT / "pyproject.toml").exists() else _USER_DATA / "models"
+    models_dir: Path = (CHECKOUT or _USER_DATA) / "models"
     ranker: bool = True
     hub_url: str | None = None
     context_tokens: int = Field(default=4096, ge=1024)

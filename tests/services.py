@@ -1,9 +1,11 @@
 """One loopback server that stands in for every outside service, and for the pages that they point to."""
 
 import json
+import re
 import socket
 import struct
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -26,6 +28,7 @@ SERVICES = (
     "geocoding",
 )
 KEY = "KEY-THAT-MUST-STAY-SECRET"
+CONTACT = "ops@example.org"
 FACT = "The Alder lighthouse was built by Maren Voss in 1871."
 
 
@@ -43,6 +46,7 @@ class Seen:
     path: str
     params: dict
     headers: dict
+    time: float = field(default_factory=time.monotonic)
 
 
 ERROR_PAGE = Response("<html><body><h1>Service unavailable</h1></body></html>", 503)
@@ -83,18 +87,22 @@ class Services:
         self.url = url
         self.seen: list[Seen] = []
         self.empty = False
+        self.lets_strangers_in = False  # as Wikipedia does for some clients that give no contact
+        self.arxiv_gap = 0  # seconds between requests; arXiv's own is 3
         self.hits = [("Alder lighthouse", f"{url}/alder", "A lighthouse on the north coast.")]
         self.replies = {"/alder": article("Alder lighthouse", FACT)}
 
     def environment(self):
         addresses = {f"QA_{name.upper()}_URL": f"{self.url}/{name}" for name in SERVICES}
-        return {**addresses, "QA_GOOGLE_API_KEY": KEY, "QA_WOLFRAM_APP_ID": KEY}
+        return {**addresses, "QA_GOOGLE_API_KEY": KEY, "QA_WOLFRAM_APP_ID": KEY, "QA_CONTACT": CONTACT}
 
     def asked(self, path):
         return [seen.params for seen in self.seen if seen.path == path]
 
     def answer(self, seen):
         self.seen.append(seen)
+        if refusal := self._by_the_rules(seen):
+            return refusal
         reply = self.replies.get(seen.path)
         if isinstance(reply, list):
             reply = reply[min(len(self.asked(seen.path)), len(reply)) - 1]
@@ -105,6 +113,21 @@ class Services:
         if reply is None:
             return Response("Not found", 404)
         return reply if isinstance(reply, Response) else Response(reply)
+
+    def _by_the_rules(self, seen):
+        """What Wikimedia and arXiv ask of every client."""
+        ages = [seen.time - earlier.time for earlier in self.seen[:-1] if earlier.path == seen.path]
+        if seen.path == "/wikipedia" or seen.path.endswith("/w/api.php"):
+            named = re.search(r"\w@\w[\w.-]*\.\w|https?://\w|User:\w", seen.headers.get("User-Agent", ""))
+            if not named and not self.lets_strangers_in:
+                return Response("Please respect our robot policy", 403)
+            if sum(age < 60 for age in ages) >= (200 if named else 10):
+                return Response("Too many requests", 429, {"Retry-After": "60"})
+        if seen.path == "/arxiv" and (
+            "Accept" not in seen.headers or any(age < self.arxiv_gap for age in ages)
+        ):
+            return Response("", 406)
+        return None
 
     def _found(self, rows):
         return [] if self.empty else rows

@@ -9,9 +9,11 @@ import logging
 import math
 import re
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
+from html import escape
 from types import SimpleNamespace
 from typing import Any
+from urllib.parse import unquote
 
 from lxml.etree import LxmlError
 
@@ -33,7 +35,7 @@ TIMEOUT = 6
 KEEP = 300
 _NAMES = {"duckduckgo": "DuckDuckGo"}
 _SAFE_SEARCH = {"duckduckgo": {"kp": "1"}, "yahoo": {"vm": "r"}}  # which ddgs leaves out for these
-# ddgs decodes these links before it unwraps them, which cuts an address at its first "&" and lets adverts in.
+# Unwrapped before ddgs sees them, or it would cut an address at its first "&" and let adverts in.
 _WRAPPED_LINK = re.compile(r'//duckduckgo\.com/l/\?uddg=([^&"]+)[^"]*')
 Row = dict[str, str]
 
@@ -52,6 +54,7 @@ class Engines:
         """The rows of the first engine that has any, and what went wrong with those before it."""
         from ddgs.engines import ENGINES
 
+        _keep_addresses()
         known = ENGINES[self.category]
         if not self.backends or set(self.backends) - set(known):
             raise InputError(f"QA_DDG_BACKENDS must name some of: {', '.join(sorted(known))}.")
@@ -85,7 +88,7 @@ class Engines:
                 seconds = min(TIMEOUT, run.seconds_left)
                 engine = kind(timeout=max(math.ceil(seconds), 1))
                 engine.http_client = _Watched(engine.http_client.client, service, self.address, kind.name)
-                engine.pre_process_html = partial(_WRAPPED_LINK.sub, r"\1")
+                engine.pre_process_html = partial(_WRAPPED_LINK.sub, lambda link: escape(unquote(link[1])))
                 search = partial(engine.search, as_words(query), region, "on", timelimit)
                 return [_as_row(row) for row in result_of(start(search), seconds) or []]
         except TimeoutError:
@@ -123,6 +126,14 @@ class _Watched:
             gate_of(self.service, self.address or "").close_for(retry_after(wait))
             raise status_error(name, status)
         return SimpleNamespace(status_code=status, content=content, text=content.decode(errors="replace"))
+
+
+@cache
+def _keep_addresses() -> None:
+    """ddgs decodes every address, and so turns "%20" into "+" and "%23" into "#": another page, or none."""
+    from ddgs.results import BaseResult
+
+    BaseResult._normalizers = {**BaseResult._normalizers, "href": str, "url": str}
 
 
 def _name_of(backend: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from cachetools import TLRUCache
 
+from question_answering.contact import is_wikimedia
 from question_answering.errors import ServiceDown
 from question_answering.run import current_run
 from question_answering.waiting import TICK, pause
@@ -28,6 +29,7 @@ class Service:
     rate: tuple[int, float] | None = None  # at most (requests, in seconds), and one at a time
     rest: float = 0  # how long to stay away after a rate limit that names no time
     refusal: str = ""  # the remedy when it refuses us
+    more: str = ""  # how to be allowed more requests
     explains: tuple[int, ...] = ()  # error statuses whose reply the tool reads itself
 
 
@@ -67,8 +69,8 @@ class Gate:
         if seconds <= 0:
             return
         if moment > give_up:
-            name = self._service.name
-            raise ServiceDown(f"{name} has rate limited us. Try again in {math.ceil(seconds)} seconds.")
+            wait = f"{self._service.name} has rate limited us. Try again in {math.ceil(seconds)} seconds."
+            raise ServiceDown(f"{wait} {self._service.more}".strip())
         pause(seconds)
 
 
@@ -76,7 +78,8 @@ _gates: dict[tuple[Service, str], Gate] = {}
 
 
 def gate_of(service: Service, address: str) -> Gate:
-    return _gates.setdefault((service, address), Gate(service))
+    """Wikimedia counts a client's requests to all of its sites together."""
+    return _gates.setdefault((service, "" if is_wikimedia(address) else address), Gate(service))
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,15 +26,12 @@ from question_answering.evidence.words import (
     terms,
     without_particle,
 )
-from question_answering.tools.http import Web, site_of
-from question_answering.tools.http_manners import Service
+from question_answering.tools.http import Web
 
 MAX_TITLES = 50  # the API's limit for one request
 MAX_TITLE_BYTES = 1500  # so that the address stays under 8 kB in any script
 MAX_WORDS = 12
 HITS = 40
-_WIKIPEDIA = Service("Wikipedia", rate=(180, 60))
-_OWN_WIKI = Service("Wikipedia")
 _COMMAND = re.compile(r"(?i)^(?:please )?(?:explain|describe|define|compare|summari[sz]e|list|find) (?!of )")
 _PAIRING = {"and", "or", "vs", "vs.", "versus"}
 _WORD = re.compile(r"[^\s?!\"“”;|#<>\[\]{}]+")
@@ -70,7 +67,7 @@ class Wiki:
     def __init__(self, web: Web, address: str) -> None:
         self.web = web
         self.address = address
-        self.service = _WIKIPEDIA if site_of(address).endswith(".wikipedia.org") else _OWN_WIKI
+        self.service = web.wiki_service(address)
 
     def ask(self, action: str, **params: Any) -> dict[str, Any]:
         def read(body: bytes) -> dict[str, Any]:

@@ -55,6 +55,15 @@ def test_a_wrapped_link_keeps_its_whole_address(services, use):
     assert use("ddg-search", "beacons").sources[0].url == url
 
 
+@pytest.mark.parametrize("backend", ["duckduckgo", "yahoo"])
+def test_an_address_is_fetched_as_the_engine_gave_it(services, use, monkeypatch, backend):
+    monkeypatch.setenv("QA_DDG_BACKENDS", backend)
+    services.replies["/C# guide+notes"] = services.replies["/alder"]
+    services.hits = [("Alder", f"{services.url}/C%23%20guide+notes", "")]
+    (source,) = use("ddg-search", "beacons").sources
+    assert (source.url, source.extent) == (services.hits[0][1], "full")
+
+
 def test_a_query_reaches_no_log(services, use, caplog):
     with caplog.at_level(logging.INFO):
         assert use("ddg-search", "confidential")
