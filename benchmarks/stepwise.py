@@ -6,7 +6,8 @@ It has the same instruction and three examples as `llm-math`, so the gap between
 import re
 
 from question_answering.asking import Model
-from question_answering.tools.llm_math import MAX_TOKENS, SOLVER
+from question_answering.prompts.tools import SOLVER
+from question_answering.tools.math.steps import MAX_TOKENS
 
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 

@@ -32,7 +32,7 @@ PROBES = {
     "wikipedia": "Moon",
     "ddg-search": "how tides work",
     "news": "economy",
-    "arxiv": "papers on graphene",
+    "arxiv": "graphene",
     "youtube": "how tides work",
     "weather": "Paris",
     "google-search": "how tides work",

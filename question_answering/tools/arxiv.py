@@ -2,22 +2,26 @@
 
 import re
 from dataclasses import replace
+from datetime import date
+from typing import Literal
 from urllib.parse import urljoin
 
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Role
 from question_answering.errors import OutOfBudget, ToolError
 from question_answering.evidence.source import Findings, Source
-from question_answering.evidence.words import keywords, language_of, plain, terms
+from question_answering.evidence.words import keywords, language_of, mentions, plain, terms
+from question_answering.messages import say
+from question_answering.prompts.tools import PAPER_LINE
 from question_answering.run import current_run
 from question_answering.settings import Settings
+from question_answering.tools.arguments import checked_count, is_given, request_text
 from question_answering.tools.arxiv_api import Arxiv, Paper, Topic, has_id, terms_of
-from question_answering.tools.english import in_english, model_knows
+from question_answering.tools.dates.periods import UNKNOWN, Period, When, period_of
+from question_answering.tools.english import checked_english, model_knows
 from question_answering.tools.http import Web
 from question_answering.tools.pages import read_url, today
-from question_answering.tools.periods import period_in
-from question_answering.tools.reports import MAX_COUNT, count_in, inline
+from question_answering.tools.reports import MAX_COUNT, inline
 from question_answering.traits import Traits, make_tool
 
 LISTED = 5
@@ -26,100 +30,118 @@ READ_WHOLE = 2
 _NEW_ID = r"(?<![\d.])(?:0[7-9]|[1-4]\d)(?:0[1-9]|1[0-2])\.\d{4,5}"
 _OLD_ID = r"(?:[a-z]+-[a-z]+|math|cs|physics|nlin)(?:\.[A-Z]{2})?/\d{7}"
 _ID = re.compile(rf"(?:\S*arxiv\.org/\w+/|(?i:arxiv:))?((?:{_NEW_ID}|{_OLD_ID})(?:v\d+)?)(?!\d)(?:\.pdf)?")
-_PAPERS = "papers|preprints|articles|studies|publications|literature"
-_LISTING = re.compile(
-    rf"(?i)^(?!(?:what|how|why) (?:do|did|does)\b|according).*\b(?:{_PAPERS})\b"
-    r"|\b(?:find|recommend|search|suggest)\b|논문.*(?:찾아|추천|목록|있[어나을])"
-)
-_NEWEST = r"latest|newest|recent(?:ly)?|최신|최근"
-_OF_PAPERS = re.compile(
-    rf"(?i)\b(?:{_PAPERS}|{_NEWEST}|paper|preprint|arxiv|published|submitted|written|summar(?:y|i[sz]e)|tl;?dr"
-    r"|abstracts|titles|authors|links|dates)\b|arxiv\w*|논문\w*|요약\w*|초록\w*|최근\w*"
-)
-_ASKING = re.compile(
-    r"(?i)\b(?:find|list|show|give|get|fetch|look|recommend|suggest|need|want|looking|related|regarding|research"
-    r"|good|best|top|say|says|according|abstract|read|title|author|wrote|date|link(?= to))\b"
-    r"|(?:^|\b(?:please|you) )search\b|\bsearch (?=for|arxiv|on)"
-)
-# Here a word that elsewhere only asks is part of the topic: "on top quarks".
-_SUBJECT = re.compile(r"(?i)(\b(?:on|about) (?!arxiv).*?(?=[,.;?]| and (?:give|list|show)\b|$))")
-_EXCLUDED = re.compile(
-    r"(?i)\b(?:but not|not about|excluding|except) ([^,.;?]+)|\b([a-z][a-z0-9-]*)[은는을를]? (?:제외|빼고)\w*"
-)
-_AUTHOR = re.compile(r"\bby ((?:[A-Z][\w.'-]* ){1,2}[A-Z][\w'-]+)")
-_TITLE = re.compile(r"[\"“]([^\"“”]{4,200})[\"”]")
-PAPER_LINE = Role(
-    "paper-line", "이 논문 초록의 핵심을 한국어 한 문장으로 쓰세요. 초록에 없는 내용은 쓰지 마세요."
-)
+_QUOTED = re.compile(r"[\"“]([^\"“”]{4,200})[\"”]")
+_FOUNDED = date(1991, 1, 1)
 TRAITS = Traits(
-    takes_request=True,
-    examples=("Find papers on protein folding", "Any recent preprints about dark matter?"),
-    topic=r"\b(?:arxiv|papers?|preprints?|publications?|literature|related work|research|studies|survey|"
-    rf"state of the art)\b|논문|선행 ?연구|{_NEW_ID}",
-    cue=rf"(?i)\barxiv\.org/|\barxiv:|\b(?:on|from|search) arxiv\b|arxiv ?(?:papers?|논문|에서)"
-    rf"|{_NEW_ID}v\d|(?<![\d$.,])[12]\d(?:0[1-9]|1[0-2])\.\d{{5}}(?![\d ]*[-+*/\d])|{_OLD_ID}",
+    examples=(
+        "Find papers on protein folding",
+        "Any recent preprints about dark matter?",
+        "I need related work on tokenizers for my thesis",
+        "강화학습 로봇 제어 논문 찾아줘",
+    ),
+    argument_examples=(
+        (
+            "Four papers by Ada Lind on soft robots but not grippers, 2019 to March 2022",
+            '{"topic": "soft robots", "count": 4, "author": "Ada Lind", "without": "grippers", '
+            '"since": "2019", "until": "2022-03"}',
+        ),
+        (
+            "최근 6개월 태양 전지 효율 논문 두 편 찾아줘",
+            '{"topic": "solar cell efficiency", "count": 2, "since": "6 months ago"}',
+        ),
+        ("Which optimiser does 1904.01234 use?", '{"topic": "1904.01234 optimiser", "want": "answer"}'),
+        ("What's the newest work on dark matter halos?", '{"topic": "dark matter halos", "want": "newest"}'),
+    ),
+    cue=rf"(?i)\barxiv\.org/|\barxiv:|{_NEW_ID}v\d"
+    rf"|(?<![\d$.,])[12]\d(?:0[1-9]|1[0-2])\.\d{{5}}(?![\d ]*[-+*/\d])|{_OLD_ID}",
 )
 
 
 def build(settings: Settings) -> list[BaseTool]:
     api = Arxiv(Web(settings), settings.arxiv_url)
 
-    def arxiv(query: str) -> Findings:
-        """Research papers, by topic or arXiv id."""
-        ids = [re.sub(r"\.[A-Z]{2}/", "/", found) for found in dict.fromkeys(_ID.findall(query))]
-        return _by_ids(api, query, ids[:MAX_COUNT]) if ids else _by_topic(api, query)
+    def arxiv(
+        topic: str,
+        count: int = 0,
+        author: str = "",
+        without: str = "",
+        since: When = "",
+        until: When = "",
+        want: Literal["list", "newest", "answer"] = "list",
+    ) -> Findings:
+        """Research papers, by topic or arXiv id.
+
+        The topic is in English.
+        """
+        request = request_text()
+        words = " ".join(_ID.sub(" ", topic).split())
+        # Ids are read from the request, since a model may miscopy one or recall a wrong one.
+        if ids := _ids_in(request or topic):
+            return _by_ids(api, ids, (words or _ID.sub(" ", request)) if want == "answer" else "")
+        title = next((title for title in _QUOTED.findall(request or topic) if mentions(words, title)), "")
+        words, notes = checked_english(words, "arXiv") if words and not title else (words, [])
+        if language_of(request) == "en" and request and author and not mentions(request, author.split()[-1]):
+            author = ""
+        search = Topic(words, title, author, _submitted(since, until), want == "newest", without)
+        if want == "answer":
+            papers, problems = _search(api, search, ABSTRACTS)
+            return _read(api, papers, words, 1, notes + problems)
+        return _by_topic(api, search, checked_count(count, topic), notes)
 
     return [make_tool("arxiv", arxiv, TRAITS)]
 
 
-def _topic_words(request: str) -> str:
-    parts = _SUBJECT.split(request)
-    parts[::2] = [_ASKING.sub(" ", part) for part in parts[::2]]
-    return _OF_PAPERS.sub(" ", " ".join(parts))
+def _ids_in(text: str) -> list[str]:
+    return [re.sub(r"\.[A-Z]{2}/", "/", found) for found in dict.fromkeys(_ID.findall(text))][:MAX_COUNT]
 
 
-def _by_ids(api: Arxiv, query: str, ids: list[str]) -> Findings:
+def _submitted(since: When, until: When) -> Period | None:
+    """A year that the request does not hold is no limit: a model takes "recent" for the year of its training."""
+    start, end = (
+        None
+        if when in ("", UNKNOWN) or (when[:4].isdigit() and not is_given(int(when[:4])))
+        else period_of(when, today(), "past")
+        for when in (since, until)
+    )
+    if not (start or end):
+        return None
+    return Period(start.first if start else _FOUNDED, end.last if end else today())
+
+
+def _by_ids(api: Arxiv, ids: list[str], question: str) -> Findings:
     papers = api.by_ids(ids)
-    notes = [f"arXiv has no paper {id_}." for id_ in ids if not any(has_id(paper, id_) for paper in papers)]
-    question = _topic_words(_ID.sub(" ", query))
+    missing = [id_ for id_ in ids if not any(has_id(paper, id_) for paper in papers)]
+    notes = [say("arXiv has no paper {id}.", id=id_) for id_ in missing]
     if not keywords(question):
-        return _listed(papers, query, notes, whole_abstracts=True)
+        return _listed(papers, notes, whole_abstracts=True)
     return _read(api, papers, question, READ_WHOLE, notes)
 
 
-def _by_topic(api: Arxiv, query: str) -> Findings:
-    period = period_in(query, today())
-    count, text = count_in(query.replace(period.words, " ") if period else query, f"{_PAPERS}|paper")
-    title, author, excluded = _TITLE.search(text), _AUTHOR.search(text), _EXCLUDED.search(text)
-    listing = bool(count or _LISTING.search(query))
-    text = _topic_words(_EXCLUDED.sub(" ", _AUTHOR.sub(" ", text)))
-    words, notes = (text, []) if title else in_english(text, "arXiv")
-    newest = bool(re.search(_NEWEST, query, re.IGNORECASE)) and not period
-    without = _topic_words(excluded[1] or excluded[2]) if excluded and not title else ""
-    topic = Topic(words, title[1] if title else "", author[1] if author else "", period, newest, without)
-    wanted = min(count or LISTED, MAX_COUNT) if listing else ABSTRACTS
-    papers, problems = api.search(topic, wanted)
+def _search(api: Arxiv, topic: Topic, count: int) -> tuple[list[Paper], list[str]]:
+    papers, notes = api.search(topic, count)
     papers.sort(key=lambda paper: plain(paper.title) != plain(topic.title))
-    papers, notes = papers[:wanted], notes + problems
-    if not listing:
-        return _read(api, papers, words, 1, notes)
-    korean = language_of(query) == "ko"
-    if period:
-        notes.append(f"{'최초 제출일' if korean else 'First submitted'}: {period.first} – {period.last}.")
+    if period := topic.period:
+        notes.append(say("First submitted: {first} – {last}.", first=period.first, last=period.last))
+    if topic.without:
+        notes.append(say("Left out papers about: {topic}.", topic=topic.without))
+    return papers[:count], notes
+
+
+def _by_topic(api: Arxiv, topic: Topic, count: int | None, notes: list[str]) -> Findings:
+    papers, more = _search(api, topic, min(count or LISTED, MAX_COUNT))
     if count and 0 < len(papers) < count:
-        fewer = "요청하신 {1}편 중 {0}편만 찾았습니다." if korean else "Found only {} of the {} asked for."
-        notes.append(
-            fewer.format(len(papers), count)
+        more.append(
+            say("Found only {found} of the {count} asked for.", found=len(papers), count=count)
             if len(papers) < MAX_COUNT
-            else f"A list holds at most {MAX_COUNT}."
+            else say("A list holds at most {count}.", count=MAX_COUNT)
         )
-    return _listed(papers, query, notes, whole_abstracts=False)
+    return _listed(papers, notes + more, whole_abstracts=False)
 
 
-def _listed(papers: list[Paper], query: str, notes: list[str], *, whole_abstracts: bool) -> Findings:
+def _listed(papers: list[Paper], notes: list[str], *, whole_abstracts: bool) -> Findings:
     if not papers:
         return Findings(notes=tuple(notes))
-    korean = language_of(query) == "ko"
+    korean = current_run().language == "ko"
     lines = []
     for number, paper in enumerate(papers, 1):
         authors = ", ".join(paper.authors[:3]) + (" et al." if len(paper.authors) > 3 else "")
@@ -130,11 +152,10 @@ def _listed(papers: list[Paper], query: str, notes: list[str], *, whole_abstract
 
 
 def _gist(paper: Paper) -> str:
-    """The sentence in which the authors say what they did, or else the first."""
+    """The abstract's sentence that has most of the title's words."""
+    title = set(terms(paper.title))
     sentences = re.split(r"(?<=[.!?]) (?=[A-Z])", paper.abstract)
-    return next(
-        (text for text in sentences if re.search(r"(?i)\bwe\b|\bthis (paper|work)\b", text)), sentences[0]
-    )
+    return max(sentences, key=lambda sentence: len(title.intersection(terms(sentence))))
 
 
 def _korean_line(paper: Paper) -> str:
@@ -162,7 +183,7 @@ def _read(api: Arxiv, papers: list[Paper], question: str, most: int, notes: list
         try:
             pages = read_url(api.web, urljoin(api.address, f"/pdf/{paper.id}"), timeout=20)
         except ToolError as error:
-            notes.append(f"Only the abstract of {paper.id} was read. {error}")
+            notes.append(say("Only the abstract of {id} was read. {cause}", id=paper.id, cause=error))
         else:
             sources += [
                 replace(abstract, text=page.text, locator=page.locator, extent="full") for page in pages

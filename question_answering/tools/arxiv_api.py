@@ -8,9 +8,10 @@ from lxml import etree
 
 from question_answering.errors import ServiceDown, ToolError
 from question_answering.evidence.words import keywords, terms
+from question_answering.messages import say
+from question_answering.tools.dates.periods import Period
 from question_answering.tools.http import Web
 from question_answering.tools.http_manners import Service
-from question_answering.tools.periods import Period
 
 ARXIV = Service("arXiv", timeout=15, rate=(1, 3), rest=60, explains=(400,))
 MAX_WORDS = 8
@@ -57,7 +58,7 @@ class Arxiv:
         if topic.title:
             return self._matching([f'all:"{_bare(topic.title)}"', *limits], topic, count, newest=False), []
         if not each and not topic.author:
-            raise ToolError("Name a topic, an author or an arXiv id.")
+            raise ToolError(say("Name a topic, an author or an arXiv id."))
         papers = self._matching([*each, *limits], topic, count, newest=topic.newest)
         if len(papers) >= count or len(words) < 3:
             return papers, []

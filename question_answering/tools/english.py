@@ -2,19 +2,14 @@
 
 import re
 
-from question_answering.asking import Lines, Role
+from question_answering.asking import Lines
 from question_answering.errors import ToolError
-from question_answering.evidence.words import keywords, language_of
+from question_answering.evidence.words import keywords, language_of, mentions
+from question_answering.messages import say
+from question_answering.prompts.tools import SEARCH_WORDS
 from question_answering.run import current_run
+from question_answering.tools.arguments import request_text
 
-SEARCH_WORDS = Role(
-    "search-words",
-    "Turn the text into a short English search query. Leave out words that only ask.",
-    (
-        ("태양 전지 효율을 높이는 방법 알려줘", "solar cell efficiency"),
-        ("금의 녹는점은 몇 도야?", "melting point of gold"),
-    ),
-)
 _ENGLISH_LINE = Lines((r"[A-Za-z0-9][A-Za-z0-9 ,.+*/%()'-]{1,120}",))
 
 
@@ -32,5 +27,27 @@ def in_english(text: str, service: str) -> tuple[str, list[str]]:
     else:
         query = " ".join(re.findall(r"[A-Za-z][A-Za-z0-9-]+", " ".join(keywords(text))))
     if not query:
-        raise ToolError(f"{service} needs English, and this model cannot translate. Ask in English.")
-    return query, [f"{service} 검색어: {query}" if language == "ko" else f"Asked {service} for: {query}"]
+        raise _untranslated(service)
+    return query, [_asked(service, query)]
+
+
+def checked_english(argument: str, service: str) -> tuple[str, list[str]]:
+    """The same for what the model wrote. One that cannot read the request made up all but what it copied."""
+    request = request_text()
+    if (language := language_of(request)) == "en" or language_of(argument) != "en":
+        return in_english(argument, service)
+    if not model_knows(language):
+        argument = " ".join(word for word in argument.split() if mentions(request, word))
+        if not argument:
+            raise _untranslated(service)
+    return argument, [_asked(service, argument)]
+
+
+def _asked(service: str, query: str) -> str:
+    return say("Asked {service} for: {query}", service=service, query=query)
+
+
+def _untranslated(service: str) -> ToolError:
+    return ToolError(
+        say("{service} needs English, and this model cannot translate. Ask in English.", service=service)
+    )

@@ -14,9 +14,10 @@ from question_answering.errors import OutOfBudget, ToolError
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import language_of
 from question_answering.files.readers import read_bytes
+from question_answering.messages import say
+from question_answering.request import Task
 from question_answering.run import current_run
 from question_answering.tools.http import Web, site_of
-from question_answering.tools.periods import period_in, with_dates
 from question_answering.waiting import result_of, start
 
 PAGES = 3
@@ -24,10 +25,6 @@ MAX_TRIED = 6
 PAGE_SECONDS = 6
 ALL_PAGES_SECONDS = 12
 _REGIONS = {"ko": "kr", "ja": "jp"}
-_CHANGING = re.compile(
-    r"\b(prices?|costs?|rates?|stock|latest|newest|current(ly)?|now|today|score)\b|가격|요금|시세|환율|주가|최신|현재|지금|오늘",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,12 +68,10 @@ def today() -> date:
 
 def search_and_read(web: Web, query: str, search: Callable[[str], tuple[list[Hit], list[str]]]) -> Findings:
     """`search` returns the hits for a query, and notes."""
-    dated, date_notes = with_dates(query, today())
-    hits, notes = search(dated)
-    period = period_in(query, today())
-    changing = bool(_CHANGING.search(query) or (period and period.last >= today()))
-    found = read_hits(web, hits, changing=changing)
-    return replace(found, notes=(*date_notes, *notes, *found.notes))
+    hits, notes = search(query)
+    request = current_run().request
+    found = read_hits(web, hits, changing=request is not None and request.task is Task.FETCH)
+    return replace(found, notes=(*notes, *found.notes))
 
 
 def read_url(web: Web, url: str, timeout: float) -> list[Source]:
@@ -89,7 +84,7 @@ def read_url(web: Web, url: str, timeout: float) -> list[Source]:
 
 def partly_read(sources: Iterable[Source]) -> list[str]:
     sites = dict.fromkeys(site_of(source.url) for source in sources if source.extent == "opening")
-    return [f"{site} is behind a paywall: only its opening could be read." for site in sites]
+    return [say("{site} is behind a paywall: only its opening could be read.", site=site) for site in sites]
 
 
 def read_hits(web: Web, hits: list[Hit], *, changing: bool) -> Findings:
@@ -109,12 +104,20 @@ def read_hits(web: Web, hits: list[Hit], *, changing: bool) -> Findings:
             page = result_of(future, end - time.monotonic())
         except (ToolError, TimeoutError, OutOfBudget) as error:
             notes.append(
-                str(error) if isinstance(error, ToolError) else f"{site_of(hit.url)} was too slow: not read."
+                str(error)
+                if isinstance(error, ToolError)
+                else say("{site} was too slow: not read.", site=site_of(hit.url))
             )
             unread.append(hit)
             continue
         if original := next((other for other in pages if _same_story(page, other)), None):
-            notes.append(f"{site_of(hit.url)} repeats {site_of(original[0].url)}: counted as one source.")
+            notes.append(
+                say(
+                    "{site} repeats {other}: counted as one source.",
+                    site=site_of(hit.url),
+                    other=site_of(original[0].url),
+                )
+            )
         else:
             pages.append([_with_details(source, hit) for source in page])
     sources = [source for page in pages for source in page]

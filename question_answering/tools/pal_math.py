@@ -5,36 +5,15 @@ import re
 
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Role
 from question_answering.errors import ToolError
 from question_answering.evidence.source import Findings
+from question_answering.prompts.tools import PROGRAMMER
 from question_answering.run import current_run
 from question_answering.settings import Settings
-from question_answering.tools.calculator import calculate, show
-from question_answering.tools.llm_math import in_one_unit, parse
+from question_answering.tools.math.calculator import calculate, show
+from question_answering.tools.math.expressions import in_one_unit, parse
 from question_answering.tools.python_repl import run_python, transcript, unfenced
 from question_answering.traits import Traits, make_tool
-
-PROGRAMMER = Role(
-    "programmer",
-    "Solve the problem with a short Python program that ends by setting `answer`. Write only code.",
-    (
-        (
-            "A florist has 9 buckets of 14 tulips and throws 6 away. She sells the rest in bunches of 8. "
-            "How many bunches is that?",
-            "buckets = 9\ntulips_per_bucket = 14\ntulips = buckets * tulips_per_bucket\n"
-            "tulips_left = tulips - 6\nanswer = tulips_left / 8",
-        ),
-        (
-            "A coat costs $160. It is 15% off, and delivery adds $7. What does Omar pay?",
-            "price = 160\ndiscount = price * 15 / 100\ndelivery = 7\nanswer = price - discount + delivery",
-        ),
-        (
-            "How many numbers from 1 to 300 are divisible by 7 but not by 2?",
-            "numbers = [n for n in range(1, 301) if n % 7 == 0 and n % 2 != 0]\nanswer = len(numbers)",
-        ),
-    ),
-)
 
 
 def build(settings: Settings) -> list[BaseTool]:
@@ -52,6 +31,7 @@ def build(settings: Settings) -> list[BaseTool]:
     examples = (
         "How many three-digit numbers have digits that add up to 9?",
         "A pump moves 35 litres a minute. How long to fill 910 litres?",
+        "1부터 200까지 3의 배수를 모두 더하면?",
     )
     return [
         make_tool(

@@ -8,6 +8,7 @@ from langchain_core.tools import BaseTool
 
 from question_answering.errors import ToolError
 from question_answering.evidence.source import Findings
+from question_answering.messages import say
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.traits import Traits, make_tool
@@ -16,6 +17,9 @@ MAX_SECONDS = 5.0
 MAX_MEMORY_MB = 128
 MAX_PRINTED_BYTES = 1_000_000
 MAX_SHOWN_CHARS = 4000
+MODULES = (
+    "math, statistics, decimal, random, re, json, csv, datetime, itertools, collections, functools, hashlib"
+)
 
 
 def build(settings: Settings) -> list[BaseTool]:
@@ -24,20 +28,35 @@ def build(settings: Settings) -> list[BaseTool]:
         code = unfenced(code)
         output = run_python(code)
         if not output:
-            return Findings(notes=("The program ran, but printed nothing.",))
-        cut = f"Only the first {MAX_SHOWN_CHARS:,} of {len(output):,} characters are shown."
+            return Findings(notes=(say("The program ran, but printed nothing."),))
+        cut = say(
+            "Only the first {shown} of {all} characters are shown.",
+            shown=f"{MAX_SHOWN_CHARS:,}",
+            all=f"{len(output):,}",
+        )
         return transcript(code, output[:MAX_SHOWN_CHARS], (cut,) if len(output) > MAX_SHOWN_CHARS else ())
 
     traits = Traits(
         outside=False,
-        topic=r"\b(?:python|code|script|program|snippet|regex|execute|simulate|sort|reverse)\b|\bprint\(|파이썬|코드",
-        examples=("Run this Python: print(sorted('banana'))", "Use code to list the primes below 60"),
+        examples=(
+            "Run this Python: print(sorted('banana'))",
+            "Use code to list the primes below 60",
+            "simulate 1000 dice rolls",
+            "파이썬으로 이 문자열을 뒤집어줘",
+        ),
         argument_examples=(
             ("Reverse the word 'garden' in Python", """{"code": "print('garden'[::-1])"}"""),
-            ("Add up the odd numbers below 40", '{"code": "print(sum(n for n in range(40) if n % 2))"}'),
+            ("40보다 작은 홀수를 코드로 다 더해줘", '{"code": "print(sum(n for n in range(40) if n % 2))"}'),
+            (
+                "Use code for the median of 8, 3, 5",
+                r'{"code": "import statistics\nprint(statistics.median([8, 3, 5]))"}',
+            ),
         ),
     )
-    return [make_tool("python_repl", python_repl, traits)]
+    tool = make_tool("python_repl", python_repl, traits)
+    # A small model forgets to escape a double quote, which ends the JSON string that holds its program.
+    tool.description += f"\n\nIt can import only {MODULES}. Write strings in single quotes."
+    return [tool]
 
 
 def transcript(code: str, output: str, notes: tuple[str, ...] = ()) -> Findings:
@@ -94,7 +113,7 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, NameError) and "'input'" in message:
         return f"{message}. Nobody can type into it: put the values in the code."
     if isinstance(error, ImportError | PermissionError):
-        return f"{message}. The sandbox has no files or network, and only basic modules such as math and re."
+        return f"{message}. The sandbox has no files or network, and can import only {MODULES}."
     return message
 
 

@@ -1,7 +1,6 @@
 """Wolfram|Alpha's Full Results API. Its reading of the question stays with its answer."""
 
 import json
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,8 +10,9 @@ from langchain_core.tools import BaseTool
 
 from question_answering.errors import ServiceDown
 from question_answering.evidence.source import Findings, Source
+from question_answering.messages import say
 from question_answering.settings import Settings
-from question_answering.tools.english import in_english
+from question_answering.tools.english import checked_english
 from question_answering.tools.http import Web
 from question_answering.tools.http_manners import Service
 from question_answering.tools.pages import today
@@ -21,18 +21,12 @@ from question_answering.traits import Traits, make_tool
 
 NAME = "Wolfram|Alpha"
 WOLFRAM = Service(NAME, timeout=15, keep=300, refusal="Check QA_WOLFRAM_APP_ID.")
-_NAMES_IT = (
-    r"(?i)\b(?:(?:ask|use|using|with|via|according to) )?wolfram(?:[ |]?alpha)?\b(?: (?:to|for)\b)?[:,]?"
-)
 TRAITS = Traits(
-    takes_request=True,
-    examples=("Convert 12 knots to km/h", "density of copper", "Integrate x^2 sin x"),
-    topic=r"\b(?:convert|integra\w+|derivative|differentiate|solve|limit of|matrix|eigen\w+|factori[sz]e|series|constant|"
-    r"density|(?:boiling|melting) point|mass of|half-life|wavelength|speed of|distance|calories)\b"
-    r"|\b(?:in|to|into|many) (?:square |cubic )?"
-    r"(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re)|joule|watt)s?|km|kg|"
-    r"miles|feet|inches|ounces|gallons|cups|acres|celsius|fahrenheit|kelvin|mph|psi|light.years)\b|적분|미분|환산|밀도|방정식",
-    cue=r"(?i)\bwolfram[ |]?alpha\b|\b(?:ask|use) wolfram\b",
+    examples=("Convert 12 knots to km/h", "density of copper", "Integrate x^2 sin x", "에탄올의 끓는점은?"),
+    argument_examples=(
+        ("Ask Wolfram how many pints go into 3.5 litres", '{"query": "3.5 litres in pints"}'),
+        ("x^3 ln x를 미분해줘", '{"query": "derivative of x^3 ln x"}'),
+    ),
 )
 
 
@@ -41,8 +35,11 @@ def build(settings: Settings) -> list[BaseTool]:
     key = settings.wolfram_app_id.get_secret_value().strip() if settings.wolfram_app_id else ""
 
     def wolfram_alpha(query: str) -> Findings:
-        """Unit conversions, physical constants, science data, calculus."""
-        asked, notes = in_english(re.sub(_NAMES_IT, "", query).strip() or query, NAME)
+        """Unit conversions, physical constants, science data, calculus.
+
+        The query is in English.
+        """
+        asked, notes = checked_english(query, NAME)
         params = {"appid": key, "input": asked[:400], "format": "plaintext", "output": "json"}
         pods = web.call(WOLFRAM, settings.wolfram_url, partial(_pods, key=key), params)
         reading = next((pod["text"] for pod in pods if pod["id"] == "Input"), asked)
@@ -50,7 +47,7 @@ def build(settings: Settings) -> list[BaseTool]:
             (pod for pod in pods if pod["id"] != "Input"), key=lambda pod: not pod.get("primary")
         )
         if not results:
-            return Findings(notes=(*notes, f"{NAME} has no answer for “{asked}”."))
+            return Findings(notes=(*notes, say("Wolfram|Alpha has no answer for “{query}”.", query=asked)))
         source = Source(
             f"{NAME}: {reading}",
             f"https://www.wolframalpha.com/input?{urlencode({'i': asked})}",
@@ -58,7 +55,9 @@ def build(settings: Settings) -> list[BaseTool]:
             retrieved=today().isoformat(),
         )
         if not results[0].get("primary"):  # a page of facts, to be read like any other
-            return Findings((source,), notes=(*notes, f"{NAME} read this as “{reading}”."))
+            return Findings(
+                (source,), notes=(*notes, say("Wolfram|Alpha read this as “{reading}”.", reading=reading))
+            )
         value = results[0]["text"]
         result = f"{reading} = {value}"
         return Findings(

@@ -11,6 +11,7 @@ from question_answering.errors import InputError, ToolError, Unreadable
 from question_answering.evidence.source import Findings, Source
 from question_answering.files.readers import explaining
 from question_answering.files.readers.text import decode
+from question_answering.messages import say
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools import sandbox
@@ -32,32 +33,40 @@ def build(settings: Settings) -> list[BaseTool]:
     return tools if sandbox.probe() else [make_tool("terminal", terminal, _TERMINAL), *tools]
 
 
-_FILE_NAME = r"\w\.(?:py|txt|html?|js|json|sh|md|css|csv|log)\b"
 _TERMINAL = Traits(
-    topic=r"\b(?:terminal|shell|bash|command|workspace|run|execute|ls)\b|터미널|실행",
     outside=False,
-    examples=("Run count.py in the terminal", "List the files in the workspace"),
+    examples=(
+        "Run count.py in the terminal",
+        "List the files in the workspace",
+        "방금 만든 스크립트 실행해줘",
+    ),
     argument_examples=(
         ("Run count.py", '{"command": "python3 count.py"}'),
-        ("Which files are there?", '{"command": "ls -l"}'),
+        ("작업 폴더에 어떤 파일이 있어?", '{"command": "ls -l"}'),
     ),
 )
 _SAVE_FILE = Traits(
-    topic=r"\bsave\b|\b(?:write|create|make|build|put)\b.{0,60}\b(?:file|script|web ?page|html)\b|저장",
     outside=False,
-    examples=("Write a script that prints squares and save it", "Make a web page with a greeting"),
+    examples=(
+        "Write a script that prints squares and save it",
+        "Make a web page with a greeting",
+        "이 목록을 todo.txt로 저장해줘",
+    ),
     argument_examples=(
         (
             "Save a script that prints squares",
             r'{"path": "squares.py", "text": "for n in range(5):\n    print(n * n)\n"}',
         ),
+        ("우유, 달걀을 장보기.txt로 저장해줘", r'{"path": "장보기.txt", "text": "우유\n달걀\n"}'),
     ),
 )
 _READ_FILE = Traits(
-    topic=rf"{_FILE_NAME}|\byou (?:just )?(?:saved|wrote|made|created)\b",
     outside=False,
-    examples=("Show me the file you saved", "What is in squares.py?"),
-    argument_examples=(("What is in squares.py?", '{"path": "squares.py"}'),),
+    examples=("Show me the file you saved", "What is in squares.py?", "아까 저장한 파일 열어줘"),
+    argument_examples=(
+        ("What is in squares.py?", '{"path": "squares.py"}'),
+        ("장보기.txt 내용 보여줘", '{"path": "장보기.txt"}'),
+    ),
 )
 
 
@@ -86,7 +95,8 @@ def save_file(path: str, text: str) -> Findings:
     with _inside(path) as file:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
-    return Findings(value=path, report=f"{'Replaced' if replaces else 'Saved'} {path} ({len(data):,} bytes).")
+    wording = "Replaced {path} ({size} bytes)." if replaces else "Saved {path} ({size} bytes)."
+    return Findings(value=path, report=say(wording, path=path, size=f"{len(data):,}"))
 
 
 def read_file(path: str) -> Findings:

@@ -6,38 +6,41 @@ from langchain_core.tools import BaseTool
 
 from question_answering.evidence.source import Findings, Source
 from question_answering.settings import Settings
+from question_answering.tools.arguments import checked_count
 from question_answering.tools.engines import Engines, Row
 from question_answering.tools.http import site_of
 from question_answering.tools.pages import iso_date, today
-from question_answering.tools.reports import count_in, inline
+from question_answering.tools.reports import MAX_COUNT, inline
 from question_answering.traits import Traits, make_tool
 
 VIDEOS = 5
-_UNITS = r"(?:youtube )?(?:videos?|clips?|tutorials?|lectures?)"
-_ASKING = re.compile(
-    r"(?i)^(?:(?:(?:please|can|could|you|i|i'd|want|need|would|like|to|are|is)\s+)*"
-    r"(?:find|show|give|get(?= me)|recommend|watch|any|there)(?: me)?\s+(?:(?:an?|any|some|good)\s+)*)?"
-    rf"(?:{_UNITS} (?:about|on|of|for|that|explaining|showing)\b)?"
-    r"|\b(?:on |from )?youtube\b|유튜브(?:에서)?|(?:찾아|보여|추천해) ?(?:줘|주세요)"
-)
 TRAITS = Traits(
-    takes_request=True,
-    examples=("Find a video on folding dumplings", "I'd like to watch a lecture about black holes"),
-    topic=r"\b(?:youtube|videos?|clips?|trailers?|watch|footage|lectures?|tutorials?|highlights|vlogs?)\b|유튜브|영상|예고편",
-    cue=r"(?i)\b(?:find|show|recommend)\b.{0,30}\b(?:videos? (?:about|on|of)|youtube videos?)\b"
-    r"|(?:유튜브|영상).{0,20}(?:찾아|추천)",
+    examples=(
+        "Find a video on folding dumplings",
+        "I'd like to watch a lecture about black holes",
+        "trailer for the new Dune film",
+        "기타 초보 강좌 영상 추천해줘",
+    ),
+    argument_examples=(
+        (
+            "Can you find me something to watch on how to fold dumplings?",
+            '{"query": "how to fold dumplings"}',
+        ),
+        ("기타 초보 강좌 영상 두 개만 추천해줘", '{"query": "기타 초보 강좌", "count": 2}'),
+        ("Show me Apollo 11 footage on YouTube", '{"query": "Apollo 11 footage"}'),
+    ),
 )
 
 
 def build(settings: Settings) -> list[BaseTool]:
     engines = Engines("videos", ("duckduckgo",), settings.youtube_url)
 
-    def youtube(query: str) -> Findings:
+    def youtube(query: str, count: int = 0) -> Findings:
         """Finds videos to watch."""
-        count, text = count_in(query, _UNITS)
-        rows, _ = engines.search(" ".join(_ASKING.sub(" ", text).split()) or query)
+        rows, _ = engines.search(query)
         on_youtube = {row["content"]: row for row in rows if _is_youtube(row["content"])}
-        sources = [_source(row) for row in on_youtube.values()][: count or VIDEOS]
+        wanted = min(checked_count(count, query) or VIDEOS, MAX_COUNT)
+        sources = [_source(row) for row in on_youtube.values()][:wanted]
         if not sources:
             return Findings()
         lines = [f"{n}. [{inline(source.text)}]({source.url}) [{n}]" for n, source in enumerate(sources, 1)]

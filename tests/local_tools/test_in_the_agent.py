@@ -1,6 +1,5 @@
 import json
 import time
-from datetime import date
 
 import pytest
 
@@ -19,7 +18,12 @@ def ask(tool, question, script, **options):
     ("tool", "question", "arguments", "answer"),
     [
         ("llm-math", "What is 20.5% of 500?", {}, "102.5"),
-        ("today", "How many days from 2024-02-01 to 2024-03-01?", {}, "29 days"),
+        (
+            "today",
+            "How many days from 2024-02-01 to 2024-03-01?",
+            {"since": "2024-02-01", "until": "2024-03-01"},
+            "29 days",
+        ),
         ("python_repl", "Run 2**10 in Python", {"code": "2**10"}, "1024"),
     ],
 )
@@ -27,15 +31,6 @@ def test_a_computed_value_is_the_answer(tool, question, arguments, answer):
     result = ask(tool, question, {"router": tool, "arguments": json.dumps(arguments)})
     assert (result["answer"], result["status"]) == (answer, "answered")
     assert answer in result["output"]
-
-
-@pytest.mark.parametrize(
-    ("question", "day"),
-    [("What day is 1 January next year?", "01-01"), ("내년 말은 무슨 요일이야?", "12-31")],
-)
-def test_a_year_that_the_agent_spells_out_still_counts(question, day):
-    script = {"router": "today", "translator": "What day is it?"}
-    assert ask("today", question, script)["answer"] == f"{date.today().year + 1}-{day}"
 
 
 @pytest.mark.skipif(bool(sandbox.probe()), reason=str(sandbox.probe()))

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from question_answering.errors import Stopped, ToolError
+from question_answering.settings import Settings
 from question_answering.tools import python_repl
 from tests.scripted import ScriptedModel
 
@@ -35,6 +36,11 @@ def test_failures_name_their_cause(call, monkeypatch, code, cause):
     monkeypatch.setattr(python_repl, "MAX_SECONDS", 1.0)
     with pytest.raises(ToolError, match=cause):
         call("python_repl", code)
+
+
+def test_the_model_is_told_of_modules_that_the_sandbox_has(call):
+    assert python_repl.MODULES in python_repl.build(Settings())[0].description
+    assert call("python_repl", f"import {python_repl.MODULES}\n1").value == "1"
 
 
 def test_cannot_read_a_file(call, tmp_path):

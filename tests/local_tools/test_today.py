@@ -1,151 +1,164 @@
+import re
 from datetime import UTC, date, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from question_answering.errors import ToolError
-from question_answering.tools.relative_dates import find_days
-from question_answering.tools.today import describe
+from question_answering.request import Request, Task
+from question_answering.run import Options, Run, running
+from question_answering.settings import Settings
+from question_answering.tools.dates.periods import NOTATION, period_of
+from question_answering.tools.registry import load_tools
 
-NOW = datetime(2026, 3, 10, 23, 30, tzinfo=UTC).astimezone(ZoneInfo("Asia/Seoul"))  # Wednesday the 11th
+NOW = datetime(2026, 3, 10, 23, 30, tzinfo=UTC)
+TODAY = date(2026, 3, 11)  # a Wednesday, in Seoul
+
+
+@pytest.fixture
+def ask(monkeypatch):
+    monkeypatch.setattr(Run, "now", lambda run: NOW.astimezone(ZoneInfo(run.options.timezone)))
+
+    def ask(message="", language="en", task=Task.CALCULATE, timezone="Asia/Seoul", **arguments):
+        request = Request(message, task, message, language)
+        with running(Run(message, Options(timezone=timezone), request=request)):
+            return load_tools(["today"], Settings())[0].invoke(arguments)
+
+    return ask
 
 
 @pytest.mark.parametrize(
-    ("request_", "days"),
+    ("when", "toward", "days"),
     [
-        ("What's the date today?", ""),
-        ("the day after tomorrow", "2026-03-13"),
-        ("next Friday", "2026-03-13"),
-        ("next Wednesday", "2026-03-18"),
-        ("last Wednesday", "2026-03-04"),
-        ("Friday next week", "2026-03-20"),
-        ("in three weeks", "2026-04-01"),
-        ("1,000 days ago", "2023-06-15"),
-        ("2 weeks and 3 days from today", "2026-03-28"),
-        ("a month after January 31, 2024", "2024-02-29"),
-        ("3 business days from now", "2026-03-16"),
-        ("5 working days before 2026-03-15", "2026-03-09"),
-        ("days until 1 March", "2027-03-01"),
-        ("days since Christmas", "2025-12-25"),
-        ("until Feb 29", "2028-02-29"),
-        ("between 20 December and 5 January", "2026-12-20 2027-01-05"),
-        ("between March 1 and June 1", "2026-03-01 2026-06-01"),
-        ("between March 1 and June 1, 2020", "2020-03-01 2020-06-01"),
-        ("25/12/2026", "2026-12-25"),
-        ("the end of next month", "2026-04-30"),
-        ("지난주 월요일", "2026-03-02"),
-        ("다다음 주 일요일", "2026-03-29"),
-        ("오늘부터 100일 뒤", "2026-06-19"),
-        ("2026년 1월 1일부터 100일째", "2026-04-10"),
-        ("한 달 전", "2026-02-11"),
-        ("일주일 후", "2026-03-18"),
-        ("내년 5월 5일은 무슨 요일?", "2027-05-05"),
-        ("다음 달 15일까지", "2026-04-15"),
-        ("올해 며칠 남았어?", "2026-12-31"),
-        ("Christmas in 2030", "2030-12-25"),
-        ("the end of March", "2026-03-31"),
-        ("3월 말까지", "2026-03-31"),
-        ("2026-01-31 minus 10 days", "2026-01-21"),
-        ("the day after Christmas", "2026-12-26"),
-        ("크리스마스 전날", "2026-12-24"),
-        ("2주 뒤 월요일", "2026-03-23"),
-        ("between Monday and Friday", "2026-03-16 2026-03-20"),
-        ("tomorrow, and in 10 days", "2026-03-12 2026-03-21"),
-        ("I start on 1 April. What is the date 90 days later?", "2026-06-30"),
-        ("from 1 January to today", "2026-01-01"),
-        ("It was moved to 5 June. How many days until then?", "2026-06-05"),
+        ("day after tomorrow", "future", "2026-03-13"),
+        ("Wednesday", "past", "2026-03-11"),
+        ("Friday", "past", "2026-03-06"),
+        ("next Friday", "future", "2026-03-13"),
+        ("next Wednesday", "future", "2026-03-18"),
+        ("last Wednesday", "future", "2026-03-04"),
+        ("Friday next week", "future", "2026-03-20"),
+        ("Monday in 2 weeks", "future", "2026-03-23"),
+        ("in 3 weeks", "future", "2026-04-01"),
+        ("1000 days ago", "future", "2023-06-15"),
+        ("03-01", "future", "2027-03-01"),
+        ("02-29", "future", "2028-02-29"),
+        ("05-05 next year", "past", "2027-05-05"),
+        ("Christmas", "past", "2025-12-25"),
+        ("Christmas", "nearest", "2025-12-25"),
+        ("Easter 2030", "future", "2030-04-21"),
+        ("Thanksgiving", "future", "2026-11-26"),
+        ("Chuseok", "future", "2026-09-25"),
+        ("lunar 04-08", "future", "2026-05-24"),
+        ("second Monday of April", "future", "2026-04-13"),
+        ("15 of next month", "future", "2026-04-15"),
+        ("end of next month", "future", "2026-04-30"),
+        ("end of March", "future", "2026-03-31"),
+        ("this weekend", "future", "2026-03-14 2026-03-15"),
+        ("last week", "future", "2026-03-02 2026-03-08"),
+        ("next 4 days", "future", "2026-03-11 2026-03-14"),
+        ("past 1 year", "past", "2025-03-11 2026-03-11"),
+        ("July", "past", "2025-07-01 2025-07-31"),
+        ("2024-02", "past", "2024-02-01 2024-02-29"),
+        ("2023", "past", "2023-01-01 2023-12-31"),
     ],
 )
-def test_finds_the_days_that_a_request_names(request_, days):
-    assert [found.day for found in find_days(request_, NOW.date()).mentions] == list(
-        map(date.fromisoformat, days.split())
-    )
+def test_each_form_of_the_notation(when, toward, days):
+    period = period_of(when, TODAY, toward)
+    assert re.fullmatch(NOTATION, when)
+    assert sorted({str(period.first), str(period.last)}) == days.split()
 
 
-def test_answers_in_korean_with_the_date_in_seoul():
-    found = describe("수행평가 다음 주 금요일까지인데 그게 며칠이고 오늘부터 며칠 남았어?", NOW)
-    assert found.report == (
+@settings(deadline=None, max_examples=300)
+@given(st.from_regex(NOTATION, fullmatch=True), st.sampled_from(["past", "future", "nearest"]))
+def test_whatever_the_decoder_allows_is_a_period_or_a_named_fault(when, toward):
+    try:
+        period = period_of(when, TODAY, toward)
+    except ToolError as error:
+        assert re.search("has no date|is not known", str(error))
+    else:
+        assert period.first <= period.last
+
+
+def test_free_words_are_no_argument(ask):
+    with pytest.raises(ValidationError):
+        ask(day="my birthday")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "value"),
+    [
+        ({}, "2026-03-11"),
+        ({"day": "now", "zone": "America/New_York"}, "19:30"),
+        ({"day": "now", "zone": "Europe/New York"}, "19:30"),
+        ({"add": 20, "unit": "hours"}, "2026-03-12 04:30"),
+        ({"day": "2024-01-31", "add": 1, "unit": "months"}, "2024-02-29"),
+        ({"add": 3, "unit": "business days"}, "2026-03-16"),
+        ({"day": "2026-03-15", "add": -5, "unit": "business days"}, "2026-03-09"),
+        ({"since": "03-01", "add": 90}, "2026-05-30"),
+        ({"day": "in 3 weeks", "add": 3, "unit": "weeks"}, "2026-04-01"),
+        ({"until": "Christmas"}, "289 days"),
+        ({"since": "yesterday"}, "1 day"),
+        ({"since": "2024-02-01", "until": "2024-03-01"}, "29 days"),
+        ({"since": "12-20", "until": "01-05"}, "16 days"),
+        ({"since": "03-01", "until": "2020-06-01"}, "92 days"),
+        ({"since": "2020-03-01", "until": "06-01"}, "92 days"),
+        ({"since": "Monday", "until": "Friday"}, "4 days"),
+        ({"until": "03-23", "unit": "business days"}, "8 business days"),
+        ({"until": "03-23", "unit": "weeks"}, "1 week 5 days"),
+        ({"since": "1990-01-15", "unit": "years"}, "36 years 1 month 24 days"),
+    ],
+)
+def test_code_does_the_counting(ask, arguments, value):
+    assert ask(**arguments).value == value
+
+
+def test_the_reading_is_stated_in_the_requests_language(ask):
+    assert ask("다음 주 금요일까지 며칠 남았어?", "ko", until="Friday next week").report == (
         "오늘은 2026년 3월 11일 수요일입니다(08:30, Asia/Seoul). "
-        "“다음 주 금요일”: 2026년 3월 20일 금요일이고, 오늘부터 9일 남았습니다."
+        "2026년 3월 11일 수요일부터 2026년 3월 20일 금요일까지는 9일입니다."
     )
 
 
-def test_counts_the_days_between_two_dates():
-    assert describe("How many days from 2024-02-01 to 2024-03-01?", NOW).value == "29 days"
+def test_today_is_the_visitors(ask):
+    assert ask(timezone="America/Lima").value == "2026-03-10"
 
 
-def test_working_days_are_not_answered_with_calendar_days():
-    assert describe("How many business days until 23 March?", NOW).value == "8 days"
+def test_a_year_that_the_request_does_not_hold_is_passed_over(ask):
+    assert ask("How long until 9 June?", until="2023-06-09").value == "90 days"
 
 
-def test_the_time_here_is_not_given_for_an_unknown_place(call):
-    with pytest.raises(ToolError, match="San Diego is not known"):
-        call("today", "What time is it in San Diego?")
+def test_a_later_step_may_use_a_date_that_was_looked_up(ask):
+    assert ask("How long ago did it open?", task=Task.STEPS, since="2026-03-02").value == "9 days"
 
 
-def test_says_when_it_finds_no_date_to_count_to():
-    found = describe("How many days until my exam?", NOW)
-    assert found.value is None
-    assert "No other date" in found.notes[0]
+def test_a_figure_that_was_not_used_withholds_the_value(ask):
+    found = ask("2 weeks and 3 days from now", add=2, unit="weeks")
+    assert (found.value, found.notes) == (None, ("Not used in working this out: 3.",))
 
 
 @pytest.mark.parametrize(
-    ("request_", "cause"),
+    ("message", "arguments", "cause"),
     [
-        ("30 February", "does not exist"),
-        ("3/4/2026", "two ways"),
-        ("in 99999 years", "does not exist"),
-        ("1.5 years ago", "whole"),
+        ("How many days until my exam?", {"until": "unknown"}, "not known"),
+        ("How many days until my exam?", {"until": "06-17"}, "not known"),
+        ("the date in a while", {"add": 45}, "not known"),
+        ("30 February", {"day": "02-30"}, "has no date"),
+        ("in 99999 years", {"add": 99999, "unit": "years"}, "has no date"),
+        ("3/4/2026", {"day": "2026-03-04"}, "two ways"),
+        ("time in Atlantis", {"zone": "Europe/Atlantis"}, "Atlantis is not known"),
     ],
 )
-def test_refuses_a_date_that_it_would_have_to_guess(request_, cause):
+def test_a_date_that_would_be_a_guess_is_refused(ask, message, arguments, cause):
     with pytest.raises(ToolError, match=cause):
-        describe(request_, NOW)
+        ask(message, **arguments)
 
 
-@pytest.mark.parametrize(
-    "request_",
-    [
-        "What date is the first Monday of April?",
-        "What is the date 30 days after my birthday?",
-        "What date is half a year from now?",
-        "What date is one hundred and twenty days from now?",
-        "How many days until Chinese New Year?",
-        "How many days from my exam to 1 June?",
-        "How many days from 1 May to my birthday?",
-        "5월 1일부터 시험까지 며칠이야?",
-        "If today is Monday, what day is it in 3 days?",
-        "What day is 12/25?",
-        "음력 8월 15일은 며칠이야?",
-        "시험 3일 전은 며칠이야?",
-        "다섯 달 뒤 날짜",
-        "3월 1일부터 15일까지 며칠이야?",
-    ],
-)
-def test_a_date_that_is_read_only_in_part_is_refused(request_):
-    with pytest.raises(ToolError, match="2030-03-14"):
-        describe(request_, NOW)
-
-
-@pytest.mark.parametrize(
-    ("request_", "value"),
-    [
-        ("What is today's date?", "2026-03-11"),
-        ("오늘 무슨 요일이야?", "2026-03-11"),
-        ("지금 뉴욕은 몇 시야?", "19:30"),
-        ("How many days are left before Christmas?", "289 days"),
-        ("그럼 오늘부터 100일 뒤는 며칠이야?", "2026-06-19"),
-        ("What is the date in California?", None),
-        ("지금 하노이는 몇 시야?", None),
-    ],
-)
-def test_the_value_is_what_was_asked_for_or_nothing(request_, value):
-    assert describe(request_, NOW).value == value
-
-
-def test_uses_the_visitors_zone_unless_a_city_is_named(call):
-    east, west = (
-        call("today", "date?", timezone=zone).value for zone in ("Pacific/Kiritimati", "Etc/GMT+12")
-    )
-    assert east > west
-    assert "America/New_York" in call("today", "What time is it in New York?", timezone="Asia/Seoul").report
+def test_the_manuals_days_are_in_the_notation():
+    manual = (Path(__file__).parents[2] / "docs/local-tools.md").read_text(encoding="utf-8")
+    section = manual.partition("### Days and periods")[2].partition("\n## ")[0]
+    days = re.findall("`(.+?)`", "".join(re.findall(r"(?m)^\|.*", section)))
+    assert days and [day for day in days if not re.fullmatch(NOTATION, day)] == []

@@ -25,11 +25,12 @@ def services(monkeypatch):
 
 @pytest.fixture
 def use():
-    def use(name, text, *, model=None, **details):
-        run = Run(**{"question": text, **details})
+    def use(name, given, *, model=None, **details):
+        """`given` is the tool's first argument, or all of them by name."""
+        run = Run(**{"question": given if isinstance(given, str) else "", **details})
         if model:
             run.bound_model = bind(model, run)
         with running(run):
-            return load_tools([name], Settings())[0].invoke(text)
+            return load_tools([name], Settings())[0].invoke(given)
 
     return use

@@ -49,7 +49,7 @@ def test_arxiv(services, use, recorded):
     ]
     source = use("arxiv", "1605.08386").sources[0]
     assert (source.authors, source.published) == (("Caprice Stanley", "Tobias Windisch"), "2016-05-26")
-    assert len(use("arxiv", "7 papers on testing").sources) == 7
+    assert len(use("arxiv", {"topic": "testing", "count": 7}).sources) == 7
     assert use("arxiv", "1605.00000").notes == ("arXiv has no paper 1605.00000.",)
     with pytest.raises(ToolError, match="incorrect id format"):
         use("arxiv", "1605.00001")
@@ -67,7 +67,7 @@ def test_open_meteo(services, use, recorded):
     services.replies["/weather"] = [
         recorded(f"open-meteo/{name}.json") for name in ("forecast-toronto", "daily-new-york")
     ]
-    assert "overcast, 32.6 °F, feels like 22.5 °F" in use("weather", "Paris").report
+    assert "overcast, temperature 32.6 °F, feels like 22.5 °F" in use("weather", "Paris").report
     assert "Sunday 2025-12-28: drizzle, low -10.3 °C, high -1.0 °C" in use("weather", "Paris, TX").report
 
 

@@ -1,14 +1,14 @@
 import logging
 import re
 import threading
-from datetime import date
+from datetime import date, timedelta
 from urllib.parse import quote
 
 import pytest
 
 from question_answering.errors import InputError, ServiceDown, ToolError
+from question_answering.request import Request, Task
 from question_answering.tools import pages
-from question_answering.tools.periods import period_in, with_dates
 from tests.services import CAPTCHA, FACT, KEY, STALL, Response, article, serving
 
 SCRIPT_ONLY = '<html><body><noscript>Please enable JavaScript.</noscript><div id="root"></div></body></html>'
@@ -131,23 +131,22 @@ def test_a_reprint_counts_once(services, use):
     assert "counted as one" in found.notes[0]
 
 
-def test_last_year_is_resolved_and_said(services, use):
-    year = date.today().year - 1
-    found = use("ddg-search", "bicycle sales last year")
-    assert services.asked("/ddg")[0]["q"] == f"bicycle sales {year}"
-    assert found.notes == (f"Took “last year” to mean {year}.",)
-
-
-def test_only_changing_facts_are_marked_so(services, use):
-    assert use("ddg-search", "ferry price").sources[0].changing
-    assert not use("ddg-search", "ferry history").sources[0].changing
+@pytest.mark.parametrize(("task", "changing"), [(Task.FETCH, True), (Task.FACT, False)])
+def test_the_task_decides_whether_a_source_is_changing(services, use, task, changing):
+    request = Request("ferry price", task, "ferry price")
+    assert use("ddg-search", "ferry price", request=request).sources[0].changing == changing
 
 
 def test_news_is_dated_and_searched_by_topic_and_period(services, use):
-    source = use("news", "Latest news about New York this week").sources[0]
+    found = use("news", {"topic": "New York", "period": "past 3 days"})
+    source = found.sources[0]
     assert source.published and source.retrieved and source.changing
-    assert services.asked("/news")[-1]["q"] == "New York"
-    assert services.asked("/news")[-1]["df"] in ("d", "w")
+    assert {"q": "New York", "df": "w"}.items() <= services.asked("/news")[-1].items()
+    assert found.notes == (f"Looked for news from {date.today() - timedelta(3)} to {date.today()}.",)
+
+
+def test_news_from_other_days_is_said_to_be(services, use):
+    assert "from other days" in use("news", {"topic": "ferries", "period": "last year"}).notes[1]
 
 
 def test_google_gets_its_key_in_a_header_and_gives_dates(services, use):
@@ -169,7 +168,7 @@ def test_searxng_faults_are_explained(services, use, reply, message):
 
 
 def test_videos_are_listed_with_links(services, use):
-    found = use("youtube", "Find me two videos about lighthouses")
+    found = use("youtube", {"query": "lighthouses", "count": 2}, question="Two videos about lighthouses")
     assert services.asked("/youtube")[-1]["q"] == "lighthouses"
     assert len(found.sources) == 2
     line = "1. [Lighthouse (7) (Maren Voss, 4:05, 2024-05-06)](https://www.youtube.com/watch?v=7) [1]"
@@ -177,16 +176,16 @@ def test_videos_are_listed_with_links(services, use):
 
 
 @pytest.mark.parametrize(
-    ("request_", "query"),
+    ("question", "query", "listed"),
     [
-        ("Find Feynman lectures on gravity", "Feynman lectures on gravity"),
-        ("Show me Formula 1 videos", "Formula 1 videos"),
-        ("해리포터 1편 예고편 찾아줘", "해리포터 1편 예고편"),
+        ("Videos on gravity", "gravity", 3),
+        ("Show me Formula 1 videos", "Formula 1", 3),
+        ("Show me 1 Formula 1 video", "Formula 1", 1),
+        ("등대 영상 하나만", "등대", 1),
     ],
 )
-def test_a_name_stays_in_a_video_search_and_its_number_is_no_count(services, use, request_, query):
-    assert len(use("youtube", request_).sources) == 3
-    assert services.asked("/youtube")[-1]["q"] == query
+def test_a_count_must_come_from_the_request_and_not_from_a_name(services, use, question, query, listed):
+    assert len(use("youtube", {"query": query, "count": 1}, question=question).sources) == listed
 
 
 @pytest.mark.parametrize(
@@ -222,43 +221,3 @@ def test_read_page_says_when_only_the_opening_was_readable(services, use):
     found = use("read-page", url, known_urls={url})
     assert found.sources[0].extent == "opening"
     assert "only its opening" in found.notes[0]
-
-
-@pytest.mark.parametrize(
-    ("query", "first", "last"),
-    [
-        ("최근 1년 논문", "2025-01-15", "2026-01-15"),
-        ("in the last year", "2025-01-15", "2026-01-15"),
-        ("sales last year", "2025-01-01", "2025-12-31"),
-        ("last two weeks", "2026-01-01", "2026-01-15"),
-        ("last month", "2025-12-01", "2025-12-31"),
-        ("지난주 소식", "2026-01-05", "2026-01-11"),
-        ("since 2023", "2023-01-01", "2026-01-15"),
-        ("between 2019 and 2021", "2019-01-01", "2021-12-31"),
-        ("since March 2025", "2025-03-01", "2026-01-15"),
-        ("from 2022-2024", "2022-01-01", "2024-12-31"),
-        ("after 2020 and before 2023", "2021-01-01", "2022-12-31"),
-        ("2022년부터 2024년까지", "2022-01-01", "2024-12-31"),
-        ("2024년 2월 논문", "2024-02-01", "2024-02-29"),
-        ("2024년 이후", "2024-01-01", "2026-01-15"),
-    ],
-)
-def test_periods(query, first, last):
-    period = period_in(query, date(2026, 1, 15))
-    assert (str(period.first), str(period.last)) == (first, last)
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "Who owns USA Today?",
-        "the last year of the war",
-        "오늘날의 한글",
-        "오늘의집 매출",
-        "net zero in 2050",
-        "the 2024 election",
-    ],
-)
-def test_words_that_only_look_like_dates_are_left_alone(query):
-    assert with_dates(query, date(2026, 1, 15)) == (query, ())
-    assert period_in(query, date(2026, 1, 15)) is None

@@ -18,6 +18,7 @@ class Case:
     path: str
     question: str = WHO
     expected: str = "Maren Voss"
+    arguments: str = '{"topic": "Alder lighthouse"}'
 
 
 CASES = [
@@ -26,11 +27,23 @@ CASES = [
     Case("news", "/news"),
     Case("google-search", "/google"),
     Case("searxng", "/searxng"),
-    Case("arxiv", "/arxiv"),
+    Case("arxiv", "/arxiv", arguments='{"topic": "Alder lighthouse", "want": "answer"}'),
     Case("read-page", "/alder", f"{WHO} {{url}}/alder"),
-    Case("youtube", "/youtube", "Find videos about lighthouses", "https://www.youtube.com/watch?v=7"),
-    Case("wolfram-alpha", "/wolfram", "What is the diameter of the Moon?", "average radius = 1737.4 km"),
-    Case("weather", "/weather", "What is the weather in Paris?", "7.5 °C"),
+    Case(
+        "youtube",
+        "/youtube",
+        "Find videos about lighthouses",
+        "https://www.youtube.com/watch?v=7",
+        '{"query": "lighthouses"}',
+    ),
+    Case(
+        "wolfram-alpha",
+        "/wolfram",
+        "What is the diameter of the Moon?",
+        "average radius = 1737.4 km",
+        '{"query": "Moon diameter"}',
+    ),
+    Case("weather", "/weather", "What is the weather in Paris?", "7.5 °C", '{"place": "Paris"}'),
 ]
 pytestmark = pytest.mark.parametrize("case", CASES, ids=lambda case: case.tool)
 
@@ -41,7 +54,7 @@ def ask(services, case, seconds=60):
 
     script = {
         "router": case.tool,
-        "arguments": '{"place": "Paris"}',
+        "arguments": case.arguments,
         "reader": read,
         "chat": "I am not sure.",
     }

@@ -23,6 +23,10 @@ class Percent(Fraction):
     """A ratio that is shown as a percentage."""
 
 
+class Money(Fraction):
+    """An amount that is shown to the cent."""
+
+
 class NotArithmetic(ToolError):
     """The text is not a sum at all. It may still be a problem in words."""
 
@@ -69,6 +73,48 @@ def _trigonometric(function: Callable[[float], float]) -> Callable[[Value], floa
     return apply
 
 
+def _rate(rate: Value) -> Value:
+    if rate >= 1 and not isinstance(rate, Percent):
+        raise ValueError("a rate is written like 6% or 0.06")
+    return rate
+
+
+def _simple_interest(amount: Value, rate: Value, years: Value) -> Money:
+    return Money(amount * _rate(rate) * years)
+
+
+def _compound(amount: Value, rate: Value, years: Value, per_year: Value = Fraction(1)) -> Money:
+    return Money(amount * _power(1 + rate / per_year, years * per_year))
+
+
+def _savings(deposit: Value, rate: Value, years: Value) -> Money:
+    """What deposits at the end of each month grow to."""
+    monthly, months = _rate(rate) / 12, years * 12
+    return Money(deposit * ((_power(1 + monthly, months) - 1) / monthly if monthly else months))
+
+
+def _loan_payment(loan: Value, rate: Value, years: Value) -> Money:
+    """The equal monthly payment that clears the loan."""
+    monthly, months = _rate(rate) / 12, years * 12
+    return Money(loan * monthly / (1 - _power(1 + monthly, -months)) if monthly else loan / months)
+
+
+def _change(old: Value, new: Value) -> Percent:
+    return Percent((new - old) / max(old, -old))
+
+
+def _mode(*values: Value) -> Value:
+    commonest, *tied = statistics.multimode(values)
+    if tied:
+        raise ValueError("no one number is the commonest")
+    return commonest
+
+
+def _of_all(function: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda *values: function([Fraction(value) for value in values])
+
+
+_STATISTICS = "mean median stdev pstdev variance pvariance"
 _FROM_MATH = "sqrt cbrt exp log2 log10 asin acos atan floor ceil radians degrees"
 _OF_ONE: dict[str, Callable[..., Value | int]] = {
     **{name: getattr(math, name) for name in _FROM_MATH.split()},
@@ -89,13 +135,18 @@ _OF_SEVERAL: dict[str, Callable[..., Value | int]] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "sum": lambda *values: sum(values),
-    "mean": lambda *values: sum(values) / len(values),
-    "average": lambda *values: sum(values) / len(values),
-    "median": lambda *values: statistics.median(values),
-    "stdev": lambda *values: statistics.stdev(map(Fraction, values)),
-    "change": lambda old, new: Percent((new - old) / abs(old)),
+    **{name: _of_all(getattr(statistics, name)) for name in _STATISTICS.split()},
+    "average": _of_all(statistics.mean),
+    "mode": _mode,
+    "share": lambda part, whole: Percent(part / whole),
+    "change": _change,
+    "percent_change": _change,
     "cagr": lambda first, last, years: Percent(_power(last / first, 1 / years) - 1),
-    "compound": lambda amount, rate, periods: amount * _power(1 + rate, periods),
+    "simple_interest": _simple_interest,
+    "compound": _compound,
+    "savings": _savings,
+    "loan_payment": _loan_payment,
+    "loan_interest": lambda loan, rate, years: Money(_loan_payment(loan, rate, years) * years * 12 - loan),
 }
 FUNCTIONS = _OF_ONE | _OF_SEVERAL
 _CONSTANTS: dict[str, Value] = {"pi": math.pi, "e": math.e}
@@ -126,21 +177,27 @@ _SYMBOLS = str.maketrans(
         "\n": " ",
     }
 )
-# Applied in order, once every number is in plain digits.
+_NAMES = {
+    **dict.fromkeys(["dollars", "dollar", "euros", "euro", "won", "원", "달러"], ""),
+    **dict.fromkeys(["percent", "per cent", "퍼센트", "프로"], "%"),
+    **dict.fromkeys(["plus", "더하기"], "+"),
+    **dict.fromkeys(["minus", "빼기"], "-"),
+    **dict.fromkeys(["times", "multiplied by", "곱하기"], "*"),
+    **dict.fromkeys(["divided by", "나누기"], " /"),
+    **dict.fromkeys(["the square root of", "square root of", "루트"], "√"),
+    **{"to the power of": " **", "squared": "**2", "cubed": "**3", "degrees": "°"},
+}
+_NAME = re.compile(rf"(?<![a-z_])(?:{'|'.join(_NAMES)})(?![a-z_(=])")
+# Applied in order, once every number is in plain digits and every name is its sign.
 _NOTATION = (
-    (r"[$€£₩¥]|(?<=\d)\s?(?:원|달러|dollars?\b|won\b|euros?\b)|\bmath\.", ""),
-    (r"\s?(?:percent\b(?!\()|per cent\b|퍼센트|프로)", "%"),
-    (r"\bplus\b|더하기", "+"),
-    (r"\bminus\b|빼기", "-"),
-    (r"\btimes\b|\bmultiplied by\b|곱하기|(?<=[\d)%])\s*x\s*(?=[\d(])", "*"),
-    (r"\bdivided by\b|나누기", "/"),
-    (r"\bto the power of\b", "**"),
-    (r"\bsquared\b", "**2"),
-    (r"\bcubed\b", "**3"),
-    (rf"(?:(?:the )?square root of|√|루트)\s*({_N})", r"sqrt(\1)"),
-    (r"(?:the )?square root of|√", "sqrt"),
+    (r"[$€£₩¥]|\bmath\.", ""),
+    (r"(?<=[\d)%])\s*x\s*(?=[\d(])", "*"),
+    (rf"√\s*({_N})", r"sqrt(\1)"),
+    (r"√", "sqrt"),
     (r"^half of\b", "1/2 *"),
-    (rf"({_N})\s?(?:°|degrees\b)", r"radians(\1)"),
+    (rf"\b({'|'.join(_OF_ONE)}) of ({_N})$", r"\1(\2)"),
+    (rf"(?<=, )({_N}) (years|months)(?=[,)])", r"\2=\1"),
+    (rf"({_N})\s?°", r"radians(\1)"),
     (r"(?<![\d.])(\d+)!", r"factorial(\1)"),
     (rf"({_N})\s?% off\b", r"(1 - \1%) *"),
     (rf"({_N})\s?%(?!\s*[\d(])", r"percent(\1)"),
@@ -157,9 +214,8 @@ def plain(number: Decimal, *, commas: bool = False) -> str:
 
 
 def _to_python(text: str) -> str:
-    text = re.sub(
-        r"(÷|\s/|divided by|root of|power of|나누기)\s?(\d+/\d+)(?![\d.,/])", r"\1 (\2)", text.lower()
-    )
+    text = _NAME.sub(lambda name: _NAMES[name[0]], text.lower())
+    text = re.sub(r"(÷|\s/|√|\s\*\*)\s?(\d+/\d+)(?![\d.,/])", r"\1 (\2)", text)
     text = re.sub(r"(?<!\d)\.(?=\d)", "0.", text.translate(_SYMBOLS))
     # "gcd(120,180)" has two numbers; "max(1,200, 900)" sets its own apart with a space.
     text = re.sub(
@@ -219,11 +275,14 @@ def _evaluate(node: ast.expr, source: str, names: Mapping[str, Value]) -> Value:
             result = type(operand)(-operand) if isinstance(node.op, ast.USub) else operand
         case ast.BinOp(op=op) if type(op) in _OPERATORS:
             result = _combine(op, _evaluate(node.left, source, names), _evaluate(node.right, source, names))
-        case ast.Call(func=ast.Name(id=name), keywords=[]):
+        case ast.Call(func=ast.Name(id=name)):
             if name not in FUNCTIONS:
                 raise ToolError(f"The calculator has no function {name!r}. It has {', '.join(FUNCTIONS)}.")
             listed = [item for given in node.args for item in getattr(given, "elts", [given])]
-            result = FUNCTIONS[name](*(_evaluate(item, source, names) for item in listed))
+            named = {str(given.arg): _evaluate(given.value, source, names) for given in node.keywords}
+            if "months" in named:
+                named["years"] = named.get("years", 0) + named.pop("months") / 12
+            result = FUNCTIONS[name](*(_evaluate(item, source, names) for item in listed), **named)
         case _:
             raise SyntaxError
     ratio = Fraction(result)  # an infinite float overflows here
@@ -245,9 +304,11 @@ def _combine(op: ast.operator, left: Value, right: Value) -> Value:
 
 
 def show(value: Value) -> str:
-    """Exact where the digits end; otherwise to six decimals, and percentages to two."""
+    """Exact where the digits end; otherwise to six decimals, and percentages and money to two."""
     if isinstance(value, Percent):
         return _digits(value * 100, places=2, significant=3) + "%"
+    if isinstance(value, Money):
+        return _digits(value, places=2, significant=4)
     return _digits(value, places=6, significant=6)
 
 

@@ -1,13 +1,13 @@
 """A model's written working, checked line by line: code does every sum again and has the last word."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from decimal import Decimal
 from fractions import Fraction
 
 from question_answering.errors import ToolError
 from question_answering.evidence.numbers import find_numbers
-from question_answering.tools.calculator import FUNCTIONS, Percent, Value, calculate, show, solve_linear
+from question_answering.tools.math.calculator import FUNCTIONS, Percent, Value, calculate, show, solve_linear
 
 _NUMBER = r"[$€£₩¥]?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)"
 _RESULT = re.compile(rf"\s*(?P<number>(?P<bare>-?{_NUMBER}(?:/\d+)?)(?: (?:thousand|million|billion))?%?)")
@@ -19,25 +19,8 @@ _KEPT_WORDS = "|".join(["x", "pi", "thousand", "million", "billion", *FUNCTIONS]
 _UNIT = re.compile(
     rf"(?<=\d)(?: (?!(?:{_KEPT_WORDS})\b)[a-z]{{2,}}){{0,4}}(?:/[a-z]{{2,}})?(?=\s*(?:{_OPERATOR}|x |\)|$))"
 )
-_MEASURE = re.compile(
-    r"\b(second|minute|hour|day|week|month|year|cent|dollar|inch|f[oe]+t|yard|mile|[mck]m|met[er]+"
-    r"|gram|kg|ounce|pound|ml|lit[er]+|cup|gallon)(?:e?s)?\b"
-)
 _ALGEBRA = rf"(?:[\d.,$%() ]|{_OPERATOR}|(?<![A-Za-z'])[A-Za-z](?![A-Za-z']))+"
 _EQUATION = re.compile(rf"(?:^|:|[A-Za-z]{{2}},? )(?P<left>{_ALGEBRA})=(?P<right>{_ALGEBRA})$")
-_FACTORS = {
-    "half": 2,
-    "twice": 2,
-    "double": 2,
-    "triple": 3,
-    "thrice": 3,
-    "third": 3,
-    "quarter": 4,
-    "fifth": 5,
-}
-_FACTOR = re.compile(
-    r"\b(?:half|twice|double|triple|thrice|(?<=[ae][ -])(?<!the )(?:third|quarter|fifth)(?= of))\b"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,12 +59,16 @@ def _try(text: str) -> Value | None:
         return None
 
 
+def _adds_unlike_things(text: str) -> bool:
+    """Then a result that differs may be right: "2 hours + 30 minutes" is not 32."""
+    text = text.rpartition("=")[2].rstrip()
+    units = {unit.split()[0].removesuffix("s") for unit in _UNIT.findall(text) if unit}
+    return len(units) > 1 and not re.search("[*/×÷x]", _UNIT.sub("", text))
+
+
 def _sum_ending(text: str) -> Sum | None:
     """The whole sum with which `text` ends, if it holds only numbers."""
-    measures = set(_MEASURE.findall(" ".join(_UNIT.findall(text.rstrip()))))
     text = _UNIT.sub("", text.rstrip())
-    if len(measures) > 1 and not re.search("[*/×÷x]", text.rpartition("=")[2]):
-        return None  # "2 hours + 30 minutes" is not 32
     for start in re.finditer(r"(?<![^\s=:])(?<!\d:)\S", text):
         candidate = text[start.start() :]
         if not _HAS_OPERATION.search(candidate):
@@ -112,6 +99,8 @@ class Working:
             if not result or _GOES_ON.match(after, result.end()):
                 continue
             if found := _sum_ending(before):
+                if _adds_unlike_things(before) and not agrees(result["number"], found.value):
+                    continue
                 found = self._unrounded(found)
                 self._note(Sum(found.text, _percent_like(result["number"], found.value)))
                 value = found.value
@@ -169,7 +158,7 @@ class Working:
             self._solved[unknown] = root
             self._note(Sum(f"{left} = {right}", root, unknown))
 
-    def backing(self, stated: str, *, is_count: bool = False) -> Value | None:
+    def backing(self, stated: str, is_count: Callable[[], bool] = bool) -> Value | None:
         """The computed value behind a stated answer. Only a count may be rounded to a whole number."""
         if not (result := _RESULT.search(stated)) or (claimed := _try(result["number"])) is None:
             return None
@@ -187,19 +176,19 @@ class Working:
         for found in self.sums[-1:]:
             for name in ("floor", "ceil"):
                 if FUNCTIONS[name](found.value) == claimed:
-                    if not is_count:
+                    if not is_count():
                         return found.value
                     self._note(Sum(f"{name}({show(found.value)})", claimed))
                     self.rounded_answer = True
                     return claimed
         return None
 
-    def leaves_out(self, request: str) -> bool:
-        """Whether a figure in the request went into no sum."""
-        used = {number.value for found in self.sums for number in find_numbers(found.text)}
-        given = [number.value for number in find_numbers(request) if request[number.start].isdigit()]
-        given += [Decimal(_FACTORS[word]) for word in _FACTOR.findall(request.lower())]
-        return any(not used & {n, 1 / n, n / 100, 1 + n / 100, 1 - n / 100} for n in given if n not in (0, 1))
+
+def leaves_out(sums: Iterable[Sum], problem: str) -> bool:
+    """Whether a figure in the problem went into no sum."""
+    used = {number.value for found in sums for number in find_numbers(found.text)}
+    given = [number.value for number in find_numbers(problem) if problem[number.start].isdigit()]
+    return any(not used & {n, 1 / n, n / 100, 1 + n / 100, 1 - n / 100} for n in given if n not in (0, 1))
 
 
 def _percent_like(written: str, value: Value) -> Value:

@@ -1,0 +1,1 @@
+"""What the tools that take a day or a period compute with."""

@@ -1,0 +1,1 @@
+"""What `llm-math` computes with."""
