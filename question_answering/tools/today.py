@@ -48,12 +48,12 @@ TRAITS = Traits(
         "3주 뒤는 무슨 요일이야?",
     ),
     argument_examples=(
-        ("What was the date 45 days before 3 May?", '{"day": "05-03", "add": -45, "unit": "days"}'),
+        ("5월 3일부터 45일 뒤는 며칠이야?", '{"day": "05-03", "add": 45, "unit": "days"}'),
         (
             "How many weeks from 2 Oct 2019 to our party?",
             '{"since": "2019-10-02", "until": "unknown", "unit": "weeks"}',
         ),
-        ("다음 주 화요일까지 며칠 남았어?", '{"until": "Tuesday next week"}'),
+        ("다음 주 화요일이 며칠이야?", '{"day": "Tuesday next week"}'),
         ("What time is it in Munich?", '{"day": "now", "zone": "Europe/Berlin"}'),
     ),
 )
@@ -72,6 +72,11 @@ def today(
     """
     now = current_run().now()
     now = now.astimezone(_zone(zone)) if zone else now
+    match day.removesuffix("s").split():
+        case ["in", hours, "hour"]:
+            day, add, unit = "now", int(hours), "hours"
+        case [hours, "hour" | "hours", "ago"]:
+            day, add, unit = "now", -int(hours), "hours"
     if add and not (is_given(add) or abs(add) == 1 or may_be_in_words(add) or _in_weeks(add, unit)):
         raise unknown_day()
     try:
@@ -125,7 +130,7 @@ def _unused_numbers(arguments: str) -> list[Decimal]:
 
 
 def _day_of(when: str, today: date, toward: Toward) -> date:
-    """The first day, where `when` is longer. A date must come from the user, not from the model's memory."""
+    """A date must come from the user, not from the model's memory."""
     for first, second in re.findall(r"\b(\d\d?)[-./](\d\d?)[-./]\d{4}\b", request_text()):
         if int(first) != int(second) and max(int(first), int(second)) <= 12:
             raise ToolError(
@@ -134,7 +139,8 @@ def _day_of(when: str, today: date, toward: Toward) -> date:
                     date=f"{first}/{second}",
                 )
             )
-    day = period_of(when, today, toward).first
+    period = period_of(when, today, toward)
+    day = period.last if toward == "future" and period.first <= today else period.first  # "left this month"
     dated = re.search(r"\d\d-(\d\d)(?![-\d])", when)
     if dated and not is_given(int(dated[1])) and (day.month, day.day) not in FIXED.values():
         raise unknown_day()

@@ -101,6 +101,8 @@ def test_free_words_are_no_argument(ask):
         ({"since": "03-01", "add": 90}, "2026-05-30"),
         ({"day": "in 3 weeks", "add": 3, "unit": "weeks"}, "2026-04-01"),
         ({"until": "Christmas"}, "289 days"),
+        ({"until": "this month"}, "20 days"),
+        ({"day": "in 5 hours"}, "2026-03-11 13:30"),
         ({"since": "yesterday"}, "1 day"),
         ({"since": "2024-02-01", "until": "2024-03-01"}, "29 days"),
         ({"since": "12-20", "until": "01-05"}, "16 days"),

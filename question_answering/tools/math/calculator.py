@@ -187,7 +187,7 @@ _NAMES = {
     **dict.fromkeys(["the square root of", "square root of", "루트"], "√"),
     **{"to the power of": " **", "squared": "**2", "cubed": "**3", "degrees": "°"},
 }
-_NAME = re.compile(rf"(?<![a-z_])(?:{'|'.join(_NAMES)})(?![a-z_(=])")
+_NAME = re.compile(rf"(?<![a-z_])(?!percent\(|degrees\()(?:{'|'.join(_NAMES)})(?![a-z_])")
 # Applied in order, once every number is in plain digits and every name is its sign.
 _NOTATION = (
     (r"[$€£₩¥]|\bmath\.", ""),
