@@ -16,6 +16,7 @@ from markdown_it.token import Token
 
 from question_answering.events import Citation
 
+CHARTS = ("bar", "line", "pie", "scatter")
 _MARK = re.compile(r"\[(\d{1,4})\]")
 _LINK = re.compile(r"(?<!!)\[((?:\\.|[^\[\]\\\n]){1,400})\]\(<?((?:[^\s()<>]|\([^\s()]*\)){1,2000})>?\)")
 # Stars that touch a digit or a Latin letter on the outside are arithmetic or code. Korean particles may.
@@ -30,6 +31,11 @@ def answer_html(markdown: str, sources: Sequence[Citation], cite: Callable[[int]
         "cite": cite,
     }
     return _MARKDOWN.render(markdown, env)
+
+
+def chart_mark(kind: str) -> str:
+    """Put after a table, it has the table drawn. Other Markdown readers hide it, as a comment."""
+    return f"<!-- chart: {kind} -->"
 
 
 def is_web_address(url: str) -> bool:

@@ -28,7 +28,8 @@ def look(folder):
     def call(query, *, emit=lambda event: None, script=None, languages=None, **options):
         run = Run(query, Options(**{"documents": [folder], **options}), emit)
         model = ScriptedModel(
-            script={"matcher": "none", "picker": "1", **(script or {})}, languages=languages
+            script={"analyst": "NONE", "matcher": "none", "picker": "1", **(script or {})},
+            languages=languages,
         )
         run.bound_model = bind(model, run)
         with running(run):
@@ -43,6 +44,7 @@ def ask_agent(question, *answers, tool="documents", script=None, on_event=lambda
         "reader": picks(*answers),
         "next": "Thought: Done.\nAction: finish",
         "matcher": "none",
+        "analyst": "NONE",
     }
     model = ScriptedModel(script=replies | {"translator": question} | (script or {}))
     config = {"callbacks": [EventHandler(on_event)], "configurable": {"options": Options(**options)}}

@@ -1,288 +1,261 @@
+"""Tables from the file to the report. The model's query is scripted; `benchmarks/tables.py` tries a real one."""
+
+import threading
 import unicodedata
+import zipfile
+from datetime import date
 
 import openpyxl
 import pytest
+import sqlglot
+import xlwt
 
-from question_answering.files.readers import sheets
-from tests.files.conftest import ask_agent
+from benchmarks.tables import file_at
+from question_answering.errors import Stopped, ToolError
+from question_answering.files.readers import delimited, read_file, sheet_layout, sheets
+from question_answering.llm.bound import bind
+from question_answering.llm.sampling import grammar_for
+from question_answering.prompts.tables import ANALYST
+from question_answering.request import Request, Task
+from question_answering.run import Options, Run, running
+from question_answering.settings import Settings
+from question_answering.tools import tables
+from question_answering.tools.tables import engine, relations
+from tests.scripted import ScriptedModel
 
 ORDERS = """Date,City,Item,Units,Price,Paid
 2023-03-25,Seoul,tea,3,10.5,yes
 2023-07-14,Busan,tea,12,20,no
 2024-01-15,Seoul,rice,1500,,yes
 2024-01-20,seoul,rice,7,30,no
-2024-12-31,Daegu,salt,-2,1000.5,yes
+2024-12-31,Daegu,sea salt,-2,1000.5,yes
 """
 PLAIN = "도시,금액\n서울,1250.5\n부산,20\n서울,3\n"
 
 
+class Analyst:
+    """Writes files into a folder, and asks about all of them with a model that gives these queries in turn."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def file(self, content, name="t.csv"):
+        (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return self
+
+    def book(self, hidden=(), **sheets):
+        """A cell may be a value with its number format."""
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            sheet.sheet_state = "hidden" if name in hidden else "visible"
+            for down, row in enumerate(rows, 1):
+                for across, cell in enumerate(row, 1):
+                    value, shape = cell if isinstance(cell, tuple) else (cell, "General")
+                    sheet.cell(down, across, value).number_format = shape
+        book.save(self.folder / "t.xlsx")
+        return self
+
+    def __call__(self, *queries, question="How much?", language="en", **options):
+        self.model = ScriptedModel(
+            script={"analyst": [q if q == "NONE" or ";" in q else f"{q};" for q in queries]}
+        )
+        run = Run(question, Options(**options), request=Request(question, Task.TABLE, question, language))
+        run.bound_model = bind(self.model, run)
+        with running(run):
+            return tables.answer(question, [*map(file_at, sorted(self.folder.iterdir()))], Settings())
+
+
 @pytest.fixture
-def orders(folder):
-    (folder / "orders.csv").write_text(ORDERS)
-    return folder
+def ask(folder):
+    return Analyst(folder)
+
+
+@pytest.fixture
+def orders(ask):
+    return ask.file(ORDERS)
 
 
 @pytest.mark.parametrize(
-    ("question", "value"),
+    ("query", "value"),
     [
-        ("How many rows are there?", "5"),
-        ("What is the average price?", "265.25"),
-        ("median price", "25"),
-        ("total units in Seoul", "1,510"),
-        ("total units outside Seoul", "10"),
-        ("How many units of tea?", "15"),
-        ("How many different items?", "3"),
-        ("How many orders were not paid?", "2"),
-        ("How many orders have a price of at least 20?", "3"),
-        ("How many orders with price between 10 and 20 were paid?", "1"),
-        ("How many orders have units under -1?", "1"),
-        ("How many prices are missing?", "1"),
-        ("total units in 2023", "15"),
-        ("total units in January 2024", "1,507"),
-        ("lowest price for rice", "30"),
-        ("Roughly what is the median price, on the whole?", "25"),
-        ("Could you work out the total units in Seoul for my slide?", "1,510"),
-        ("Quick question: how many orders are there in total?", "5"),
-        ("How many orders weren’t paid?", "2"),
-        ("발표에 넣을 건데 혹시 가격 중앙값이 대략 얼마야?", "25"),
-        ("What percentage of Seoul orders were paid?", "66.7%"),
-        ("Price가 20 이상인 행은 몇 개야?", "3"),
+        ("SELECT COUNT(*) FROM t", "5"),
+        ("SELECT MEDIAN(price) FROM t", "25"),
+        ("SELECT SUM(units) FROM t WHERE city = 'SEOUL'", "1,510"),
+        ("SELECT SUM(units) FROM t WHERE city != 'seoul'", "10"),
+        ("SELECT SUM(units) FROM t WHERE item = 'teas'", "15"),
+        ("SELECT SUM(units) FROM t WHERE item = 'salt'", "-2"),
+        ("SELECT SUM(units) FROM t WHERE item = 'Busan'", "12"),
+        ("SELECT SUM(units) FROM t WHERE item NOT LIKE '%SALT'", "1,522"),
+        ("SELECT SUM(units) FROM t WHERE YEAR(date) = 2023", "15"),
+        ("SELECT SUM(units) FROM t WHERE date LIKE '2024-01%'", "1,507"),
+        ("SELECT COUNT(price > 15) FROM t", "3"),
+        ("SELECT COUNT(*) FROM t WHERE price > (SELECT AVG(price) FROM t)", "1"),
+        ("SELECT 100 * AVG(paid = 'yes') FROM t WHERE city = 'Seoul'", "66.67%"),
+        ("SELECT SUM(units) / COUNT(*) FROM t WHERE item = 'tea'", "7.5"),
+        ("SELECT CORR(units, price) FROM t WHERE item = 'tea'", "1"),
+        ("SELECT city FROM t GROUP BY city ORDER BY SUM(price) DESC LIMIT 1", "Daegu"),
+        ("SELECT item FROM t WHERE row_no = (SELECT row_no FROM t WHERE city = 'Busan') + 1", "rice"),
     ],
 )
-def test_figures_are_computed_over_every_row(orders, look, question, value):
-    assert look(question).value == value
+def test_a_query_is_run_over_every_row(orders, query, value):
+    assert orders(query).value == value
 
 
-def test_groups_and_what_was_left_out(orders, look):
-    found = look("paid rate and average price by city, I need it for a slide")
-    assert "| Seoul | 3 | 66.7% | 20.25 |" in found.report
-    assert "orders.csv, over all 5 rows [1]. Left out: 1 blank value(s) of Price." in found.report
-    assert found.sources[0].private
+def test_the_report_says_what_was_computed_over_which_rows(orders):
+    found = orders("SELECT AVG(price) FROM t WHERE city = 'seoul' AND date > '2023-01-01'")
+    assert found.report == (
+        "Average Price: **20.25**\n\nComputed from 3 of the 5 rows of t.csv [1]: "
+        "where City = Seoul and Date > 2023-01-01. Left out: 1 row(s) with no Price."
+    )
+    assert found.working.startswith("SELECT AVG(price) FROM t WHERE city = 'Seoul'")
+    (source,) = found.sources
+    assert source.private and "Price: 10.5" in source.text and "Busan" not in source.text
 
 
-def test_the_card_shows_rows_that_were_used_and_the_mark_follows_a_word(orders, look):
-    found = look("total units with a price over 25")
-    assert "where Price > 25, over 2 of 5 rows [1]." in found.report
-    assert found.sources[0].text == (
-        "Rows used: 2 of 5 | Date: 2024-01-20; Units: 7; Price: 30 | Date: 2024-12-31; Units: -2; Price: 1000.5"
+def test_the_report_is_in_the_askers_language(orders):
+    orders("SELECT SUM(units) FROM t")
+    assert orders("SELECT AVG(price) FROM t", language="ko").report == (
+        "Price 평균: **265.25**\n\nt.csv의 5개 행 전체로 계산했습니다 [1]. Price 값이 없는 1개 행은 제외했습니다."
     )
 
 
-def test_the_highest_comes_with_its_row_or_group(orders, look):
-    assert "| Daegu | salt |" in look("What has the highest price?").report
-    assert look("Which city has the most orders?").report.split("\n")[2] == "| Seoul | 3 |"
-
-
-def test_the_model_only_picks_among_columns_and_the_report_says_so(orders, look):
-    found = look("average charge in the file", script={"matcher": "Price"})
-    assert found.value == "265.25"
-    assert 'I took "charge" to mean Price.' in found.report
-
-
-@pytest.mark.parametrize(
-    "question",
-    ["average weight in the file", "average city in the file", "total units in the file for tea or Daegu"],
-)
-def test_what_cannot_be_put_in_columns_is_not_computed(orders, look, question):
-    found = look(question)
-    assert found.value is None
-    assert found.report.startswith("I did not calculate this")
-
-
-def test_what_was_not_computed_is_not_guessed_from_a_few_rows(orders, look):
-    found = look("average price by colour")
-    assert not found.sources
-    assert 'cannot tell what "colour" means' in found.notes[0]
-
-
-def test_everyday_synonyms_need_no_model(folder, look):
-    (folder / "staff.csv").write_text("Sex,Age\nF,30\nM,50\nF,41\n")
-    assert look("average age of the women").value == "35.5"
-    assert "| F | 2 | 35.5 |" in look("성별 평균 나이는?", languages=("en",)).report
-    assert "| F | 2 | 35.5 |" in look("성별 나이 평균은?", languages=("en",)).report
-
-
-def test_a_question_about_one_row_finds_it(folder, look):
-    (folder / "a.csv").write_text('Passenger,Age\n"Roig, Ana",30\n"Bell, Tom",50\n')
-    assert "| Bell, Tom | 50 |" in look("Who is the oldest passenger?").report
-    assert "Roig, Ana" in look("How many years of age has Ana Roig reached?").sources[0].text
-
-
-SALES = """Date,Rep,Product,Quantity,Revenue,Coupon
-2024-01-05,Ana,lamp,2,100,A1
-2024-03-20,Ana,desk,1,300,
-2024-04-02,Tom,lamp,5,250,
-2024-08-09,Ana,lamp,4,200,B2
-2024-09-30,Tom,desk,1,320,
-"""
-MARKS = "이름,반,성별,국어,수학\n가람,1,여,90,60\n나래,1,남,70,95\n다온,2,여,80,85\n라희,2,여,100,40\n"
-VOYAGE = "PassengerId,Survived,Class,Sex,Age,Fare\n1,1,1,F,25,90\n2,0,1,M,60,80\n3,1,2,M,8,20\n4,0,1,F,55,9\n"
+def test_groups_come_as_a_table_with_a_chart(orders):
+    report = orders("SELECT SUM(units) AS n FROM t GROUP BY city").report
+    assert "| City | Total Units |\n| --- | --- |\n| Seoul | 1,510 |\n| Busan | 12 |" in report
+    assert "<!-- chart: bar -->" in report
+    assert "chart: line" in orders("SELECT STRFTIME(date, '%Y-%m'), SUM(units) FROM t GROUP BY 1").report
+    assert "chart: pie" in orders("SELECT paid, COUNT(*) FROM t GROUP BY 1; -- pie").report
+    assert "chart" not in orders("SELECT item, units FROM t").report
 
 
 @pytest.mark.parametrize(
-    ("name", "question", "start"),
-    [
-        ("sales", "How much revenue did we bring in during Q1?", "Total Revenue: **400**"),
-        ("sales", "What were our sales in the second half of 2024?", "Total Revenue: **520**"),
-        ("sales", "How many lamps did Ana sell?", "Total Quantity: **6**"),
-        ("sales", "How many lamp orders were there?", "Rows: **3**"),
-        ("sales", "How many orders don't have a coupon?", "Rows: **3**"),
-        ("sales", "How many orders have no coupon?", "Rows: **3**"),
-        ("sales", "Who generated the most revenue?", "| Ana | 3 | 600 | 300 |"),
-        ("sales", "매출이 가장 높은 제품은?", "| desk | 2 | 620 | 320 |"),
-        ("성적", "2반 애들 수학 평균이 몇 점이야?", "수학 평균: **62.5**"),
-        ("성적", "국어에서 90점 이상을 받은 여학생은 몇 명이야?", "행 수: **2**"),
-        ("voyage", "How many passengers died?", "Rows: **2**"),
-        ("voyage", "How many passengers over 50 paid more than 10?", "Rows: **1**"),
-        ("voyage", "What share of passengers survived in first class?", "Share with Survived = 1: **33.3%**"),
-        ("voyage", "Which class had the lowest fare?", "| 2 | 1 | 20 | 20 |"),
-        ("voyage", "사망하지 않은 20대 여성은 몇 명이야?", "행 수: **1**"),
-    ],
+    "query", ["SELECT name, MAX(age) FROM t", "SELECT name FROM t ORDER BY age DESC LIMIT 1"]
 )
-def test_everyday_wording_needs_no_model(folder, look, name, question, start):
-    (folder / f"{name}.csv").write_text({"sales": SALES, "성적": MARKS, "voyage": VOYAGE}[name], "utf-8")
-    lines = look(question).report.split("\n")
-    assert lines[2 if lines[0].startswith("|") else 0].strip() == start
+def test_the_highest_comes_with_its_figure_and_its_ties(ask, query):
+    report = ask.file("name,age\nAl,9\nBo,40\nCy,\nDi,40\n")(query).report
+    assert "| Bo | 40 |\n| Di | 40 |\n\n" in report and "a tie" in report
 
 
-@pytest.mark.parametrize(
-    "question",
-    [
-        "내 매출 합계 알려줘",
-        "How much did I sell?",
-        "total revenue of orders that were paid",
-        "total revenue of the top orders",
-        "average revenue of the rep with the most orders",
-        "What share of orders have a revenue between 100 and 250?",
-    ],
-)
-def test_wording_that_only_looks_harmless_gets_no_figure(folder, look, question):
-    (folder / "sales.csv").write_text(SALES)
-    found = look(question)
-    assert not found.sources
-    assert "Date, Rep, Product" in (found.report or found.notes[0])
+def test_means_that_differ_are_not_shown_alike(ask):
+    ask.file("lot,mass\na,104.971\na,104.973\nb,104.974\n")
+    assert (
+        "| a | 104.972 |\n| b | 104.974 |"
+        in ask("SELECT lot, ROUND(AVG(mass), 1) FROM t GROUP BY lot").report
+    )
 
 
-def test_a_question_about_a_column_is_still_a_search(folder, look):
-    (folder / "a.csv").write_text(SALES)
-    found = look("What do the files say about revenue?")
-    assert found.sources and not found.report
+def test_tables_of_two_files_are_joined(orders):
+    orders.file("City,Zone\nSeoul,north\nBusan,south\nDaegu,south\n", "zones.csv")
+    found = orders("SELECT SUM(a.units) FROM t a JOIN zones b ON a.city = b.city WHERE b.zone = 'South'")
+    assert (found.value, [source.title for source in found.sources]) == ("10", ["t.csv", "zones.csv"])
 
 
-def test_no_in_a_columns_name_negates_nothing(folder, look):
-    (folder / "a.csv").write_text("Shop No,Cost\n1,10\n2,20\n1,5\n")
-    assert look("total cost for shop no 1").value == "15"
+def test_the_model_sees_the_tables_first_and_the_cells_that_the_question_names(ask):
+    ask.file("Full Name,Order\n" + "".join(f"Guest {n},{n}\n" for n in range(50)) + '"Roig, Ana",7\n')
+    ask("SELECT order_ FROM t LIMIT 1", question="what did ana roig order")
+    prompt, shape = ask.model.prompts("analyst")[0], ask.model.requests[0].shape
+    assert prompt.startswith("Table t (51 rows)\n")
+    assert prompt.endswith("Cells: full_name = 'Roig, Ana'\nQuestion: what did ana roig order")
+    assert grammar_for(shape) and shape.accepts("SELECT COUNT(*) FROM t WHERE full_name = 'O''Neil';")
+    assert not shape.accepts("SELECT SUM(weight) FROM t;")
+    assert not shape.accepts("SELECT * FROM read_csv('t.csv');")
 
 
-def test_numbers_that_are_codes_are_not_averaged(folder, look):
-    (folder / "a.csv").write_text("Ticket,Fare\nPC 1,1\nPC 2,1\nA/3,1\n" + "4001,8\n4002,8\n" * 2)
-    assert look("What did a ticket cost on average?").value == "5"
-    assert look("average ticket in the file").value is None
+def test_the_examples_are_valid_queries():
+    assert all(reply == "NONE" or sqlglot.parse(reply, read="duckdb") for _, reply in ANALYST.examples)
 
 
-def test_a_table_with_no_people_in_it_is_the_askers_own(orders, look):
-    assert 'I took "my" to mean every row.' in look("my total units").report
+def test_a_question_that_is_not_about_the_tables_gets_nothing(orders):
+    assert orders("NONE") is None
 
 
-@pytest.mark.parametrize(
-    ("question", "words"),
-    [
-        ("average price of urgent orders", "urgent"),
-        ("average price of urgent express orders", "urgent"),
-        ("total units in Jeju", "Jeju"),
-        ("total price of orders with units", "units"),
-        ("How many orders are above the average price?", "above the average"),
-        ("긴급 주문의 평균 가격은?", "긴급"),
-        ("What is the average price? I only want gifts.", "gifts"),
-        ("average price of quick orders, roughly", "quick"),
-        ("average price of old orders", "old"),
-        ("total units this year", "year"),
-        ("total units in the US", "US"),
-        ("total units in my city", "city"),
-        ("total units in the other cities", "other"),
-        ("인천 평균 가격은?", "인천"),
-        ("가을 평균 가격은?", "가을"),
-        ("봄 평균 가격은?", "봄"),
-    ],
-)
-def test_a_filter_that_cannot_be_applied_gets_no_figure(orders, question, words):
-    result = ask_agent(question, "265.25", "1,520", documents=[orders])
-    assert (result["answer"], result["sources"]) == (None, [])
-    assert f'"{words}"' in result["output"] and "Date, City, Item" in result["output"]
+def test_the_model_sees_what_went_wrong_and_tries_again(orders):
+    found = orders(
+        "SELECT SUM(item) FROM t", "SELECT SUM(units) FROM t WHERE paid = '1'", "SELECT SUM(units) FROM t"
+    )
+    _, second, third = orders.model.prompts("analyst")
+    assert "item holds text" in second and "It has 'yes', 'no'" in third
+    assert found.value == "1,520"
 
 
-def test_a_word_for_the_rows_themselves_is_no_filter(orders, look):
-    assert look("주문 평균 가격은?").value == "265.25"
-    assert look("average price of an order").value == "265.25"
+@pytest.mark.parametrize("condition", ["city = 'Jeju'", "city IN ('Seoul', 'Jeju')", "city LIKE '%Jeju%'"])
+def test_a_value_that_is_nowhere_gives_no_figure(orders, condition):
+    with pytest.raises(ToolError, match=r'No row has "Jeju" in City.*Seoul, Busan, Daegu'):
+        orders(
+            f"SELECT COUNT(*) FROM t WHERE {condition}", "SELECT COUNT(*) FROM t", question="orders in jeju"
+        )
 
 
-@pytest.mark.parametrize(
-    "question", ["How many moons has Mars?", "What is the average price of gold in London?"]
-)
-def test_a_question_about_the_world_gets_no_calculation(orders, look, question):
-    assert look(question).report is None
+def test_no_rows_is_said_and_is_no_total(orders):
+    assert "No row meets the condition" in orders("SELECT COUNT(*) FROM t WHERE YEAR(date) = 1999").report
+    with pytest.raises(ToolError, match="year of Date = 1999"):
+        orders("SELECT SUM(units) FROM t WHERE YEAR(date) = 1999")
+
+
+def test_cells_stay_text_in_the_report(ask):
+    report = ask.file("a,b\n[1] **x**,y|z\nq,r\n")("SELECT a, b FROM t").report
+    assert r"| (1) \*\*x\*\* | y\|z |" in report
+
+
+def test_a_long_result_says_how_much_is_not_shown(ask):
+    assert "30 more rows are not shown" in ask.file("a,b\n" + "x,1\n" * 130)("SELECT * FROM t").report
+
+
+def test_the_engine_reads_no_file(orders, folder):
+    with engine.engine_for([]) as database, pytest.raises(engine.BadQuery, match="disabled"):
+        database.rows(sqlglot.parse_one(f"SELECT * FROM read_csv('{folder / 't.csv'}')", read="duckdb"))
+
+
+ENDLESS = "SELECT SUM(a.n * b.n + c.n * d.n) FROM t a, t b, t c, t d"
+MANY = "n\n" + "".join(f"{n}\n" for n in range(1, 3000))
+
+
+def test_stop_ends_the_query_itself(ask, monkeypatch):
+    stop, started = threading.Event(), []
+
+    def start(work, start=engine.start):
+        started.append(start(work))
+        stop.set()
+        return started[-1]
+
+    monkeypatch.setattr(engine, "start", start)
+    with pytest.raises(Stopped):
+        ask.file(MANY)(ENDLESS, stop=stop)
+    assert [work.done() for work in started] == [True]
+
+
+def test_a_query_that_runs_too_long_is_ended(ask, monkeypatch):
+    monkeypatch.setattr(engine, "MAX_SECONDS", 0)
+    with pytest.raises(ToolError, match="Nothing was calculated"):
+        ask.file(MANY)(ENDLESS)
+
+
+def test_a_file_is_read_once_until_it_changes(orders, monkeypatch):
+    reads = []
+    read = relations.read_tables
+    monkeypatch.setattr(relations, "read_tables", lambda *given: reads.append(given) or read(*given))
+    assert [orders("SELECT SUM(units) FROM t").value for _ in range(2)] == ["1,520"] * 2
+    assert (orders.file("Units\n4\n5\n")("SELECT SUM(units) FROM t").value, len(reads)) == ("9", 2)
 
 
 @pytest.mark.parametrize(
     "data",
     [
-        PLAIN.encode("cp949"),
         PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
         PLAIN.replace(",", "\t").encode("utf-16"),
-        unicodedata.normalize("NFD", PLAIN).encode(),
-        "sep=;\n도시;금액\n서울;1.250,5\n부산;20\n서울;3\n".encode(),
-        f"2024년 매출,\n\n{PLAIN}\n합계,1273.5\n\n출처: 영업팀\n".encode(),
-        '도시,금액\n,(원)\n서울,"₩1,250.5"\n부산,₩20\n 서울 ,₩３\n'.encode(),
-        PLAIN.replace("금액\n", "금액\n-,원\n").encode(),
+        unicodedata.normalize("NFD", PLAIN),
+        "sep=;\n도시;금액\n서울;1.250,5\n부산;20\n서울;3\n",
+        f"2024년 매출,\n\n{PLAIN}\n합계,1273.5\n\n출처: 영업팀\n",
+        '도시,금액\n서울,"₩1,250.5"\n부산,20원\n 서울 ,₩３\n',
+        PLAIN.encode("cp949"),
     ],
-    ids=["cp949", "bom", "utf-16", "decomposed", "semicolons", "title-and-total", "units", "dash-units"],
+    ids=["bom", "utf-16", "decomposed", "semicolons", "title-and-total", "units", "cp949"],
 )
-def test_a_table_as_people_save_it_gives_the_same_result(folder, look, data):
-    (folder / "a.csv").write_bytes(data)
-    assert look("서울 금액 합계 알려줘").value.lstrip("₩") == "1,253.5"
-    assert "| 전체 | 3 |" in look("도시별 금액 평균은?").report
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [("a;cost\nx;1.234\ny;2.500\n", "decimal or thousands"), ("a,cost\nx,$5\ny,€6\n", "mixes $, €")],
-)
-def test_ambiguous_figures_are_not_guessed(folder, look, text, cause):
-    (folder / "a.csv").write_text(text, "utf-8")
-    assert cause in look("total cost").report
-
-
-def test_a_workbook_answers_from_the_right_sheet(folder, look):
-    book = openpyxl.Workbook()
-    book.active.append(["Read me first"])
-    for name, costs in (("North", [1.234, 2, "ask"]), ("South", ["1.250,5", "2,5"])):
-        sheet = book.create_sheet(name)
-        for row in [["Shop", "Cost"], *(["x", cost] for cost in costs)]:
-            sheet.append(row)
-    book.save(folder / "book.xlsx")
-    north = look("total cost in North")
-    assert (north.value, north.sources[0].locator) == ("3.234", "sheet North")
-    assert 'not numbers, such as "ask"' in north.report
-    assert look("total cost in South").value == "1,253"
-    assert len(look("total cost").sources) == 2
-
-
-def test_rows_past_those_searched_are_still_counted(folder, look, monkeypatch):
-    monkeypatch.setattr(sheets, "SEARCHED_ROWS", 10)
-    (folder / "a.csv").write_text("name,size\n" + "heron,2\n" * 900)
-    assert look("total size").value == "1,800"
-    assert "first 10 rows are searched" in look("heron").notes[0]
-
-
-@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
-def test_too_many_cells_are_refused_before_any_is_kept(folder, look, monkeypatch, name):
-    monkeypatch.setattr(sheets, "MAX_CELLS", 100)
-    monkeypatch.setattr(sheets, "_grid", None)
-    book = openpyxl.Workbook()
-    for _ in range(51):
-        book.active.append(["heron", 2])
-    book.save(folder / name) if name == "a.xlsx" else (folder / name).write_text("heron,2\n" * 51)
-    assert "more than 100 cells" in look("heron").notes[0]
+def test_a_table_as_people_save_it_gives_the_same_result(ask, data):
+    found = ask.file(data)("SELECT SUM(금액) FROM t WHERE 도시 = '서울'", language="ko")
+    assert found.value.lstrip("₩").rstrip("0") == "1,253.5"
 
 
 @pytest.mark.parametrize(
@@ -291,27 +264,155 @@ def test_too_many_cells_are_refused_before_any_is_kept(folder, look, monkeypatch
         ("North,1\nNorth,2\nNorth Total,3\nSouth,4\nSouth Total,4\nGrand Total,7", "7"),
         ("서울,1\n서울,2\n서울 요약,3\n부산,4\n총합계,7", "7"),
         ("가람,1\n나래,2\n다온,4\n평균,2.3", "7"),
+        ("a,1\nb,2\nTotal,3\nc,1\nd,3\nTotal,4", "7"),
+        ("Total,7\na,1\nb,2\nc,4", "7"),
+        ("a,1\nb,2\nc,4\nTotal,6", "7"),
         ("Good,1\nPoor,2\nAverage,4", "7"),
         ("Esso,1\nShell,2\nColgate Total,4", "7"),
+        ("Esso,1\nTotal,2\nShell,4", "7"),
+        ("Esso,4\nShell,2\nTotal,1", "7"),
+        ('"rush,1\nb,2\n"late,4', "7"),
+        ('a,1\n",2\nb,3\n",1', "7"),
+        ('5" nail,1\n"Big" box,2\n3" nail,4', "7"),
+        ('"one, two\nthree, four",3\nb,4', "7"),
+        ("a,700\nb,1,300\nc,2,000,000", "2,002,000"),
+        ("a,1\nb,2\n\nc,4", "7"),
+        ("a,1\nb,2\n\nkind,size\nc,4", "7"),
+        ("a,3\nb,4\n\nReturns\nkind,count\na,1\nb,2", "7"),
+        ("a,1:45\nb,30:30", "32:15"),
+        ("a,(5)\nb,12", "7"),
     ],
 )
-def test_rows_that_sum_up_others_are_not_counted_twice(folder, look, rows, total):
-    (folder / "a.csv").write_text(f"kind,size\n{rows}\n", "utf-8")
-    assert look("total size").value == total
+def test_each_row_of_a_csv_file_counts_once(ask, rows, total):
+    assert ask.file(f"kind,size\n{rows}\n")("SELECT SUM(size) FROM t").value == total
 
 
-def test_a_quoted_percent_sign_does_not_scale_its_number(folder, look):
-    book = openpyxl.Workbook()
-    for row in (["Shop", "Margin"], ["a", 12.5], ["b", 0.075]):
-        book.active.append(row)
-    book.active["B2"].number_format, book.active["B3"].number_format = '0.0"%"', "0.0%"
-    book.save(folder / "a.xlsx")
-    assert look("average margin").value == "10%"
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [("Al,10\nBo,5\n", "2"), ("city,2023,2024\nX,2000,5\n", "1"), ("day,1,2,3\nX,4,9,2\n", "1")],
+)
+def test_a_first_line_of_data_is_no_header(ask, text, rows):
+    assert ask.file(text)("SELECT COUNT(*) FROM t").value == rows
 
 
-def test_tables_and_groups_past_the_limit_are_named(folder, look):
-    for number in range(7):
-        (folder / f"t{number}.csv").write_text("kind,size\n" + "".join(f"k{n},1\n" for n in range(62)))
-    found = look("total size by kind")
-    assert (len(found.sources), found.notes) == (6, ("Not reached: t6.csv.",))
-    assert "2 more groups are not shown" in found.report
+@pytest.mark.parametrize(
+    ("text", "query", "cause"),
+    [
+        ("a;n\nx;1.234\ny;2.500\n", "SUM(n) FROM t", '"1.234" in n can be read in two ways'),
+        ("a,n\n01/02/2024,1\n03/04/2024,2\n", "SUM(n) FROM t WHERE MONTH(a) = 1", '"01/02/2024" in a'),
+        ("a,n\nx,$5\ny,€6\n", "a FROM t ORDER BY n LIMIT 1", r"n mixes \$, €"),
+        ("a,n\nx,1\nRoig, Ana,2\ny,3\n", "SUM(n) FROM t", "Line 3 has 3 cells"),
+    ],
+)
+def test_what_is_ambiguous_is_not_guessed(ask, text, query, cause):
+    with pytest.raises(ToolError, match=cause):
+        ask.file(text)(f"SELECT {query}")
+
+
+@pytest.mark.parametrize(
+    "days", ["13/02/2024 01/03/2024", "2/13/24 3/1/24", "2024.2.13 2024.3.1", "13-Feb-24 1-Mar-24"]
+)
+def test_dates_are_read_in_the_order_that_their_column_shows(ask, days):
+    ask.file("day,n\n{},1\n{},2\n".format(*days.split()))
+    assert ask("SELECT SUM(n) FROM t WHERE MONTH(day) = 3").value == "2"
+
+
+@pytest.mark.parametrize("middle", ["", "Subtotal,5\n", "\n", '"two\nlines",0\n'])
+def test_a_long_file_gives_the_same_by_either_parser(ask, monkeypatch, middle):
+    monkeypatch.setattr(delimited, "LONG_CHARS", 100)
+    monkeypatch.setattr(delimited, "_ENDS_CHARS", 60)
+    text = "Birds\nname,size\n" + "heron,2\n" * 90 + middle + " Heron ,2\n" * 90 + "Total,360\n"
+    assert bool(sheets.tables(text.encode(), "csv")[0].bulk) == (not middle)
+    assert ask.file(text)("SELECT SUM(size) FROM t WHERE name = 'heron'").value == "360"
+
+
+def test_rows_past_those_searched_are_still_counted(ask, folder, monkeypatch):
+    monkeypatch.setattr(sheets, "SEARCHED_ROWS", 10)
+    assert ask.file("name,size\n" + "heron,2\n" * 900)("SELECT SUM(size) FROM t").value == "1,800"
+    assert "first 10 rows are searched" in read_file(folder / "t.csv").unread
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_too_many_cells_are_refused(ask, monkeypatch, kind):
+    monkeypatch.setattr(sheet_layout, "MAX_CELLS", 100)
+    ask.book(S=[["heron", 2]] * 51) if kind == "xlsx" else ask.file("heron,2\n" * 51)
+    with pytest.raises(ToolError, match="more than 100 cells"):
+        ask("NONE")
+
+
+def test_a_hidden_sheet_is_left_out_and_named(ask):
+    found = ask.book(["Old"], Old=[["a", "n"], ["x", 2]], New=[["a", "n"], ["x", 3]])("SELECT SUM(n) FROM t")
+    assert found.value == "3" and "hidden sheets (Old)" in found.report
+
+
+def test_sheets_of_one_layout_are_one_table_without_their_summary(ask):
+    costs = {"May": 1.234, "June": 2, "July": 4}
+    ask.book(**{name: [["a", "n"], ["x", n]] for name, n in costs.items()}, All=[["a", "n"], ["x", 7.234]])
+    assert ask("SELECT SUM(n) FROM t").value == "7.234"
+    assert ask("SELECT SUM(n) FROM t WHERE sheet = 'june'").value == "2"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["a", "n"], ["x", 1], ["y", 2], [], [], ["b", "m"], ["z", 50]],
+        [["a", "n", None, "b", "m"], ["x", 1, None, "z", 50], ["y", 2]],
+    ],
+)
+def test_two_tables_on_a_sheet_are_kept_apart(ask, rows):
+    ask.book(S=rows)
+    assert [ask(f"SELECT {rest}").value for rest in ("SUM(n) FROM t", "SUM(m) FROM t_2")] == ["3", "50"]
+
+
+FORMATTED = [
+    ["Code", "Cost", "Hours", "Margin", "Day"],
+    [(42, "00000"), (5, '"$"0.00'), (1.5, "[h]:mm"), (12.5, '0.0"%"'), (date(2024, 2, 1), "dd/mm/yyyy")],
+    [(7, "00000"), (6, "[$€-2] 0.00"), (1 / 32, "[h]:mm"), (0.075, "0.0%"), (date(2024, 3, 1), "dd/mm/yyyy")],
+]
+
+
+def as_xls(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("S")
+    for down, row in enumerate(FORMATTED):
+        for across, cell in enumerate(row):
+            value, shape = cell if isinstance(cell, tuple) else (cell, "General")
+            sheet.write(down, across, value, xlwt.easyxf(num_format_str=shape))
+    book.save(path)
+
+
+def as_ods(path):
+    def row(*cells):
+        inner = "".join(f"<t:table-cell {given}><x:p>{text}</x:p></t:table-cell>" for given, text in cells)
+        return f'<t:table-row>{inner}<t:table-cell t:number-columns-repeated="16000"/></t:table-row>'
+
+    def data(code, cost, sign, hours, margin, day):
+        return row(
+            (f'o:value-type="float" o:value="{code}"', f"{code:05}"),
+            (f'o:value-type="currency" o:currency="{sign}" o:value="{cost}"', cost),
+            (f'o:value-type="time" o:time-value="PT{hours}M00S"', hours),
+            (f'o:value-type="percentage" o:value="{margin}"', margin),
+            (f'o:value-type="date" o:date-value="{day}"', day),
+        )
+
+    spaces = {"o": "office", "t": "table", "x": "text"}
+    names = " ".join(f'xmlns:{k}="urn:oasis:names:tc:opendocument:xmlns:{v}:1.0"' for k, v in spaces.items())
+    rows = row(*(("", name) for name in FORMATTED[0])) + data(42, 5, "USD", "36H00", 0.125, "2024-02-01")
+    rows += (
+        data(7, 6, "EUR", "00H45", 0.075, "2024-03-01") + '<t:table-row t:number-rows-repeated="1048000"/>'
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr(
+            "content.xml",
+            f'<o:document-content {names}><t:table t:name="S">{rows}</t:table></o:document-content>',
+        )
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_cells_format_keeps_its_meaning(ask, folder, kind):
+    ask.book(S=FORMATTED) if kind == "xlsx" else {"xls": as_xls, "ods": as_ods}[kind](folder / f"t.{kind}")
+    assert "| $ | 5 |\n| € | 6 |" in ask("SELECT SUM(cost) FROM t").report
+    assert ask("SELECT SUM(hours) FROM t").value == "36:45"
+    assert ask("SELECT AVG(margin) FROM t").value == "10%"
+    assert ask("SELECT code FROM t WHERE MONTH(day) = 2").value == "00042"

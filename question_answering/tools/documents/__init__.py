@@ -15,9 +15,9 @@ from question_answering.evidence.words import language_of
 from question_answering.files.index import Damaged, File, Index
 from question_answering.run import Run, current_run
 from question_answering.settings import Settings
+from question_answering.tools import tables
 from question_answering.tools.documents.file_by_file import work_through
 from question_answering.tools.documents.jobs import FILE_WORD, job_for, named_in
-from question_answering.tools.documents.tables import calculate
 from question_answering.tools.documents.wording import say
 from question_answering.traits import Traits, make_tool
 
@@ -79,7 +79,8 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     if shelf.report and language_of(run.question) != "en":
         return shelf.report
     job = job_for(query, files, named)
-    found = work_through(job, index) if job else calculate(query, files, named, settings.max_file_mb)
+    tabular = [file for file in named or files if file.columns]
+    found = work_through(job, index) if job else tables.answer(query, tabular, settings) if tabular else None
     if found:
         shelf.report = found
         return found

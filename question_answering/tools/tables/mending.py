@@ -1,0 +1,140 @@
+"""Rewrites a query where running it as it stands would fail, or give a figure that means nothing."""
+
+from sqlglot import exp
+
+from question_answering.errors import ToolError
+from question_answering.messages import say
+from question_answering.tools.tables.columns import Column
+from question_answering.tools.tables.engine import BadQuery
+from question_answering.tools.tables.query import Query, aggregates, is_grouped, own, resolved
+from question_answering.tools.tables.relations import ROW
+
+_SUMS = (exp.Sum, exp.Avg, exp.Median, exp.Stddev, exp.StddevPop, exp.Variance, exp.Corr, exp.PercentileCont)
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
+_ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+
+
+def mend(query: Query) -> None:
+    for select in list(query.tree.find_all(exp.Select)):
+        _spell_out(select, query)
+        _group_bare_columns(select)
+    for node in list(query.tree.find_all(exp.Column)):
+        if column := query.column(node):
+            _check_use(node, column, query)
+    for total in list(query.tree.find_all(exp.Sum, exp.Avg, exp.Count)):
+        if isinstance(total.this.unnest() if total.this else None, exp.Predicate | exp.Connector | exp.Not):
+            # COUNT(a > b) would count the rows where it is false too.
+            kind = exp.Avg if isinstance(total, exp.Avg) else exp.Sum
+            total.replace(kind(this=exp.cast(total.this, "int")))
+
+
+def _spell_out(select: exp.Select, query: Query) -> None:
+    """Stars, aliases and positions become what they stand for, so that the query can be put into words."""
+    sources = query.sources(select)
+    if select is query.tree and select.is_star and sources:
+        columns = [
+            exp.column(column.id, alias if len(sources) > 1 else None)
+            for alias, relation in sources.items()
+            for column in relation.columns
+        ]
+        select.set("expressions", [*columns, *(part for part in select.expressions if not part.is_star)])
+    for clause in filter(None, map(select.args.get, ("order", "group"))):
+        for key in clause.expressions:
+            key = key.this if isinstance(key, exp.Ordered) else key
+            key.replace(resolved(key, select).copy())
+    for rounded in own(select, exp.Round):
+        # The report rounds, and keeps apart figures that differ.
+        if (places := rounded.args.get("decimals")) and places.name in ("1", "2"):
+            rounded.replace(
+                exp.paren(rounded.this) if isinstance(rounded.parent, exp.Binary) else rounded.this
+            )
+
+
+def _group_bare_columns(select: exp.Select) -> None:
+    """SQLite's `SELECT name, MAX(age)` is the row with the highest age, and models have learnt it."""
+    if not is_grouped(select):
+        return
+    keys = select.args["group"].expressions if select.args.get("group") else []
+    selected = [part.unalias() for part in select.expressions]
+    bare = [part for part in selected if own(part, exp.Column) and not aggregates(part) and part not in keys]
+    totals = aggregates(select)
+    if not bare:
+        return
+    if len(set(totals)) == 1 and isinstance(extreme := totals[0], exp.Max | exp.Min):
+        if keys:
+            for part in bare:
+                pick = exp.ArgMax if isinstance(extreme, exp.Max) else exp.ArgMin
+                part.replace(pick(this=part.copy(), expression=extreme.this.copy()))
+            return
+        order = exp.Ordered(this=extreme.this.copy(), desc=isinstance(extreme, exp.Max), nulls_first=False)
+        for total in totals:
+            total.replace(total.this.copy())
+        select.order_by(order, append=False, copy=False).limit(1, copy=False)
+    else:
+        select.group_by(*(part.copy() for part in bare), copy=False)
+
+
+def _check_use(node: exp.Expression, column: Column, query: Query) -> None:
+    parent = node.parent
+    summed = isinstance(parent, _SUMS + _ARITHMETIC)
+    compared = isinstance(parent, _ORDERINGS) and any(part.is_number for part in parent.iter_expressions())
+    plain_use = isinstance(
+        parent, exp.Select | exp.Alias | exp.Group | exp.Count | exp.Distinct | exp.EQ | exp.In
+    )
+    if column.doubt and not plain_use:
+        raise ToolError(
+            say(
+                'Nothing was calculated: "{cell}" in {column} can be read in two ways. '
+                "Save the file as XLSX, or write dates as 2024-01-31 and numbers without thousands separators.",
+                cell=column.doubt,
+                column=column.name,
+            )
+        )
+    if column.kind == "text" and (
+        compared or (isinstance(parent, exp.Cast) and parent.is_type("int", "float"))
+    ):
+        (node if compared else parent).replace(exp.func("number_in", node.copy()))  # type: ignore[union-attr]
+    elif column.kind == "text" and summed:
+        raise BadQuery(f"{column.id} holds text, not numbers.")
+    elif column.kind == "number" and isinstance(parent, exp.Year):
+        parent.replace(node)
+    elif column.units:
+        _keep_units_apart(node, column, column.units)
+
+
+def _keep_units_apart(node: exp.Expression, column: Column, units: Column) -> None:
+    """Dollars and won have no common total, so each gets its own."""
+    total, select = node.find_ancestor(exp.AggFunc, exp.Select), node.find_ancestor(exp.Select)
+    if not select or isinstance(total, exp.Count):
+        return
+    unit = exp.column(units.id, node.args.get("table"))
+    where = select.args.get("where")
+    if where and any(test.this.name == units.id for test in own(where, exp.EQ)):
+        return
+    if select.parent or (select.args.get("limit") and select.args.get("order")):
+        if total is not select or node.find_ancestor(exp.Order):
+            raise ToolError(
+                say(
+                    "Nothing was calculated: {column} mixes {units}. Ask about one of them.",
+                    column=column.name,
+                    units=", ".join(units.distinct.to_pylist()),
+                )
+            )
+    elif total is not select:
+        if unit not in [part.unalias() for part in select.expressions]:
+            select.set("expressions", [unit.copy(), *select.expressions])
+        if unit not in (select.args["group"].expressions if select.args.get("group") else []):
+            select.group_by(unit, copy=False)
+
+
+def in_a_steady_order(select: exp.Select, query: Query) -> None:
+    """Groups come in the table's own order, or by their dates and numbers, and so do rows that tie."""
+    if len(query.sources(select)) != 1 or select.args.get("distinct") or own(select, exp.Subquery, exp.Join):
+        return
+    if not is_grouped(select):
+        select.order_by(exp.column(ROW), copy=False)
+    for key in select.args["group"].expressions if select.args.get("group") else ():
+        column = query.column(key)
+        select.order_by(
+            exp.Min(this=exp.column(ROW)) if column and column.kind == "text" else key.copy(), copy=False
+        )

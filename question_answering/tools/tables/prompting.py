@@ -1,0 +1,123 @@
+"""What the model is shown of the tables, and the words from which it may build a query."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from question_answering.asking import Lines, literal
+from question_answering.evidence.words import keywords, terms
+from question_answering.markup import CHARTS
+from question_answering.run import current_run
+from question_answering.tools.tables.columns import CLOCK, Column
+from question_answering.tools.tables.relations import ROW, Relation
+
+NONE = "NONE"
+MAX_TABLES = 4
+MAX_COLUMNS = 36  # described, in all tables together
+_MAX_NAMES = 40  # of a table's other columns
+_FEW_VALUES = 8
+_MATCHES = 6
+_WORDS = (
+    "SELECT DISTINCT FROM WHERE GROUP ORDER BY HAVING LIMIT OFFSET ASC DESC AND OR NOT IN IS NULL LIKE BETWEEN AS "
+    "JOIN LEFT INNER ON UNION ALL EXCEPT EXISTS CASE WHEN THEN ELSE END FILTER OVER PARTITION CAST INTEGER REAL DATE "
+    "COUNT SUM AVG MIN MAX MEDIAN MODE STDDEV STDDEV_POP VARIANCE CORR QUANTILE_CONT SKEWNESS ABS ROUND FLOOR SQRT "
+    "COALESCE LENGTH LOWER SUBSTR YEAR QUARTER MONTH DAY HOUR DAYNAME STRFTIME strftime DATE_DIFF LAG LEAD"
+)
+
+
+def likeliest(relations: Sequence[Relation], question: str) -> list[Relation]:
+    """The tables that share most words with the question, in their own order."""
+    if len(relations) <= MAX_TABLES:
+        return list(relations)
+    asked = set(terms(question))
+
+    def fit(relation: Relation) -> float:
+        names = " ".join([relation.title, *(column.name for column in relation.columns)])
+        return len(asked.intersection(terms(names))) + bool(_matches([relation], question)) / 2
+
+    best = sorted(relations, key=fit, reverse=True)[:MAX_TABLES]
+    return [relation for relation in relations if relation in best]
+
+
+def prompt_for(relations: Sequence[Relation], question: str) -> str:
+    """The tables come first, so that the next question about them finds their text already read."""
+    lines = [line for one in relations for line in _table(one, question, MAX_COLUMNS // len(relations))]
+    if any(column.kind == "date" for one in relations for column in one.columns):
+        lines.append(f"Today is {current_run().now():%Y-%m-%d}.")
+    if matches := _matches(relations, question):
+        lines.append(f"Cells: {'; '.join(matches)}")
+    return "\n".join([*lines, f"Question: {' '.join(question.split())}"])
+
+
+def shape_for(relations: Sequence[Relation]) -> Lines:
+    """Only real columns and harmless functions can be spelled. The engine checks the rest of the syntax."""
+    names = {ROW, *(one.id for one in relations), *(column.id for one in relations for column in one.columns)}
+    words = [*_WORDS.split(), *map(literal, sorted(names)), "[0-9]+", "'([^'\\n]|'')*'", "[a-z]|[tT][1-4]"]
+    words.append("(AS|ORDER BY|GROUP BY|HAVING) [a-z가-힣][a-z0-9_가-힣]*")
+    gap = "[ (),.*/+<>=!%-]"
+    query = f"SELECT({gap}{{1,8}}({'|'.join(words)}))+{gap}{{0,6}};( -- ({'|'.join(CHARTS)}))?"
+    return Lines((f"{query}|{NONE}",))
+
+
+def quoted(text: str, limit: int = 40) -> str:
+    return "'" + (text if len(text) <= limit else text[:limit] + "…").replace("'", "''") + "'"
+
+
+def _table(relation: Relation, question: str, room: int) -> list[str]:
+    asked = set(terms(question))
+    ranked = sorted(relation.columns, key=lambda column: -len(asked.intersection(terms(column.name))))
+    lines = [f"Table {relation.id} ({relation.size} rows)"]
+    brief = len(relation.columns) > 14
+    lines += [_column(column, brief) for column in relation.columns if column in ranked[:room]]
+    return lines + [", ".join(column.id for column in ranked[room : room + _MAX_NAMES])] * (
+        len(ranked) > room
+    )
+
+
+def _column(column: Column, brief: bool) -> str:
+    if column.kind == "text":
+        values = column.distinct[: _FEW_VALUES + 1].to_pylist()
+        whole = len(values) <= _FEW_VALUES and sum(map(len, values)) <= (50 if brief else 100)
+        shown = values if whole else values[: 1 if brief or len(values[0]) > 20 else 2]
+        return f"{column.id}: {', '.join([*(quoted(value, 30) for value in shown), *['...'] * (not whole)])}"
+    low, high = (end.as_py() for end in pc.min_max(column.values).values())
+    if column.kind == "date":
+        return f"{column.id} DATE: {low:%Y-%m-%d} to {high:%Y-%m-%d}"
+    if column.unit == CLOCK:
+        return f"{column.id} NUMBER: {quoted(column.distinct[0].as_py())}, ..."
+    name = f"{column.id} NUMBER" + f" ({column.unit})" * bool(column.unit)
+    if pa.types.is_integer(column.values.type) and high - low < 4:
+        return f"{name}: {', '.join(map(str, sorted(pc.unique(column.values).drop_null().to_pylist())))}"
+    return name if brief else f"{name}: {_short(low)} to {_short(high)}"
+
+
+def _short(number: float) -> str:
+    return f"{number:.0f}" if abs(number) >= 100 else f"{number:.3g}"
+
+
+def _matches(relations: Sequence[Relation], question: str) -> list[str]:
+    """The cells that the question's words are found in, so that the model need not guess their spelling."""
+    asked = set(terms(question))
+    stems = {stem[: max(len(stem) - 1, 3)] for word in keywords(question) for stem in terms(word)}
+    pattern = "|".join(literal(stem) for stem in stems if len(stem) > 1)
+    scored = []
+    for relation in relations if pattern else ():
+        headings = set(terms(" ".join(column.name for column in relation.columns)))
+        for column in relation.columns:
+            if column.kind != "text":
+                continue
+            current_run().check()
+            found = column.distinct.filter(
+                pc.match_substring_regex(column.distinct, pattern, ignore_case=True)
+            )
+            fits = []
+            for value in found[:2000].to_pylist():
+                own = set(terms(value[:200]))
+                shared = own & asked
+                if shared and (shared == own or any(not word.isdigit() for word in shared - headings)):
+                    fits.append((len(shared) ** 2 / len(own), f"{column.id} = {quoted(value, 50)}"))
+            scored += sorted(fits, key=lambda fit: -fit[0])[:3]
+    best = max((score for score, _ in scored), default=0)
+    kept = [text for score, text in sorted(scored, key=lambda fit: -fit[0]) if score >= min(best / 2, 1)]
+    return list(dict.fromkeys(kept))[:_MATCHES]

@@ -1,0 +1,74 @@
+"""A model's query, parsed and tied to the real tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlglot
+from sqlglot import exp
+
+from question_answering.tools.tables.columns import Column
+from question_answering.tools.tables.engine import BadQuery
+from question_answering.tools.tables.relations import Relation
+
+
+@dataclass(slots=True)
+class Query:
+    tree: exp.Query
+    relations: Sequence[Relation]  # those that it reads
+    chart: str  # the kind that was asked for
+
+    def column(self, node: exp.Expression | None) -> Column | None:
+        """The column that this node names, looked for from its own SELECT outwards."""
+        if not isinstance(node, exp.Column):
+            return None
+        name, select = node.name.lower().removesuffix("__written"), node.find_ancestor(exp.Select)
+        near = [
+            relation
+            for alias, relation in (self.sources(select) if select else {}).items()
+            if node.table.lower() in ("", alias)
+        ]
+        return next((c for one in (*near, *self.relations) for c in one.columns if c.id == name), None)
+
+    def relation(self, column: Column) -> Relation:
+        return next(relation for relation in self.relations if column in relation.columns)
+
+    def sources(self, select: exp.Select) -> dict[str, Relation]:
+        """The tables in its own FROM and JOIN, by their aliases."""
+        by_id = {relation.id: relation for relation in self.relations}
+        return {table.alias_or_name.lower(): by_id[table.name.lower()] for table in own(select, exp.Table)}
+
+
+def parse(reply: str, relations: Sequence[Relation]) -> Query:
+    sql, _, chart = reply.rpartition(";")
+    try:
+        tree = sqlglot.parse_one(sql, read="duckdb")
+    except sqlglot.errors.SqlglotError:
+        raise BadQuery("That is not valid SQL.") from None
+    names = {table.name.lower() for table in tree.find_all(exp.Table)}
+    used = [relation for relation in relations if relation.id in names]
+    if not isinstance(tree, exp.Query) or not used or len(used) < len(names):
+        raise BadQuery(f"Select FROM {' or '.join(relation.id for relation in relations)}.")
+    return Query(tree, used, chart.strip(" -"))
+
+
+def own(node: exp.Expression, *kinds: type[exp.Expression]) -> list[exp.Expression]:
+    """Nodes of these kinds, outside any inner query."""
+    nodes = node.walk(bfs=False, prune=lambda inner: inner is not node and isinstance(inner, exp.Select))
+    return [inner for inner in nodes if isinstance(inner, kinds)]
+
+
+def aggregates(node: exp.Expression) -> list[exp.Expression]:
+    return [found for found in own(node, exp.AggFunc) if not isinstance(found.parent, exp.Window)]
+
+
+def is_grouped(select: exp.Select) -> bool:
+    return bool(select.args.get("group") or aggregates(select))
+
+
+def resolved(key: exp.Expression, select: exp.Select) -> exp.Expression:
+    """What a sort key or a group stands for, if it is an alias or a position."""
+    for place, selected in enumerate(select.expressions, 1):
+        by_alias = isinstance(key, exp.Column) and not key.table and key.name == selected.alias
+        if by_alias or (key.is_int and int(key.name) == place):
+            return selected.unalias()
+    return key

@@ -1,0 +1,138 @@
+"""The answer: the figure, then what was computed over which rows, and what was left out."""
+
+import re
+
+from sqlglot import exp
+
+from question_answering.evidence.source import Findings, Source
+from question_answering.files.readers.text import row_line
+from question_answering.markup import chart_mark
+from question_answering.messages import say
+from question_answering.tools.tables.figures import is_number, shown
+from question_answering.tools.tables.query import Query, aggregates
+from question_answering.tools.tables.result import Result
+from question_answering.tools.tables.wording import clauses, words
+
+_MAX_BARS = 30
+_IN_A_LINE = 4
+
+
+def findings(query: Query, result: Result, notes: list[str]) -> Findings:
+    names = [_capital(words(node, query), node) for node in result.selected]
+    columns = [
+        shown([row[at] for row in result.rows], node, query) for at, node in enumerate(result.selected)
+    ]
+    order = _reading_order(query, result)
+    rows = [[columns[at][n] for at in order] for n in range(len(result.rows))]
+    header = [names[at] for at in order]
+    if len(rows) == 1 and len(header) <= _IN_A_LINE:
+        pairs = zip(header, rows[0], strict=True)
+        body = "\n".join(f"{_text(name)}: **{_text(cell) or '–'}**" + "  " for name, cell in pairs).rstrip()
+    else:
+        lines = [header, ["---"] * len(header), *rows]
+        body = "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
+        if chart := _chart(query, result, order):
+            body += f"\n\n{chart_mark(chart)}"
+    remarks = [*notes, *_left_out(query, result), *(note() for one in query.relations for note in one.notes)]
+    account = " ".join([_account(query, result), *map(_text, dict.fromkeys(remarks))])
+    single = result.asked == 1 and len(rows) <= 2 * _IN_A_LINE and not aggregates(result.selected[0])
+    return Findings(
+        _sources(query, result),
+        ", ".join(columns[0]) if single or (result.asked == 1 and len(rows) == 1) else None,
+        query.tree.sql("duckdb", comments=False),
+        f"{body}\n\n{account}",
+    )
+
+
+def _capital(name: str, node: exp.Expression) -> str:
+    return name[:1].upper() + name[1:] if node.find(exp.AggFunc) else name
+
+
+def _text(text: str) -> str:
+    """A file's text, which must not pass for a citation, a link or markup."""
+    return re.sub(r"[\\*`|]", r"\\\g<0>", " ".join(text.split())).replace("[", "(").replace("]", ")")
+
+
+def _reading_order(query: Query, result: Result) -> list[int]:
+    """A group's name stands before its figures."""
+    groups = query.tree.args["group"].expressions if query.tree.args.get("group") else []
+    return sorted(range(len(result.selected)), key=lambda at: result.selected[at] not in groups)
+
+
+def _chart(query: Query, result: Result, order: list[int]) -> str:
+    """The kind that was asked for, or one that plainly helps: a figure for each of several groups, or a ranking."""
+    last = result.selected[order[-1]]
+    if len(order) < 2 or not all(is_number(row[order[-1]]) or row[order[-1]] is None for row in result.rows):
+        return ""
+    if any((column := query.column(node)) and column.units for node in last.find_all(exp.Column)):
+        return ""
+    if query.chart:
+        return query.chart
+    ranked = query.tree.args.get("order") and query.tree.args["order"].expressions[0].this == last
+    if len(result.rows) < 3 or len(order) > 3 or not (query.tree.args.get("group") or ranked):
+        return ""
+    label = query.column(result.selected[order[0]].find(exp.Column))
+    if label and label.kind == "date" and not ranked and len(order) == 2:
+        return "line"
+    return "bar" if len(result.rows) <= _MAX_BARS else ""
+
+
+def _account(query: Query, result: Result) -> str:
+    title = _text("; ".join(relation.title for relation in query.relations))
+    size, used = query.relations[0].size, result.used
+    marks = "".join(f"[{n}]" for n in range(1, len(query.relations) + 1))
+    if used is None:
+        rows = say("Computed from {table}", table=title)
+    elif query.tree.args.get("joins"):
+        rows = say("Computed from {used} joined rows of {table}", used=f"{used:,}", table=title)
+    elif used == size:
+        rows = say("Computed from all {size} rows of {table}", size=f"{size:,}", table=title)
+    else:
+        rows = say(
+            "Computed from {used} of the {size} rows of {table}",
+            used=f"{used:,}",
+            size=f"{size:,}",
+            table=title,
+        )
+    how = _text("; ".join(clauses(query.tree, query)))
+    return f"{rows} {marks}{': ' * bool(how)}{how}."
+
+
+def _left_out(query: Query, result: Result) -> list[str]:
+    found = [say("No row meets the condition.")] * (result.used == 0)
+    for column, blanks, odd, example in result.gaps:
+        if blanks:
+            found.append(
+                say("Left out: {count} row(s) with no {column}.", count=f"{blanks:,}", column=column.name)
+            )
+        if odd:
+            found.append(
+                say(
+                    'Left out: {count} row(s) whose {column} is text, such as "{cell}".',
+                    count=f"{odd:,}",
+                    column=column.name,
+                    cell=example[:60],
+                )
+            )
+    for node in query.tree.find_all(exp.Column):
+        if (column := query.column(node)) and column.units:
+            units = ", ".join(column.units.distinct.to_pylist())
+            found.append(
+                say("{column} mixes {units}, which are not converted.", column=column.name, units=units)
+            )
+    if result.ties:
+        found.append(say("There is a tie for the last place, with {count} more.", count=result.ties))
+    if result.more:
+        found.append(say("{count} more rows are not shown.", count=f"{result.more:,}"))
+    return found
+
+
+def _sources(query: Query, result: Result) -> tuple[Source, ...]:
+    """Each table's card shows some rows that were used."""
+    sources = []
+    for relation in query.relations:
+        first = [{column.name: column.written[0].as_py() or "" for column in relation.columns[:12]}]
+        sample = result.sample if relation is query.relations[0] and result.sample else first
+        text = "\n".join(row_line(list(row), list(row.values())) for row in sample)
+        sources.append(Source(relation.file, "", text, relation.locator, private=True))
+    return tuple(sources)
