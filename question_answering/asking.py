@@ -38,6 +38,7 @@ class Lines:
 
     patterns: tuple[str, ...]
     required: int = 1
+    grammar: str = ""  # in Lark: a narrower form of the same reply, for a decoder that can enforce one
 
     def accepts(self, text: str) -> bool:
         lines = text.split("\n")

@@ -17,6 +17,8 @@ def grammar_for(shape: Shape) -> str:
     if isinstance(shape, OneOf):
         options = " | ".join(json.dumps(option, ensure_ascii=False) for option in shape.options)
         return f"start: REPLY\nREPLY: {options}"
+    if isinstance(shape, Lines) and shape.grammar:
+        return shape.grammar
     if isinstance(shape, Lines):
         lines = [f"({pattern})" for pattern in shape.patterns]
         optional = lines[shape.required :]

@@ -17,7 +17,7 @@ rower: 'Ines Prado', 'Jon Vik', ...
 club: 'Tay (SCO)', 'Arno (ITA)', ...
 result: 'W 3–1', 'L 0–2', ...
 wins NUMBER: 0 to 9
-notes: 'record'
+notes: 'record', NULL
 """
 _FARM = """Table 수확 (80 rows)
 날짜 DATE: 2022-03-02 to 2022-11-28
@@ -33,7 +33,8 @@ Table 밭 (6 rows)
 ANALYST = Role(
     "analyst",
     "Answer each question with one short SQL query on the latest tables. Use only the conditions that the "
-    "question gives. row_no is a row's position in its table. Reply NONE if the question is not about the tables.",
+    "question gives. To compare groups, use GROUP BY. row_no is a row's position in its table. "
+    "Reply NONE if the question is not about the tables.",
     (
         (f"{_LOANS}Question: what do the fines come to?", "SELECT SUM(fine) FROM loans;"),
         ("Question: how many loans weren't renewed", "SELECT COUNT(*) FROM loans WHERE renewed = 0;"),
@@ -48,12 +49,33 @@ ANALYST = Role(
         ),
         (
             "Question: What percent of loans over 30 days were renewed?",
-            "SELECT 100 * AVG(renewed = 1) FROM loans WHERE days > 30;",
+            "SELECT AVG(renewed = 1) FROM loans WHERE days > 30;",
+        ),
+        (
+            "Question: renewal rate of Harbour compared with Hill? anything odd there?",
+            "SELECT branch, AVG(renewed = 1) FROM loans WHERE branch IN ('Harbour', 'Hill') GROUP BY branch;",
+        ),
+        (
+            "Question: were fines higher in 2022 than in 2021, and by how much",
+            "SELECT YEAR(lent), SUM(fine) FROM loans WHERE YEAR(lent) IN (2021, 2022) GROUP BY 1;",
+        ),
+        (
+            "Cells: branch = 'Market'\nQuestion: how big a part of all fines is from Market",
+            "SELECT 100 * SUM(CASE WHEN branch = 'Market' THEN fine END) / SUM(fine) FROM loans;",
         ),
         ("Question: Who wrote Moby-Dick?", "NONE"),
         (
             "Question: plot fines by month for 2022",
             "SELECT STRFTIME(lent, '%Y-%m'), SUM(fine) FROM loans WHERE YEAR(lent) = 2022 GROUP BY 1; -- line",
+        ),
+        (
+            "Question: loans in the third quarter of 2021",
+            "SELECT COUNT(*) FROM loans WHERE YEAR(lent) = 2021 AND QUARTER(lent) = 3;",
+        ),
+        (
+            "Question: fines for the previous month",
+            "SELECT SUM(fine) FROM loans WHERE DATE_TRUNC('month', lent) = "
+            "DATE_TRUNC('month', CURRENT_DATE - INTERVAL 1 MONTH);",
         ),
         ("Question: Is the fine related to the length of a loan?", "SELECT CORR(fine, days) FROM loans;"),
         (

@@ -1,3 +1,4 @@
+import base64
 import re
 
 import lxml.html
@@ -61,5 +62,43 @@ PIECES = [*'*_`[]()<>!|#-\\"\n 1a', "**", "```", "[1]", "<img src=x>", "(https:/
 def test_no_text_makes_an_element_that_loads_or_runs(markdown):
     for node in rendered(markdown).iter():
         assert ALLOWED.fullmatch(node.tag)
+        if node.get("download"):
+            assert node.get("href").startswith("data:text/csv;base64,")
+            continue
         assert set(node.attrib) <= {"href", "target", "rel", "class", "start", "style"}
         assert node.get("href") in (None, "https://example.com/d")
+
+
+def test_a_table_downloads_as_csv_in_which_no_cell_is_a_formula():
+    link = rendered("| 이름 | n |\n|---|---|\n| =1+1 | -5 |\n| a;@b \\*c [1] | -2+3 |").find("p/a")
+    text = base64.b64decode(link.get("href").partition(",")[2]).decode()
+    assert text == "\ufeff이름,n\r\n'=1+1,-5\r\na;'@b *c,'-2+3\r\n"
+
+
+def chart(kind, *rows):
+    page = rendered("\n".join(["| a | n |", "|---|---|", *rows, "", f"<!-- chart: {kind} -->", "", "Next."]))
+    assert "chart:" not in page.text_content() and page[-1].text == "Next."
+    return page.find("figure")
+
+
+def test_bars_are_to_scale_from_zero():
+    styles = " ".join(
+        box.get("style") for box in chart("bar", "| x | $3,000 |", "| y | -$1,000 |").iter("div")
+    )
+    assert "margin-left:25.00%;width:75.00%" in styles and "margin-left:0.00%;width:25.00%" in styles
+
+
+def test_a_line_keeps_the_distances_between_its_dates():
+    dots = chart("line", "| 2024-01-05 | 2 |", "| 2024-01-01 | 4 |", "| 2024-01-02 | 1 |").xpath(
+        ".//*[@title]"
+    )
+    places = [re.search(r"left:(.*)%;top:(.*)%", dot.get("style")).groups() for dot in dots]
+    assert places == [("0.00", "0.00"), ("25.00", "75.00"), ("100.00", "50.00")]
+
+
+@pytest.mark.parametrize("kind", ["bar", "line", "pie", "scatter"])
+def test_a_charts_labels_stay_text(kind):
+    label = '"><img src=x>'
+    figure = chart(kind, f"| {label} | 0 |", "| y | 2 |")
+    assert label in figure.text_content() and not figure.xpath(".//img")
+    assert chart(kind, "| x | none |", "| y | 2 |") is None

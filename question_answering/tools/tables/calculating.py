@@ -14,8 +14,9 @@ from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.tables.engine import BadQuery, Engine, engine_for
 from question_answering.tools.tables.filters import NoSuchValue, ground
+from question_answering.tools.tables.grammar import NONE, shape_for
 from question_answering.tools.tables.mending import mend
-from question_answering.tools.tables.prompting import NONE, likeliest, prompt_for, shape_for
+from question_answering.tools.tables.prompting import likeliest, prompt_for
 from question_answering.tools.tables.query import parse
 from question_answering.tools.tables.relations import Relation, named_apart, relations_of
 from question_answering.tools.tables.report import findings
@@ -28,7 +29,7 @@ TRIES = 3
 
 class _NoRows(BadQuery):
     def __init__(self, conditions: str) -> None:
-        super().__init__("It found no rows.")
+        super().__init__("An earlier query found no rows. Use fewer conditions, or LIKE.")
         self.conditions = conditions
 
 
@@ -37,27 +38,30 @@ def calculate(question: str, files: Sequence[File], settings: Settings) -> Findi
     if not relations:
         return None
     relations = named_apart(likeliest(relations, question))
-    turns, shape = [prompt_for(relations, question)], shape_for(relations)
+    named = any(relation.file.lower() in question.lower() for relation in relations)
+    prompt, shape = prompt_for(relations, question), shape_for(relations, may_decline=not named)
+    replies: list[str] = []
     failures: list[BadQuery] = []
     with engine_for(relations) as engine:
         for _ in range(TRIES):
             try:
-                reply = current_run().model.ask(ANALYST, turns, shape, max_tokens=220).text
+                reply = current_run().model.ask(ANALYST, prompt, shape, max_tokens=220).text
             except MalformedReply:
                 break
             if reply == NONE and not failures:
                 return None
-            if reply == NONE or reply in turns:
+            if reply == NONE or reply in replies:
                 break
+            replies.append(reply)
             notes = [_absence(failure) for failure in failures if _was_asked_for(failure, question)]
             try:
-                return _attempt(reply, relations, engine, notes + unread)
+                return _attempt(reply, question, relations, engine, notes + unread)
             except BadQuery as failure:
                 failures.append(failure)
                 # Asked again, a model drops the condition or takes another value, and answers another question.
                 if isinstance(failure, NoSuchValue) and _is_final(failure, question):
                     break
-                turns += [reply, f"{failure} Write another query for: {question}"]
+                prompt += f"\nHint: {failure}"  # shown its own query, a small model copies it
     raise ToolError(_refusal(failures, relations))
 
 
@@ -73,7 +77,9 @@ def _read(files: Sequence[File], settings: Settings) -> tuple[list[Relation], li
     return relations, unread
 
 
-def _attempt(reply: str, relations: Sequence[Relation], engine: Engine, notes: list[str]) -> Findings:
+def _attempt(
+    reply: str, question: str, relations: Sequence[Relation], engine: Engine, notes: list[str]
+) -> Findings:
     query = parse(reply, relations)
     for relation in query.relations:
         if relation.fault:
@@ -84,7 +90,7 @@ def _attempt(reply: str, relations: Sequence[Relation], engine: Engine, notes: l
                     cause=relation.fault(),
                 )
             )
-    ground(query)
+    ground(query, question)
     mend(query)
     result = run(query, engine)
     if all(cell is None for row in result.rows for cell in row[: result.asked]):

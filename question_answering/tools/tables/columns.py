@@ -38,6 +38,11 @@ class Column:
     def written_id(self) -> str:
         return self.id if self.kind == "text" else f"{self.id}__written"
 
+    @property
+    def is_flag(self) -> bool:
+        """It holds only 0 and 1, so its average is a share."""
+        return self.values.type == pa.int64() and pc.min_max(self.values).as_py() == {"min": 0, "max": 1}
+
     @cached_property
     def distinct(self) -> pa.Array:
         """Its cells, each once and in order."""

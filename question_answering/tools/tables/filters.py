@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from question_answering.asking import literal
 from question_answering.evidence.words import mentions, plain, terms
+from question_answering.run import current_run
 from question_answering.tools.tables import cells
 from question_answering.tools.tables.columns import CLOCK, Column
 from question_answering.tools.tables.engine import BadQuery
@@ -28,7 +29,14 @@ class NoSuchValue(BadQuery):
         super().__init__(f"No row has {quoted(value)} in {column.id}. It has {shown}.")
 
 
-def ground(query: Query) -> None:
+def ground(query: Query, question: str) -> None:
+    for today in list(query.tree.find_all(exp.CurrentDate)):
+        today.replace(exp.cast(exp.Literal.string(f"{current_run().now():%Y-%m-%d}"), "date"))
+    for test in query.tree.find_all(exp.EQ, exp.In):
+        if isinstance(test.this, exp.Year) and not re.search(r"\d", question):
+            years = [part.name for part in test.iter_expressions() if part.is_int]
+            if years:
+                raise BadQuery(f"The question does not name the year {years[0]}.")
     for node in list(query.tree.find_all(*_COMPARISONS, exp.Like)):
         if isinstance(node, exp.EQ | exp.NEQ) and isinstance(node.this, exp.Literal):
             left, right = node.this, node.expression
@@ -91,6 +99,9 @@ def _ground_values(node: exp.Expression, column: Column, wanted: list[str], quer
         values = dict.fromkeys(spelling for value in wanted for spelling in _spellings(value, column))
         target = exp.column(column.written_id, table)
         found = target.isin(*values) if len(values) > 1 else target.eq(next(iter(values)))
+    if negated and wanted != [""] and column.written.null_count:  # a blank is not that value either
+        found = exp.paren(exp.or_(exp.not_(found), exp.column(column.written_id, table).is_(exp.null())))
+        negated = False
     node.replace(exp.not_(found) if negated else found)
 
 

@@ -1,5 +1,7 @@
 """Rewrites a query where running it as it stands would fail, or give a figure that means nothing."""
 
+from itertools import combinations
+
 from sqlglot import exp
 
 from question_answering.errors import ToolError
@@ -17,6 +19,8 @@ _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 def mend(query: Query) -> None:
     for select in list(query.tree.find_all(exp.Select)):
         _spell_out(select, query)
+        _part_of_the_whole(select)
+        _one_against_another(select)
         _group_bare_columns(select)
     for node in list(query.tree.find_all(exp.Column)):
         if column := query.column(node):
@@ -25,7 +29,9 @@ def mend(query: Query) -> None:
         if isinstance(total.this.unnest() if total.this else None, exp.Predicate | exp.Connector | exp.Not):
             # COUNT(a > b) would count the rows where it is false too.
             kind = exp.Avg if isinstance(total, exp.Avg) else exp.Sum
-            total.replace(kind(this=exp.cast(total.this, "int")))
+            total = total.replace(kind(this=exp.cast(total.this, "int")))
+            if kind is exp.Avg and isinstance(total.parent, exp.Select | exp.Alias | exp.Ordered):
+                total.replace(exp.Mul(this=exp.Literal.number(100), expression=total.copy()))
 
 
 def _spell_out(select: exp.Select, query: Query) -> None:
@@ -48,6 +54,40 @@ def _spell_out(select: exp.Select, query: Query) -> None:
             rounded.replace(
                 exp.paren(rounded.this) if isinstance(rounded.parent, exp.Binary) else rounded.this
             )
+
+
+def _part_of_the_whole(select: exp.Select) -> None:
+    """`SUM(a) / SUM(a) WHERE b` is always 1, and stands for the share of the rows with b."""
+    totals, where = aggregates(select), select.args.get("where")
+    if len(totals) != 2 or totals[0] != totals[1] or not own(select, exp.Div) or len(select.expressions) > 1:
+        return
+    if any(isinstance(total.parent, exp.Filter) for total in totals) or not totals[1].find_ancestor(exp.Div):
+        return
+    if not where or isinstance(where.this, exp.And | exp.In) or select.args.get("group"):
+        raise BadQuery("For a share, use AVG(condition), or SUM(CASE WHEN condition THEN x END) / SUM(x).")
+    totals[0].replace(exp.Filter(this=totals[0].copy(), expression=where.pop()))
+
+
+def _one_against_another(select: exp.Select) -> None:
+    """`a = 1 AND a = 2` is never true, and `SUM(b) - SUM(b)` is always 0: both stand for a figure for each a."""
+    if not (where := select.args.get("where")):
+        return
+    tests = list(where.this.flatten()) if isinstance(where.this, exp.And) else [where.this]
+    equal = [test for test in tests if isinstance(test, exp.EQ) and isinstance(test.expression, exp.Literal)]
+    for first, second in combinations(equal, 2):
+        if first.this == second.this and first != second:
+            either = first.this.isin(*(test.expression for test in equal if test.this == first.this))
+            tests = [either, *(test for test in tests if test not in equal or test.this != first.this)]
+            where.set("this", exp.and_(*tests))
+            break
+    for gap in own(select, exp.Sub):
+        if gap.this == gap.expression:
+            choices = [test for test in tests if isinstance(test, exp.In)]
+            if not choices or not aggregates(gap):
+                raise BadQuery("To compare two groups, use GROUP BY.")
+            select.set("expressions", [gap.this])
+            select.group_by(choices[0].this.copy(), append=False, copy=False)
+            return
 
 
 def _group_bare_columns(select: exp.Select) -> None:
@@ -98,6 +138,8 @@ def _check_use(node: exp.Expression, column: Column, query: Query) -> None:
         raise BadQuery(f"{column.id} holds text, not numbers.")
     elif column.kind == "number" and isinstance(parent, exp.Year):
         parent.replace(node)
+    elif column.is_flag and isinstance(parent, exp.Avg):
+        node.replace(node.copy().eq(1))
     elif column.units:
         _keep_units_apart(node, column, column.units)
 

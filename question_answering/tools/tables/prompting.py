@@ -1,29 +1,21 @@
-"""What the model is shown of the tables, and the words from which it may build a query."""
+"""What the model is shown of the tables."""
 
 from collections.abc import Sequence
 
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from question_answering.asking import Lines, literal
+from question_answering.asking import literal
 from question_answering.evidence.words import keywords, terms
-from question_answering.markup import CHARTS
 from question_answering.run import current_run
 from question_answering.tools.tables.columns import CLOCK, Column
-from question_answering.tools.tables.relations import ROW, Relation
+from question_answering.tools.tables.relations import Relation
 
-NONE = "NONE"
 MAX_TABLES = 4
 MAX_COLUMNS = 36  # described, in all tables together
 _MAX_NAMES = 40  # of a table's other columns
 _FEW_VALUES = 8
 _MATCHES = 6
-_WORDS = (
-    "SELECT DISTINCT FROM WHERE GROUP ORDER BY HAVING LIMIT OFFSET ASC DESC AND OR NOT IN IS NULL LIKE BETWEEN AS "
-    "JOIN LEFT INNER ON UNION ALL EXCEPT EXISTS CASE WHEN THEN ELSE END FILTER OVER PARTITION CAST INTEGER REAL DATE "
-    "COUNT SUM AVG MIN MAX MEDIAN MODE STDDEV STDDEV_POP VARIANCE CORR QUANTILE_CONT SKEWNESS ABS ROUND FLOOR SQRT "
-    "COALESCE LENGTH LOWER SUBSTR YEAR QUARTER MONTH DAY HOUR DAYNAME STRFTIME strftime DATE_DIFF LAG LEAD"
-)
 
 
 def likeliest(relations: Sequence[Relation], question: str) -> list[Relation]:
@@ -43,21 +35,9 @@ def likeliest(relations: Sequence[Relation], question: str) -> list[Relation]:
 def prompt_for(relations: Sequence[Relation], question: str) -> str:
     """The tables come first, so that the next question about them finds their text already read."""
     lines = [line for one in relations for line in _table(one, question, MAX_COLUMNS // len(relations))]
-    if any(column.kind == "date" for one in relations for column in one.columns):
-        lines.append(f"Today is {current_run().now():%Y-%m-%d}.")
     if matches := _matches(relations, question):
         lines.append(f"Cells: {'; '.join(matches)}")
     return "\n".join([*lines, f"Question: {' '.join(question.split())}"])
-
-
-def shape_for(relations: Sequence[Relation]) -> Lines:
-    """Only real columns and harmless functions can be spelled. The engine checks the rest of the syntax."""
-    names = {ROW, *(one.id for one in relations), *(column.id for one in relations for column in one.columns)}
-    words = [*_WORDS.split(), *map(literal, sorted(names)), "[0-9]+", "'([^'\\n]|'')*'", "[a-z]|[tT][1-4]"]
-    words.append("(AS|ORDER BY|GROUP BY|HAVING) [a-z가-힣][a-z0-9_가-힣]*")
-    gap = "[ (),.*/+<>=!%-]"
-    query = f"SELECT({gap}{{1,8}}({'|'.join(words)}))+{gap}{{0,6}};( -- ({'|'.join(CHARTS)}))?"
-    return Lines((f"{query}|{NONE}",))
 
 
 def quoted(text: str, limit: int = 40) -> str:
@@ -80,7 +60,8 @@ def _column(column: Column, brief: bool) -> str:
         values = column.distinct[: _FEW_VALUES + 1].to_pylist()
         whole = len(values) <= _FEW_VALUES and sum(map(len, values)) <= (50 if brief else 100)
         shown = values if whole else values[: 1 if brief or len(values[0]) > 20 else 2]
-        return f"{column.id}: {', '.join([*(quoted(value, 30) for value in shown), *['...'] * (not whole)])}"
+        rest = ["..."] * (not whole) + ["NULL"] * (whole and column.values.null_count > 0)
+        return f"{column.id}: {', '.join([*(quoted(value, 30) for value in shown), *rest])}"
     low, high = (end.as_py() for end in pc.min_max(column.values).values())
     if column.kind == "date":
         return f"{column.id} DATE: {low:%Y-%m-%d} to {high:%Y-%m-%d}"

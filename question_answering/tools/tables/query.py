@@ -48,7 +48,27 @@ def parse(reply: str, relations: Sequence[Relation]) -> Query:
     used = [relation for relation in relations if relation.id in names]
     if not isinstance(tree, exp.Query) or not used or len(used) < len(names):
         raise BadQuery(f"Select FROM {' or '.join(relation.id for relation in relations)}.")
-    return Query(tree, used, chart.strip(" -"))
+    query = Query(tree, used, chart.strip(" -"))
+    for select in list(tree.find_all(exp.Select)):
+        _join_lookups(select, query, relations)
+    return query
+
+
+def _join_lookups(select: exp.Select, query: Query, relations: Sequence[Relation]) -> None:
+    """Joins a table whose column the query uses, if one shared column picks a single row of it."""
+    if len(sources := list(query.sources(select).values())) != 1:
+        return
+    present = {column.id for column in sources[0].columns}
+    missing = {node.name for node in own(select, exp.Column) if not node.table} - present
+    missing -= {part.alias for part in select.expressions}
+    for other in relations:
+        keys = [
+            column for column in other.columns if column.id in present and len(column.distinct) == other.size
+        ]
+        if len(keys) == 1 and missing & (ids := {column.id for column in other.columns}):
+            select.join(exp.table_(other.id), using=[keys[0].id], join_type="left", copy=False)
+            query.relations = list(dict.fromkeys([*query.relations, other]))
+            missing -= ids
 
 
 def own(node: exp.Expression, *kinds: type[exp.Expression]) -> list[exp.Expression]:

@@ -33,6 +33,7 @@ def findings(query: Query, result: Result, notes: list[str]) -> Findings:
         body = "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
         if chart := _chart(query, result, order):
             body += f"\n\n{chart_mark(chart)}"
+        body += _difference(query, result, order)
     remarks = [*notes, *_left_out(query, result), *(note() for one in query.relations for note in one.notes)]
     account = " ".join([_account(query, result), *map(_text, dict.fromkeys(remarks))])
     single = result.asked == 1 and len(rows) <= 2 * _IN_A_LINE and not aggregates(result.selected[0])
@@ -56,7 +57,31 @@ def _text(text: str) -> str:
 def _reading_order(query: Query, result: Result) -> list[int]:
     """A group's name stands before its figures."""
     groups = query.tree.args["group"].expressions if query.tree.args.get("group") else []
-    return sorted(range(len(result.selected)), key=lambda at: result.selected[at] not in groups)
+    names = [
+        part for part in result.selected[result.asked :] if (c := query.column(part)) and c.kind == "text"
+    ]
+    return sorted(range(len(result.selected)), key=lambda at: result.selected[at] not in groups + names)
+
+
+def _difference(query: Query, result: Result, order: list[int]) -> str:
+    """Two groups are asked for in order to be compared."""
+    if len(result.rows) != 2 or len(order) != 2 or not query.tree.args.get("group"):
+        return ""
+    (label, figure), (first, second) = order, result.rows
+    key, node = result.selected[label], result.selected[figure]
+    if not (is_number(first[figure]) and is_number(second[figure])) or key.name.endswith("__unit"):
+        return ""
+    before, after = float(first[figure]), float(second[figure])
+    gap = shown([abs(after - before)], node, query)[0]
+    if gap.endswith("%"):
+        gap = say("{gap} percentage points", gap=gap[:-1])
+    elif before > 0:
+        gap += f" ({abs(after / before - 1):.1%})"
+    names = [_text(name) or "–" for name in shown([first[label], second[label]], key, query)]
+    values = {"first": names[0], "second": names[1], "gap": _text(gap)}
+    if after > before:
+        return "\n\n" + say("{second} is higher than {first} by {gap}.", **values)
+    return "\n\n" + say("{second} is lower than {first} by {gap}.", **values) if after < before else ""
 
 
 def _chart(query: Query, result: Result, order: list[int]) -> str:
@@ -67,7 +92,7 @@ def _chart(query: Query, result: Result, order: list[int]) -> str:
     if any((column := query.column(node)) and column.units for node in last.find_all(exp.Column)):
         return ""
     if query.chart:
-        return query.chart
+        return "bar" if query.chart == "line" and len(result.rows) < 4 else query.chart
     ranked = query.tree.args.get("order") and query.tree.args["order"].expressions[0].this == last
     if len(result.rows) < 3 or len(order) > 3 or not (query.tree.args.get("group") or ranked):
         return ""

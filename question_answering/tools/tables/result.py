@@ -51,7 +51,7 @@ def _run_select(select: exp.Select, query: Query, engine: Engine) -> Result:
     if keys and select.args.get("distinct"):
         keys = []
     groups = query.tree.args["group"].expressions if select.args.get("group") else []
-    for key in (*groups, *keys):
+    for key in (*groups, *_row_names(query), *keys):
         if key not in selected and key.name != ROW:
             selected.append(key)
             select.select(key.copy(), copy=False)
@@ -83,6 +83,23 @@ def _run_select(select: exp.Select, query: Query, engine: Engine) -> Result:
         tied = [row for row in rows[wanted:] if all(row[at] == rows[wanted - 1][at] for at in places)]
         result.rows, result.ties = rows[:wanted] + tied[:_MAX_TIES], len(tied)
     return result
+
+
+def _row_names(query: Query) -> list[exp.Expression]:
+    """A ranking of bare numbers or ids tells nobody whose they are."""
+    select = query.tree
+    if not isinstance(select, exp.Select) or is_grouped(select) or select.args.get("distinct"):
+        return []
+    columns = [query.column(part.unalias()) for part in select.expressions]
+    if (
+        not select.args.get("order")
+        or len(query.relations) > 1
+        or any(not c or c.kind != "number" for c in columns)
+    ):
+        return []
+    relation = query.relations[0]
+    texts = [column for column in relation.columns if column.kind == "text"]
+    return [exp.column(column.id) for column in texts if len(column.distinct) > 0.8 * relation.size][:1]
 
 
 def _account(result: Result, query: Query, engine: Engine) -> None:

@@ -28,6 +28,7 @@ _OF_ONE: dict[type, Callable[[str], str]] = {
     exp.Abs: lambda x: say("size of {x}", x=x),
     exp.Not: lambda x: say("not ({x})", x=x),
 }
+_PERIODS = {"year": exp.Year, "quarter": exp.Quarter, "month": exp.Month}
 
 
 def is_percentage(node: exp.Expression) -> bool:
@@ -114,6 +115,10 @@ def words(node: exp.Expression, query: Query) -> str:
                 if form in ("%Y", "%Y-%m", "%m")
                 else f"{of(node.this)} ({form})"
             )
+        case exp.DateTrunc() | exp.TimestampTrunc() if node.text("unit").lower() in _PERIODS:
+            return _OF_ONE[_PERIODS[node.text("unit").lower()]](of(node.this))
+        case exp.Interval():
+            return f"{node.name} {node.text('unit').lower()}"
         case exp.Anonymous(name="number_in"):
             return say("the number in {x}", x=of(node.expressions[0]))
     if sign := _SIGNS.get(type(node)):
@@ -130,6 +135,10 @@ def clauses(select: exp.Expression, query: Query) -> list[str]:
         for join in select.args.get("joins") or ()
         if join.args.get("on")
     ]
+    for join in select.args.get("joins") or ():
+        parts += [
+            say("joined on {x}", x=words(exp.column(key.name), query)) for key in join.args.get("using") or ()
+        ]
     if (source := select.args.get("from_")) and isinstance(source.this, exp.Subquery):
         parts.append(say("from {x}", x=words(source.this, query)))
     if where := select.args.get("where"):
