@@ -7,7 +7,7 @@ from typing import Literal
 from question_answering.errors import ModelError
 from question_answering.llm.catalog import CATALOG, ENTRIES, GB, MB, Entry
 from question_answering.llm.download import OnProgress, Unavailable, pull
-from question_answering.llm.machine import usable_cores, usable_memory
+from question_answering.llm.machine import check_engine, usable_cores, usable_memory
 from question_answering.settings import Settings
 
 PROGRAM_MEMORY = 600 * MB  # Python, the page and llama.cpp's working buffers
@@ -79,6 +79,7 @@ def default_model(settings: Settings) -> str | None:
 
 def download_first_model(settings: Settings, on_progress: OnProgress | None = None) -> FirstModel:
     """The best model that can be had. A refusal moves on to the next; a dropped connection does not."""
+    check_engine()
     entries = suitable(settings)
     refusals: list[str] = []
 

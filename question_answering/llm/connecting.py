@@ -20,7 +20,9 @@ def connect(name: str, settings: Settings, context_tokens: int | None) -> BaseCh
 
 def _ollama(model: str, context_tokens: int) -> BaseChatModel:
     if not model:
-        raise ModelError("Name the Ollama model too, as in ollama:qwen3:4b. `ollama list` shows yours.")
+        raise ModelError(
+            "Name the Ollama model too, as in ollama:qwen3:4b-instruct. `ollama list` shows yours."
+        )
     from langchain_ollama import ChatOllama
 
     return ChatOllama(model=model, num_ctx=context_tokens, reasoning=False, client_kwargs={"timeout": 600})

@@ -22,6 +22,7 @@ class Dialect:
     refused: set[str] = field(default_factory=set)  # options that the server has rejected by name
     constrains = False
     continues = False  # goes on from a reply that we began
+    parts_thought = False  # sends a thought apart from the reply, however the template opened it
 
     @property
     def first_speed(self) -> float | None:
@@ -74,7 +75,9 @@ class OpenAICompatible(Dialect):
     constrains = True
 
     def options(self, request: Request) -> dict[str, Any]:
-        body = _sampling(request, "max_tokens") | self._extras(request)
+        # OpenAI's reasoning models refuse the older name, and many other servers ignore the newer one.
+        newer = "max_tokens" in self.refused or self.llm.root_client.base_url.host == "api.openai.com"
+        body = _sampling(request, "max_completion_tokens" if newer else "max_tokens") | self._extras(request)
         body |= {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
         body = {name: value for name, value in body.items() if name not in self.refused}
         # In the body, since LangChain's own `response_format` raises when a reply is cut off.
@@ -124,6 +127,7 @@ class LlamaServer(OpenAICompatible):
     """llama.cpp's server takes a grammar, so the model writes just what it would in this process."""
 
     continues = True
+    parts_thought = True
 
     def _extras(self, request: Request) -> dict[str, Any]:
         if isinstance(request.shape, OneOf | Lines):

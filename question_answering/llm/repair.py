@@ -35,6 +35,12 @@ def without_thinking(pieces: Iterable[str]) -> Iterator[str]:
         yield held
 
 
+def closes_unopened(text: str) -> bool | None:
+    """Whether its first think tag is a closing one. None if it has no tag."""
+    tag = _TAG.search(text)
+    return tag[0] in _CLOSING if tag else None
+
+
 def after_thinking(text: str) -> str:
     """For a whole reply, where thinking may also have been opened by the model's own template."""
     ends = [match.end() for match in _TAG.finditer(text) if match[0] in _CLOSING]

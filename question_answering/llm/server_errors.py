@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-import httpx
 from pydantic import SecretStr
 
 from question_answering.errors import ModelError
@@ -24,9 +23,9 @@ def explain(error: BaseException, llm: Any) -> ModelError:
     status, detail = status_of(error), " ".join(str(error).split())
     if status in (401, 403):  # such replies often quote part of the key
         text = f"The {server} refused the key (HTTP {status}). Set QA_MODEL_API_KEY to one that it accepts."
-    elif _is_connection_failure(error) and is_ollama:
+    elif is_connection_failure(error) and is_ollama:
         text = "Ollama cannot be reached. Start it with `ollama serve`, or set OLLAMA_HOST to its address."
-    elif _is_connection_failure(error):
+    elif is_connection_failure(error):
         text = f"The {server} cannot be reached. Start it, or correct the address in QA_MODEL."
     elif status == 404 and is_ollama:
         text = f"Ollama has no model named {llm.model}. Fetch it with `ollama pull {llm.model}`."
@@ -42,6 +41,6 @@ def explain(error: BaseException, llm: Any) -> ModelError:
     return ModelError(re.sub(r"(?<=://)[^/\s]*@|(?<=key=)[^&\s]+", "***", text)[:500])
 
 
-def _is_connection_failure(error: BaseException) -> bool:
+def is_connection_failure(error: BaseException) -> bool:
     names = {kind.__name__ for kind in type(error).__mro__}
-    return isinstance(error, ConnectionError | httpx.TransportError) or "APIConnectionError" in names
+    return bool(names & {"ConnectionError", "TransportError", "APIConnectionError"})  # of any HTTP client

@@ -1,38 +1,55 @@
 """A `Backend` for any LangChain model: constrained where a server can do that, and otherwise checked."""
 
 import contextvars
+import logging
 import queue
 import re
 import threading
 import time
 from collections.abc import Generator
-from contextlib import closing, nullcontext
-from dataclasses import replace
+from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from question_answering.asking import Json, OneOf
+from question_answering.asking import Json, OneOf, Role
 from question_answering.errors import InputError, MalformedReply, ModelError
 from question_answering.llm import repair
 from question_answering.llm.backend import Backend, Request, Tally
 from question_answering.llm.catalog import ENTRIES
 from question_answering.llm.dialects import Dialect, LlamaServer, dialect_of, with_lead_inside
 from question_answering.llm.fitting import fit
-from question_answering.llm.server_errors import address_of, explain, status_of
+from question_answering.llm.server_errors import address_of, explain, is_connection_failure, status_of
 from question_answering.settings import load_settings
 
 ATTEMPTS = 3
 THINKING_TOKENS = 1000  # more room for a model that spent all of its reply on thought
 _OPTIONAL = re.compile(
-    r"\b(chat_template_kwargs|reasoning_effort|stream_options|max_tokens|temperature|top_p)\b"
+    r"\b(chat_template_kwargs|reasoning_effort|stream_options|max_(?:completion_)?tokens|temperature|top_p)\b"
 )
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|prompt is too long", re.IGNORECASE)
 # The first character of <|im_end|>, <start_of_turn>, </s>, [INST] and their kin.
 _MARKER = re.compile(r"<(?=[|｜/A-Za-z][^\s<>]{0,60}>)|\[(?=/?[A-Z_]{4,30}\])")
-_READ_SPEEDS: dict[str, float] = {}  # a backend lasts for one run, and what it measured for longer
+_CUT_OFF = {"length", "max_tokens", "MAX_TOKENS", "content_filter", "abort"}
+_ONE_WORD = Request(Role("probe", ""), ("Reply with only the word OK.",), max_tokens=THINKING_TOKENS)
 _IN_PROCESS = threading.Lock()  # a model that another library loaded is not safe on two threads
+
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Learnt:
+    """A backend lasts for one run, and what it found out about its model for longer."""
+
+    read_speed: float | None = None
+    refused: set[str] = field(default_factory=set)
+    opens_thought: bool | None = None  # its template opens a thought, so replies hold only the closing tag
+
+
+_LEARNT: dict[str, _Learnt] = {}
 
 
 class _ConstraintRefused(ModelError):
@@ -53,11 +70,13 @@ class ServerBackend:
         names = " ".join(str(getattr(dialect.llm, key, "")) for key in ("model_name", "model", "model_path"))
         self.languages = next((entry.languages for entry in ENTRIES if entry.name in names.lower()), None)
         self.context_tokens = dialect.context_tokens or load_settings().context_tokens
-        self._identity = f"{address_of(dialect.llm)} {names}"
+        identity = f"{type(dialect.llm).__name__} {address_of(dialect.llm)} {names}"
+        self._learnt = _LEARNT.setdefault(identity, _Learnt())
+        dialect.refused = self._learnt.refused
 
     @property
     def read_speed(self) -> float | None:
-        return _READ_SPEEDS.get(self._identity, self._dialect.first_speed)
+        return self._learnt.read_speed or self._dialect.first_speed
 
     def stream(self, request: Request, tally: Tally) -> Generator[str]:
         if request.shape is None:
@@ -66,10 +85,10 @@ class ServerBackend:
             yield text
 
     def _write(self, request: Request, tally: Tally) -> Generator[str]:
-        for extra in (0, THINKING_TOKENS):
+        for extra in (THINKING_TOKENS,) if self._learnt.opens_thought else (0, THINKING_TOKENS):
             asked = self._told(replace(request, max_tokens=request.max_tokens + extra), "")
             written = 0
-            with closing(self._send(asked, tally)) as pieces:
+            with closing(self._with_thought_marked(asked, tally)) as pieces:
                 for piece in repair.without_echo(repair.without_thinking(pieces), request.lead):
                     if piece := piece if written or request.lead else piece.lstrip():
                         written += 1
@@ -79,6 +98,48 @@ class ServerBackend:
                         break
             if written or not tally.cut or request.interrupted():
                 return
+
+    def _with_thought_marked(self, request: Request, tally: Tally) -> Generator[str]:
+        """Only its end shows that an untagged text was a thought, so a model's first reply is held back."""
+        learnt, held = self._learnt, ""
+        with closing(self._send(request, tally)) as pieces:
+            if learnt.opens_thought is False or self._dialect.parts_thought or request.lead:
+                yield from pieces
+                return
+            for count, piece in enumerate(pieces):
+                held += piece
+                if (unopened := repair.closes_unopened(held)) is not None:
+                    self._learn_thinking(unopened)
+                    yield "<think>" * unopened + held
+                    yield from pieces
+                    return
+                if count > request.max_tokens:
+                    tally.cut = True
+                    break
+        if not request.interrupted():
+            self._learn_thinking(
+                tally.cut and (learnt.opens_thought or self._thinks_about_a_word(request, tally))
+            )
+        if not learnt.opens_thought:
+            yield held
+
+    def _thinks_about_a_word(self, request: Request, tally: Tally) -> bool:
+        """Tells a thought that was cut off from an answer that was."""
+        spent = Tally()
+        with suppress(ModelError):
+            reply = "".join(self._send(replace(_ONE_WORD, interrupted=request.interrupted), spent))
+            tally.tokens_read += spent.tokens_read
+            tally.tokens_written += spent.tokens_written
+            return bool(repair.closes_unopened(reply))
+        return False
+
+    def _learn_thinking(self, opens_thought: bool) -> None:
+        if opens_thought and not self._learnt.opens_thought:
+            logger.warning(
+                "This model thinks before every reply, which is slow. "
+                "Choose one that does not, such as ollama:qwen3:4b-instruct."
+            )
+        self._learnt.opens_thought = opens_thought
 
     def _decide(self, request: Request, tally: Tally) -> str | None:
         shape, prompt = request.shape, request.turns[-1]
@@ -144,7 +205,7 @@ class ServerBackend:
             fitted = replace(
                 fitted, max_tokens=min(fitted.max_tokens, context - self._count(fitted, context))
             )
-            begun = False
+            begun, refused = False, set(dialect.refused)  # other runs add to it meanwhile
             try:
                 with closing(self._receive(fitted, tally)) as pieces:
                     for piece in pieces:
@@ -152,8 +213,13 @@ class ServerBackend:
                         yield piece
                 return
             except Exception as error:  # noqa: BLE001 - every provider has exceptions of its own
+                if begun and is_connection_failure(error):  # what has arrived is kept
+                    tally.cut = True
+                    return
                 rejected = not begun and status_of(error) in (400, 422)
-                named = set(_OPTIONAL.findall(str(error))) - dialect.refused
+                named = set(_OPTIONAL.findall(str(error))) - refused
+                if "max_tokens" in named:  # the refusal names its successor too
+                    named.discard("max_completion_tokens")
                 if not begun and _OVERFLOW.search(str(error)) and context > 1024:
                     context //= 2
                 elif rejected and named and dialect.constrains:
@@ -167,13 +233,16 @@ class ServerBackend:
         tally.prompt, tally.cut = _text_of(request), False
         usage: dict[str, Any] = {}
         ending: dict[str, Any] = {}
-        written, started, reading_time = 0, time.monotonic(), 0.0
+        written, started, reading_time, reason = 0, time.monotonic(), 0.0, None
         try:
             with closing(self._chunks(request, tally)) as chunks:
                 for chunk in chunks:
                     usage = getattr(chunk, "usage_metadata", None) or usage
                     ending |= getattr(chunk, "response_metadata", {})
-                    tally.cut |= "length" in (ending.get("finish_reason"), ending.get("done_reason"))
+                    reason = (
+                        ending.get("finish_reason") or ending.get("done_reason") or ending.get("stop_reason")
+                    )
+                    tally.cut |= str(reason) in _CUT_OFF
                     if text := chunk if isinstance(chunk, str) else str(chunk.text):
                         reading_time = reading_time or time.monotonic() - started
                         written += 1
@@ -181,6 +250,8 @@ class ServerBackend:
                     if written > request.max_tokens + 2 * THINKING_TOKENS:  # it ignores limits, and runs on
                         tally.cut = True
                         return
+            # These protocols close a whole reply with its reason and its usage.
+            tally.cut |= self._dialect.constrains and bool(written) and not (reason or usage)
         finally:
             if usage or written:
                 reused = usage.get("input_token_details", {}).get("cache_read") or 0
@@ -194,10 +265,10 @@ class ServerBackend:
     def _note_speed(self, tokens: int, seconds: float, ollama_nanoseconds: int | None) -> None:
         if ollama_nanoseconds:  # its count includes cached tokens, so the slowest reading is the true one
             speed = tokens / ollama_nanoseconds * 1e9
-            _READ_SPEEDS[self._identity] = min(speed, _READ_SPEEDS.get(self._identity, speed))
+            self._learnt.read_speed = min(speed, self._learnt.read_speed or speed)
         elif isinstance(self._dialect, LlamaServer):
             # Time in its queue counts, so a busy server gets less to read.
-            _READ_SPEEDS[self._identity] = tokens / seconds
+            self._learnt.read_speed = tokens / seconds
 
     def _chunks(self, request: Request, tally: Tally) -> Generator[Any]:
         """The model runs on another thread, so that Stop works while it is silent."""

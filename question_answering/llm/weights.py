@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import os
 import weakref
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +10,13 @@ from pathlib import Path
 import llama_cpp as native
 
 from question_answering.errors import ModelError
+from question_answering.llm.machine import check_engine, is_intel_mac
 
 _REMEDY = "Download it again, or fetch another with `question-answering models pull NAME`."
+_NO_DEVICES = (ctypes.c_void_p * 1)()  # an empty list; with none given, llama.cpp takes every GPU
+
+# Or macOS 15 aborts a process that exits with a model still loaded.
+os.environ.setdefault("GGML_METAL_NO_RESIDENCY", "1")
 
 
 def check_gguf(path: Path) -> None:
@@ -28,11 +34,15 @@ def check_gguf(path: Path) -> None:
 class Weights:
     def __init__(self, path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False) -> None:
         check_gguf(path)
+        check_engine()
         logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
         native.llama_backend_init()
         params = native.llama_model_default_params()
-        params.n_gpu_layers = gpu_layers if native.llama_supports_gpu_offload() else 0
+        # On an Intel Mac, Metal can write garbage.
+        params.n_gpu_layers = gpu_layers if not is_intel_mac() and native.llama_supports_gpu_offload() else 0
         self.on_gpu = params.n_gpu_layers != 0
+        if not self.on_gpu:  # or large batches would go to the GPU all the same
+            params.devices = ctypes.addressof(_NO_DEVICES)
         params.vocab_only = vocabulary_only
         # llama.cpp repacks most tensors for the CPU, so a mapped file would sit in memory twice.
         params.load_mode = native.LLAMA_LOAD_MODE_NONE

@@ -45,7 +45,9 @@ class ChatServer:
     def __init__(self):
         self.replies = ["Hello"]
         self.models = [{"id": "only-model"}]
+        self.endings = ["stop"]  # finish reasons, like the replies; with None, the stream just breaks off
         self.bodies = []
+        self.promises_more = False  # so that the client sees a broken connection
         self.keys = []
         self.hung_up = threading.Event()
 
@@ -59,6 +61,8 @@ class ChatServer:
             return request.send(reply[0], {"error": {"message": reply[1]}}, **{"x-should-retry": "false"})
         request.send_response(200)
         request.send_header("Content-Type", "text/event-stream")
+        if self.promises_more:
+            request.send_header("Content-Length", "1000000")
         request.end_headers()
 
         def emit(**event):
@@ -67,7 +71,9 @@ class ChatServer:
         try:
             for piece in [reply] if isinstance(reply, str) else reply:
                 emit(choices=[{"index": 0, "delta": {"role": "assistant", "content": piece}}])
-            emit(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}])
+            if not (ending := self.endings.pop(0) if len(self.endings) > 1 else self.endings[0]):
+                return None
+            emit(choices=[{"index": 0, "delta": {}, "finish_reason": ending}])
             cached = {"cached_tokens": 30}
             emit(
                 choices=[],

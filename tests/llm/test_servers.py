@@ -12,7 +12,7 @@ from langchain_core.language_models import FakeListChatModel, FakeStreamingListL
 
 from question_answering.asking import Json, Lines, OneOf, Role
 from question_answering.errors import InputError, MalformedReply, ModelError, Stopped
-from question_answering.llm import repair
+from question_answering.llm import repair, servers
 from question_answering.llm.bound import bind
 from question_answering.llm.loading import load_llm
 from question_answering.run import Run
@@ -27,7 +27,8 @@ CITY = Json({"type": "object", "properties": {"city": {"type": "string"}}, "requ
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setattr(servers, "_LEARNT", {})
     with serving(server := ChatServer()) as server.address:
         yield server
 
@@ -109,6 +110,42 @@ def test_what_a_server_rejects_is_left_out(server):
 def test_a_repeated_lead_and_thinking_stay_out_of_free_text(server):
     server.replies = [["<thi", "nk>hm</th", "ink>\nIt ends", " at Por", "to."]]
     assert ask(server, "Where?", lead="It ends at") == " Porto."
+
+
+def test_a_thought_with_only_its_closing_tag_is_dropped_and_a_quicker_model_named(server, caplog):
+    server.replies = [["Okay, the user", " asks.</th", "ink>\n\nPor", "to."]]
+    assert [ask(server, "Where?"), ask(server, "Where?")] == ["Porto.", "Porto."]
+    assert caplog.text.count("qwen3:4b-instruct") == 1
+
+
+def test_such_a_thought_is_not_the_answer_even_when_it_is_cut_off(server):
+    server.replies = ["Okay, the user", "Hm.</think>OK", "Okay, the user asks.</think>Porto."]
+    server.endings = ["length", "stop"]
+    assert ask(server, "Where?") == "Porto."
+
+
+def test_a_model_that_does_not_think_streams_from_its_second_reply(server):
+    server.replies, pieces = [["Por", "to."]], []
+    for _ in range(2):
+        ask(server, "Where?", on_text=pieces.append)
+    assert pieces == ["Porto.", "Por", "to."]
+
+
+@pytest.mark.parametrize(
+    ("ending", "broken", "cut"),
+    [("stop", False, False), ("length", False, True), (None, False, True), (None, True, True)],
+)
+def test_a_reply_is_cut_unless_the_server_ends_it_properly(server, ending, broken, cut):
+    server.replies, server.endings, server.promises_more = [["It ends at Por"]], [ending], broken
+    reply = bind(load_llm(server.address), Run()).ask(ROLE, "Where?")
+    assert (reply.text, reply.cut) == ("It ends at Por", cut)
+
+
+def test_the_limit_goes_under_the_name_that_the_server_wants(server):
+    server.replies = [(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead."), "Porto"]
+    assert [ask(server, "Where?", max_tokens=50) for _ in range(2)] == ["Porto", "Porto"]
+    limits = [(body.get("max_tokens"), body.get("max_completion_tokens")) for body in server.bodies]
+    assert limits == [(50, None), (None, 50), (None, 50)]
 
 
 def test_a_prompt_fits_the_servers_context_and_shrinks_if_it_still_overflows(server):
