@@ -20,6 +20,17 @@ STATUS_NOTES: dict[Status, str] = {
     "cut_short": "Cut short: stopped, or out of steps or time.",
 }
 SOURCES_HEADING = "\n\nSources:\n\n"
+_FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,}).*")
+_INLINE = re.compile(
+    r"""(?P<code> (?<!`) (?P<ticks>`+) (?!`) .+? (?<!`) (?P=ticks) (?!`) )
+    | \\[^\w\s] | ` | ~~~ | <(?=[A-Za-z/!?]) | !(?=\[)
+    # A link's target or label that could swallow the backtick which opens some code:
+    | \] (?= \( (?! (?: [^`\s()<\\] | \([^`\s()\\]*\) )* \) ) | \[ (?! [^`\[\]\\]* \] ) )""",
+    re.VERBOSE,
+)
+_DEFUSED = {"`": "&#96;", "~~~": "&#126;" * 3, "<": "&lt;", "\\<": "&lt;", "!": "!\\", "]": "]\\"}
+# The end of a growing text, from the first mark whose meaning depends on what follows.
+_UNDECIDED = re.compile(r"(?:^ *(?:[`~].*)?|(?:`.*|\]\(.*|\]\[[^\]]*+|[\\!<~\]])++)\Z")
 _OUTCOMES = {"ok": "Found", "empty": "Nothing", "failed": "Failed"}
 
 
@@ -57,20 +68,41 @@ def inert_markdown(text: str, *, whole: bool = True) -> str:
 
     Unless `whole`, the text is still growing, and what is returned is the start of the final result.
     """
-    lines, fence = [], ""
+    lines, fence, indent = [], "", 0
     text = re.sub("\r\n?", "\n", text)
-    if not whole:  # what these mean depends on what follows
-        text = re.sub(r"(?m)^`.*\Z|(?<![!<`~])[!<`~]+\Z", "", text)
+    if not whole:
+        done, newline, last = text.rpartition("\n")
+        text = done + newline + _UNDECIDED.sub("", last, count=1)
     for line in text.split("\n"):
+        # A code block moves to the margin, where no list around it can end it early.
         if fence:
-            fence = "" if re.fullmatch(rf" {{0,3}}{fence}`*[ \t]*", line) else fence
-        elif opening := re.fullmatch(r"(`{3,})[^`]*", line):
-            fence = opening[1]
+            line = line[:indent].lstrip(" ") + line[indent:]
+            fence = "" if re.fullmatch(rf" {{0,3}}{fence}{fence[0]}*[ \t]*", line) else fence
+        elif opening := _FENCE.fullmatch(line):
+            indent, fence = len(opening[1]), opening[2]
+            line = line[indent:].replace("|", " ")  # which would make it the head of a table
         else:
-            line = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", line).replace("![", "!\\[")
-            line = line.replace("```", "&#96;" * 3).replace("~~~", "&#126;" * 3)  # a fence we do not track
+            line = _inert_line(line)
         lines.append(line)
     return "\n".join([*lines, fence] if whole and fence else lines)
+
+
+def _inert_line(line: str) -> str:
+    """Code stays as written wherever every viewer takes it for code. Elsewhere it becomes plain text."""
+    parts, end, in_address, parted = [], 0, False, False
+    for mark in _INLINE.finditer(line):
+        parts.append(line[end : mark.start()])
+        text, end = mark[0], mark.end()
+        *earlier, word = (parts[-1] + text * (not mark["code"])).split(" ")
+        in_address = (in_address and not earlier) or bool(re.search(r"<|://|www\.", word))
+        if not mark["code"]:
+            parts.append(_DEFUSED.get(text, text))
+            continue
+        parted |= "|" in text  # in a table, that ends the cell and the code with it
+        if in_address or (parted and re.search(r"<|!\[|\]\(", text)):
+            text = re.sub(r"[\\`<\[\]&*_~]", lambda char: f"&#{ord(char[0])};", text)
+        parts.append(text)
+    return "".join([*parts, line[end:]])
 
 
 def answer_markdown(result: Result) -> str:

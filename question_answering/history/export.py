@@ -129,7 +129,8 @@ def to_html(conversation: Conversation, turns: Sequence[Turn]) -> str:
 
 
 def to_bibtex(conversation: Conversation, turns: Sequence[Turn]) -> str:
-    return bibtex(source for turn in turns for source in _sources(turn))
+    entries = bibtex(source for turn in turns for source in _sources(turn))
+    return entries or "% This conversation cites no sources.\n"
 
 
 FORMATS: dict[str, tuple[Callable[[Conversation, Sequence[Turn]], str], str]] = {

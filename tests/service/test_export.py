@@ -17,6 +17,7 @@ from tests.service.helpers import citation, result, say
 
 NOW = datetime.now(UTC)
 PIECES = ["<script>", "<img src=x>", "![", "](http://e.test/x)", "[1]", "`", "```", "~~~", "\n", "\r", "- "]
+PIECES += ["`<img src=x>`", "[a](", "][", "|", "\n|-|-|\n", "<1", "@e.test>", ")", "]: x"]
 markdown = st.lists(st.sampled_from([*PIECES, *'\\!<>[ a"', "    ", "\n```\n"]), max_size=14).map("".join)
 text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20) | markdown
 times = st.datetimes(timezones=st.just(UTC))
@@ -74,13 +75,53 @@ def test_no_export_loads_or_runs_anything(title, past):
 @given(markdown)
 def test_markdown_is_inert_and_can_be_streamed(text):
     whole = inert_markdown(text)
-    assert not active_parts(MarkdownIt().render(whole))
+    assert not active_parts(MarkdownIt().render(whole) + MarkdownIt().enable("table").render(whole))
     assert all(whole.startswith(inert_markdown(text[:end], whole=False)) for end in range(len(text) + 1))
 
 
-def test_code_blocks_are_kept_as_written():
-    code = "a < b\n```java\nList<int> x = ![1];\n```"
+@pytest.mark.parametrize(
+    "code",
+    [
+        "a < b\n```java\nList<int> x = ![1];\n```",
+        "~~~html\n<p>\n~~~",
+        "Use `<div>`/`<p>`, ``a`<b>`` or `![x](y)` [1][2], as in [Foo](https://e.test/Foo_(bar)): `a | b`.",
+    ],
+)
+def test_code_is_kept_as_written(code):
     assert inert_markdown(code) == code
+
+
+def test_a_code_block_in_a_list_is_still_code():
+    html = MarkdownIt().render(inert_markdown("1. Write:\n   ```\n   <p>\n     x\n   ```\n2. Save."))
+    assert lxml.html.fromstring(html).xpath("//pre/code/text()") == ["<p>\n  x\n"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[a](`) <img src=x> `",
+        '[a](x "`") <img src=x> `',
+        "<1`@e.test> <img src=x> `",
+        "a|b\n-|-\n`x|<img src=x>`",
+        "```a|b\n-|-\n<img src=x>",
+    ],
+)
+def test_what_only_looks_like_code_is_defused(text):
+    assert not active_parts(MarkdownIt().enable("table").render(inert_markdown(text)))
+
+
+def test_a_quote_keeps_its_own_brackets_and_they_cite_nothing(store):
+    quoted = [citation(quote="Set a[1] as in [3]."), citation(n=3)]
+    chat = say(store, "a", "How?", answer=result(r"“Set a\[1\] as in \[3\].” [1]", sources=quoted))
+    saved = store.conversation("a", chat), store.turns("a", chat)
+    for html in (to_html(*saved), MarkdownIt().render(to_markdown(*saved))):
+        assert lxml.html.fromstring(html).text_content().count("Set a[1] as in [3].") == 2
+        assert 'href="#s1-3"' not in html
+
+
+def test_bibtex_of_no_sources_says_so(store):
+    chat = say(store, "a", "Hello", answer=result("Hi.", sources=[]))
+    assert to_bibtex(store.conversation("a", chat), store.turns("a", chat)).startswith("% This conversation")
 
 
 def test_exports_hold_references_and_say_what_is_unfinished(store):
