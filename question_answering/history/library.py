@@ -3,15 +3,16 @@
 import hashlib
 import re
 import shutil
-import threading
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections import Counter
+from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
+from filelock import FileLock
 
 from question_answering.errors import InputError
 from question_answering.history.database import Database, NotFound, clear_errors, private_folder
@@ -20,7 +21,7 @@ from question_answering.history.schema import files
 from question_answering.settings import Settings
 
 _MB = 1024 * 1024
-_FILE = sa.select(*(files.c[field.name] for field in fields(File)))
+_FILE = sa.select(*(files.c[field.name] for field in fields(File) if field.name in files.c))
 
 
 class Library:
@@ -30,66 +31,62 @@ class Library:
         self._settings = settings
         self._database = database
         self._owners = private_folder(settings.data_dir / "owners")
-        self._lock = threading.RLock()
+        self._lock = FileLock(settings.data_dir / "uploads.lock")  # other processes may share the folder
 
     def files(self, owner: str) -> list[File]:
-        rows = self._database.rows(_FILE.where(files.c.owner == owner, _current()).order_by(files.c.added))
-        return [replace(File(*row), authors=tuple(row.authors)) for row in rows]
+        """Oldest first. One that has been replaced is listed as "name (v1)"."""
+        listed, versions = [], Counter[str]()
+        for file in self._stored(owner):
+            versions[file.name] += 1
+            path = Path(file.name)
+            older = f"{path.stem} (v{versions[file.name]}){path.suffix}"
+            listed.append(replace(file, name=older) if file.replaced else file)
+        return listed
 
     def add(self, owner: str, name: str, content: bytes) -> File:
-        """The same file again only mends a lost copy. Another with the same name becomes "name (2)"."""
-        from question_answering.files.readers import describe
-
-        name, settings, now = _safe_name(name), self._settings, datetime.now(UTC)
+        """The last upload of a name is the one that is searched. The same file again also mends a lost copy."""
+        name, settings = _safe_name(name), self._settings
         if not content:
             raise InputError(f"{name} is empty.")
         if len(content) > settings.max_file_mb * _MB:
             raise InputError(f"{name} is larger than {settings.max_file_mb} MB, the limit for one file.")
         file_id = _digest(f"{owner}\n{name}\n{hashlib.sha256(content).hexdigest()}")
-        expires = None if settings.personal else now + timedelta(hours=settings.upload_expiry_hours)
-        with self._lock, clear_errors():
+        path = self._path(owner, file_id, name)
+        with clear_errors(), self._lock:
+            now = datetime.now(UTC)
+            expires = None if settings.personal else now + timedelta(hours=settings.upload_expiry_hours)
+            row = {"name": name, "added": now, "expires": expires}
             self._database.change(files.delete().where(files.c.id == file_id, ~_current()))
-            mine = self.files(owner)
-            for file in mine:
-                if file.id == file_id:
-                    if not _is_whole(path := self._path(owner, file_id, file.name), file):
-                        _write(path, content)
-                    return file
-            self._check_quota(name, len(content), sum(file.size for file in mine))
-            name = _unused_name(name, {file.name for file in mine})
-            with self._writing(self._path(owner, file_id, name), content) as path:
-                about = describe(path)
-                row = {"id": file_id, "owner": owner, "name": name, "size": len(content), "added": now}
-                row |= {"title": about.title, "authors": about.authors, "doi": about.doi}
-                row |= {"year": str(about.year or ""), "expires": expires}
-                self._database.change(
-                    files.insert().values(content=content if settings.database_url else None, **row)
-                )
+            mine = self._stored(owner)
+            if known := next((file for file in mine if file.id == file_id), None):
+                if not _is_whole(path, known):
+                    _write(path, content)
+                if known.replaced or known.name != name:
+                    self._database.change(files.update().where(files.c.id == file_id).values(row))
+            else:
+                self._check_quota(name, len(content), sum(file.size for file in mine))
+                self._insert(path, content, row | {"id": file_id, "owner": owner, "size": len(content)})
             return next(file for file in self.files(owner) if file.id == file_id)
 
     def paths(self, owner: str) -> list[Path]:
-        """The owner's files on this disk, fetched first if another copy of the app received them."""
+        """The files to search, on this disk: fetched first if another copy of the app received them."""
         found = []
-        with self._lock, clear_errors():
-            for file in self.files(owner):
+        with clear_errors():
+            for file in self._stored(owner):
                 path = self._path(owner, file.id, file.name)
-                if not _is_whole(path, file):
-                    rows = self._database.rows(sa.select(files.c.content).where(files.c.id == file.id))
-                    if not (rows and rows[0].content):
-                        continue
-                    _write(path, rows[0].content)
-                found.append(path)
+                if not file.replaced and (_is_whole(path, file) or self._fetch(file, path)):
+                    found.append(path)
         return found
 
     def delete(self, owner: str, file_id: str) -> None:
-        with self._lock, clear_errors():
+        with clear_errors(), self._lock:
             if not self._database.change(files.delete().where(files.c.owner == owner, files.c.id == file_id)):
                 raise NotFound("There is no such file. It may have expired.")
             self._remove(self.folder(owner) / "files" / file_id)
         self._database.wipe()
 
     def forget(self, owner: str) -> None:
-        with self._lock, clear_errors():
+        with clear_errors(), self._lock:
             self._database.change(files.delete().where(files.c.owner == owner))
             remove_folder(self.folder(owner))
 
@@ -122,14 +119,39 @@ class Library:
     def _path(self, owner: str, file_id: str, name: str) -> Path:
         return self.folder(owner) / "files" / file_id / name
 
-    @contextmanager
-    def _writing(self, path: Path, content: bytes) -> Iterator[Path]:
+    def _stored(self, owner: str) -> list[File]:
+        rows = self._database.rows(_FILE.where(files.c.owner == owner, _current()).order_by(files.c.added))
+        newest = {row.name: row.id for row in rows}
+        return [
+            replace(File(*row), authors=tuple(row.authors), replaced=row.id != newest[row.name])
+            for row in rows
+        ]
+
+    def _insert(self, path: Path, content: bytes, row: dict[str, Any]) -> None:
+        from question_answering.files.readers import describe
+
         try:
             _write(path, content)
-            yield path
+            about = describe(path)
+            row |= {
+                "title": about.title,
+                "authors": about.authors,
+                "doi": about.doi,
+                "year": str(about.year or ""),
+            }
+            row["content"] = content if self._settings.database_url else None
+            with suppress(NotFound):  # the id is taken: a copy on another machine got the same file just now
+                self._database.change(files.insert().values(row))
         except BaseException:
             shutil.rmtree(path.parent, ignore_errors=True)
             raise
+
+    def _fetch(self, file: File, path: Path) -> bool:
+        with self._lock:
+            rows = self._database.rows(sa.select(files.c.content).where(files.c.id == file.id))
+            if rows and rows[0].content and not _is_whole(path, file):
+                _write(path, rows[0].content)
+            return _is_whole(path, file)
 
     def _remove(self, folder: Path) -> None:
         from question_answering.files.index import forget
@@ -185,11 +207,3 @@ def _safe_name(name: str) -> str:
     name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1])
     path = Path(re.sub(r'[\x00-\x1f<>:"|?*\ud800-\udfff]', "_", name).strip(" .") or "file")
     return path.stem.encode()[:180].decode(errors="ignore") + path.suffix[:12]
-
-
-def _unused_name(name: str, taken: set[str]) -> str:
-    path, number = Path(name), 1
-    while name in taken:
-        number += 1
-        name = f"{path.stem} ({number}){path.suffix}"
-    return name

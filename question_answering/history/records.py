@@ -72,3 +72,4 @@ class File:
     authors: tuple[str, ...]
     year: str
     doi: str
+    replaced: bool = False  # a later upload has its name, so it is kept but not searched

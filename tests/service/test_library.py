@@ -1,10 +1,14 @@
 import os
+import threading
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 
 from question_answering.errors import InputError, Unreadable
+from question_answering.files import readers
 from question_answering.history import schema
 from question_answering.history.database import NotFound
 from question_answering.history.records import LOCAL_OWNER
@@ -31,9 +35,41 @@ def test_names_stay_in_the_folder_and_overwrite_nothing(new_runner):
     for name, content in [("../../메모.txt", b"one"), ("메모.txt", b"one"), ("C:\\x\\메모.txt", b"two")]:
         library.add("../a", unicodedata.normalize("NFD", name), content)
     paths = library.paths("../a")
-    assert [(path.name, path.read_text()) for path in paths] == [("메모.txt", "one"), ("메모 (2).txt", "two")]
+    assert [(path.name, path.read_text()) for path in paths] == [("메모.txt", "two")]
+    assert [file.name for file in library.files("../a")] == ["메모 (v1).txt", "메모.txt"]
     assert all(path.resolve().is_relative_to(library.folder("../a")) for path in paths)
     assert library.add("a", "가" * 300 + ".txt", b"long").name.endswith("가.txt")
+
+
+def test_the_last_upload_of_a_name_is_searched_and_the_earlier_one_is_kept(on_each_database, new_runner):
+    def searched():
+        return [path.read_bytes() for path in library.paths("a")]
+
+    library = new_runner().library
+    library.add("a", "sales.txt", b"wrong")
+    library.add("a", "sales.txt", b"right")
+    assert searched() == [b"right"] and [file.replaced for file in library.files("a")] == [True, False]
+    again = library.add("a", "sales.txt", b"wrong")
+    assert searched() == [b"wrong"] and len(library.files("a")) == 2
+    library.delete("a", again.id)
+    assert searched() == [b"right"] and [file.name for file in library.files("a")] == ["sales.txt"]
+
+
+@pytest.mark.parametrize("shared_disk", [True, False])
+def test_two_servers_may_receive_the_same_file_at_once(new_runner, monkeypatch, tmp_path, shared_disk):
+    both_reading, describe = threading.Barrier(2, timeout=0.5), readers.describe
+
+    def meeting(path):
+        with suppress(threading.BrokenBarrierError):  # the other is waiting for its turn
+            both_reading.wait()
+        return describe(path)
+
+    monkeypatch.setattr(readers, "describe", meeting)
+    apart = [{"data_dir": tmp_path / name, "database_url": f"sqlite:///{tmp_path}/db"} for name in "xy"]
+    libraries = [new_runner(**({} if shared_disk else settings)).library for settings in apart]
+    with ThreadPoolExecutor(2) as pool:
+        one, two = pool.map(lambda library: library.add("a", "notes.txt", b"heron"), libraries)
+    assert one == two and [library.paths("a")[0].read_bytes() for library in libraries] == [b"heron"] * 2
 
 
 def test_uploading_a_file_again_brings_back_a_lost_copy(new_runner):
