@@ -1,13 +1,14 @@
 """Waiting for a tool or the network in a way that obeys Stop and the run's deadline."""
 
 import contextvars
+import gc
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from question_answering.errors import Stopped
+from question_answering.errors import Stopped, ToolError
 from question_answering.run import current_run
 
 T = TypeVar("T")
@@ -21,9 +22,15 @@ def start(work: Callable[[], T]) -> Future[T]:
 
     def finish() -> None:
         try:
-            future.set_result(work())
-        except Exception as error:  # noqa: BLE001 - raised again by `future.result()`
-            future.set_exception(error)
+            return future.set_result(work())
+        except MemoryError:
+            pass  # its traceback holds what filled the memory, so nothing can be done until it is gone
+        except BaseException as error:  # noqa: BLE001 - raised again by `future.result()`
+            return future.set_exception(error)
+        gc.collect()
+        return future.set_exception(
+            ToolError("It ran out of memory. Close other programs, or ask about less.")
+        )
 
     context = contextvars.copy_context()
     threading.Thread(target=context.run, args=(finish,), name=THREAD_NAME, daemon=True).start()

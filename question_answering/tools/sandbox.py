@@ -72,6 +72,8 @@ def run_command(command: str, folder: Path) -> tuple[int, str]:
                 process.wait()
         skipped = output.seek(max(0, output.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES))
         text = output.read().decode(errors="replace").rstrip()
+    if process.returncode in (-9, 128 + 9):  # SIGKILL, and not ours
+        text += "\n[The command was killed, most likely because the computer ran out of memory]"
     return process.returncode, f"[{skipped:,} earlier bytes left out]\n{text}" if skipped else text
 
 

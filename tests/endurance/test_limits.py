@@ -74,22 +74,37 @@ def refusals():
             Engines("text", ("duckduckgo",), address).search("lighthouse")
 
 
-def cap_memory():
+def hogging():
+    from question_answering.errors import ToolError
+    from question_answering.waiting import result_of, start
+
+    def hog():
+        rows = []
+        while True:
+            rows.append({"cells": [str(len(rows))]})
+
+    cap_memory(50)
+    with pytest.raises(ToolError, match="ran out of memory"):
+        result_of(start(hog), 60)
+
+
+def cap_memory(spare_mb=SPARE_MB):
     import resource
 
     import psutil
 
-    most = psutil.Process().memory_info().data + SPARE_MB * 2**20
+    most = psutil.Process().memory_info().data + spare_mb * 2**20
     resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
-def test_too_much_is_refused_under_a_memory_cap():
+@pytest.mark.parametrize("trial", ["refusals", "hogging"])
+def test_too_much_is_refused_under_a_memory_cap(trial):
     ran = subprocess.run(
-        [sys.executable, "-m", "tests.endurance.test_limits"], cwd=ROOT, capture_output=True, text=True
+        [sys.executable, "-m", "tests.endurance.test_limits", trial], cwd=ROOT, capture_output=True, text=True
     )
     assert ran.returncode == 0, ran.stderr[-3000:]
 
 
 if __name__ == "__main__":
-    refusals()
+    globals()[sys.argv[1]]()
