@@ -50,9 +50,7 @@ def build(settings: Settings) -> list[BaseTool]:
 
     def wikipedia(query: str) -> Findings:
         """Facts and explanations: people, places, history, science, culture."""
-        addresses = [
-            settings.wikipedia_url.replace("{language}", code) for code in (language_of(query), "en")
-        ]
+        addresses = [settings.wikipedia_url.replace("{language}", code) for code in (_language(query), "en")]
         own, english = (Wiki(web, address) for address in addresses)
         candidates = find_articles(own, query, ARTICLES)
         found = _read(own, query, candidates, ARTICLES)
@@ -73,6 +71,13 @@ def build(settings: Settings) -> list[BaseTool]:
         return Findings(found.sources + more.sources, notes=found.notes + more.notes)
 
     return [make_tool("wikipedia", wikipedia, TRAITS)]
+
+
+def _language(query: str) -> str:
+    """A model's own query may be in any language, and then its script is all that we know of it."""
+    request = current_run().request
+    asked = request and query.strip() in (request.question.strip(), request.message.strip())
+    return current_run().language if asked else language_of(query)
 
 
 def _read(wiki: Wiki, query: str, candidates: Candidates, wanted: int) -> Findings:

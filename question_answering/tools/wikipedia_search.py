@@ -16,6 +16,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
+from question_answering.contact import is_wikimedia
 from question_answering.errors import ServiceDown
 from question_answering.evidence.words import (
     STOP_WORDS,
@@ -108,6 +109,9 @@ def find_articles(wiki: Wiki, query: str, wanted: int) -> Candidates:
         hits += _relaxed(wiki, query, words, _total(reply))
     # "Mercury (planet)" is what a question that says "Mercury" may mean.
     hits.sort(key=lambda title: not any(plain(base_title(title)) == plain(name) for name in [*whole, *named]))
+    if exact:  # each article costs a request, and those that only mention it add little
+        hits = [title for title in hits if any(plain(base_title(title)) == plain(name) for name in whole)]
+        by_phrase = []
     rest = chain.from_iterable(zip_longest(hits, [*by_name[wanted - 1 :], *by_phrase]))
     found.titles = list(dict.fromkeys([*exact, *by_name[: wanted - 1], *filter(None, rest)]))
     for redirect in reply.get("redirects", []):
@@ -221,6 +225,8 @@ def _relaxed(wiki: Wiki, query: str, words: list[str], strict_total: int) -> lis
         reply = wiki.ask("query", **_search(" OR ".join(words)))
         if _total(reply) > strict_total:  # so this engine knows OR
             return _hits(reply)
+    if is_wikimedia(wiki.address):  # its engine has been asked all that it knows
+        return []
     in_order = [word.lower() for word in re.findall(r"\w+", query)]
     pairs = [f'"{first} {second}"' for first, second in pairwise(in_order) if {first, second} <= set(words)]
     scores: Counter[str] = Counter()

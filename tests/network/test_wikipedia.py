@@ -1,6 +1,8 @@
 import pytest
 
+from question_answering import contact
 from question_answering.errors import ServiceDown
+from question_answering.request import Request, Task
 from tests import mediawiki
 from tests.services import ERROR_PAGE
 
@@ -120,6 +122,27 @@ def test_the_questions_language_comes_first_then_english(services, use, monkeypa
     found = use("wikipedia", "Alder 등대는 누가 지었어?")
     assert services.seen[0].path == "/ko/w/api.php"
     assert found.sources[0].url == f"{services.url}/en/wiki/Alder_lighthouse"
+
+
+@pytest.mark.parametrize(("query", "code"), [("Wer baute den Leuchtturm?", "de"), ("Alder lighthouse", "en")])
+def test_the_requests_own_question_goes_to_the_wikipedia_of_its_language(
+    services, use, monkeypatch, query, code
+):
+    monkeypatch.setenv("QA_WIKIPEDIA_URL", services.url + "/{language}/w/api.php")
+    services.replies[f"/{code}/w/api.php"] = services.wikipedia
+    found = use("wikipedia", query, request=Request("Und wer?", Task.FACT, "Wer baute den Leuchtturm?", "de"))
+    assert found.sources[0].url.startswith(f"{services.url}/{code}/")
+
+
+def test_a_query_that_is_a_title_opens_no_article_that_only_mentions_it(look_up):
+    assert titles(look_up("Maren Voss")) == ["Maren Voss"]
+
+
+def test_wikipedia_itself_is_never_asked_word_by_word(services, use, monkeypatch):
+    monkeypatch.setattr(contact, "WIKIMEDIA", ("127.0.0.1",))
+    services.empty = True
+    assert not use("wikipedia", "tall granite beacon keepers")
+    assert len(services.seen) == 2
 
 
 def test_an_error_from_the_api_is_an_outage(services, use):
