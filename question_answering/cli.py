@@ -1,12 +1,13 @@
 """The `question-answering` command. Each command imports what it needs, so that `--help` is quick."""
 
+import errno
 import io
 import os
 import sys
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -15,6 +16,9 @@ from question_answering.strategies.registry import STRATEGIES
 
 if TYPE_CHECKING:
     from question_answering.settings import Settings
+
+# Windows reports a closed pipe as EINVAL.
+_OUTPUT_FAULTS = {errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO, errno.EINVAL}
 
 # Plain help: Rich's takes longer to import than all the rest.
 app = typer.Typer(
@@ -48,7 +52,9 @@ def page(
 
 @app.command()
 def ask(
-    question: Annotated[list[str] | None, typer.Argument(help="Leave it out to read standard input.")] = None,
+    question: Annotated[
+        list[str] | None, typer.Argument(help="Text that is piped in is added to it, or is the question.")
+    ] = None,
     model: Model = None,
     strategy: Strategy = None,
     tools: Tools = None,
@@ -64,7 +70,7 @@ def ask(
     from question_answering import terminal
 
     settings = _settings(personal="1", model=model, strategy=strategy, tools=tools)
-    raise typer.Exit(terminal.ask(settings, " ".join(question or "-"), documents or [], as_json))
+    raise typer.Exit(terminal.ask(settings, question or ["-"], documents or [], as_json))
 
 
 @app.command()
@@ -81,6 +87,7 @@ def serve(
 
     personal = "0" if _settings().api_key else "1"
     settings = _settings(personal=personal, model=model, strategy=strategy, tools=tools)
+    terminal.ask_for_contact(settings.tools, settings)
     server.serve(settings, host, port, terminal.load_model, terminal.tell)
 
 
@@ -96,9 +103,9 @@ def key() -> None:
 def mcp(model: Model = None, strategy: Strategy = None, tools: Tools = None) -> None:
     """Offer research as an MCP tool, over standard input and output."""
     if not find_spec("mcp"):
-        raise InputError(
-            'The MCP server needs an extra: .venv/bin/pip install -e ".[mcp]" in the project folder.'
-        )
+        from question_answering.settings import extra_advice
+
+        raise InputError(f"The MCP server is not set up. {extra_advice('mcp')}")
     from question_answering.choices import Choices, checked
     from question_answering.mcp_server import create_server
     from question_answering.runner import Runner
@@ -163,9 +170,25 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # on Windows, a pipe's own encoding cannot hold every answer
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="question-answering")
+        if sys.stdout is None:
+            raise OSError(errno.EBADF, "it is closed")
+        try:
+            app(prog_name="question-answering")
+        finally:
+            sys.stdout.flush()
     except QAError as error:
-        from question_answering.terminal import tell
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        if error.filename or error.errno not in _OUTPUT_FAULTS:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries again as it exits
+        if error.errno == errno.EPIPE:  # a reader such as `head` has all that it wants
+            sys.exit(1)
+        _fail(f"The output cannot be written: {error.strerror}.", 1)
 
-        tell(str(error))
-        sys.exit(2 if isinstance(error, InputError) else 1)
+
+def _fail(message: str, code: int) -> NoReturn:
+    from question_answering.terminal import tell
+
+    tell(message)
+    sys.exit(code)

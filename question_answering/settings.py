@@ -1,6 +1,7 @@
 """Every setting, read from QA_* variables. Streamlit turns top-level secrets into variables too."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,6 +63,8 @@ class Settings(BaseSettings):
     questions_per_minute: PositiveInt = 6
     upload_quota_mb: PositiveInt = 50
     total_upload_quota_mb: PositiveInt = 2000
+    history_quota_mb: PositiveInt = 50
+    total_history_quota_mb: PositiveInt = 2000
     upload_expiry_hours: PositiveFloat = 24
 
     # Services
@@ -97,6 +100,13 @@ class Settings(BaseSettings):
     @classmethod
     def _split_names(cls, value: Any) -> Any:
         return tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
+
+
+def extra_advice(extra: str) -> str:
+    """How to install an optional extra into the environment that is running."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    target = f'-e "{CHECKOUT}[{extra}]"' if CHECKOUT else f'"question-answering[{extra}]"'
+    return f"Install its extra: {python} -m pip install {target}"
 
 
 def load_settings() -> Settings:

@@ -1,8 +1,10 @@
 """One question in a terminal: steps on standard error, the answer on standard output."""
 
 import json
+import os
 import re
 import signal
+import stat
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,15 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from question_answering.choices import Choices, checked
+from question_answering.contact import contact_needed, save_contact
 from question_answering.errors import InputError, Unreadable
 from question_answering.events import AnswerText, Event, Progress, Result
 from question_answering.files.readers.text import decode
 from question_answering.reporting import STATUS_NOTES, one_line, source_label, step_line
 from question_answering.run import Options, checked_question
 from question_answering.settings import Settings
+from question_answering.waiting import start
 
 EXIT_CODES = {"answered": 0, "unverified": 3, "not_found": 4, "cut_short": 5}
 INTERRUPTED = 130
+PIPE_SECONDS = 2  # a program that starts us may leave its pipe open, and never write
 
 # A terminal obeys these, or they reorder the line.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -31,7 +36,12 @@ def visible(text: str) -> str:
 
 
 def tell(text: str) -> None:
-    print(visible(text), file=sys.stderr, flush=True)
+    """The answer does not depend on whether anyone can read this."""
+    try:
+        if sys.stderr:
+            print(visible(text), file=sys.stderr, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 class ProgressLines:
@@ -53,24 +63,45 @@ def load_model() -> Any:
     return load_llm(on_progress=ProgressLines())
 
 
-def ask(settings: Settings, question: str, documents: Sequence[Path], as_json: bool) -> int:
-    """The question "-" is read from standard input. Returns the exit code."""
+def ask_for_contact(tool_names: Sequence[str], settings: Settings) -> None:
+    """Once, and only of someone who is there. Otherwise Wikipedia's refusal says what to do."""
+    declined = settings.data_dir / "contact-declined"
+    if not (_at_keyboard() and sys.stderr and sys.stderr.isatty()):
+        return
+    while not os.path.exists(declined) and contact_needed(tool_names, settings):  # noqa: PTH110 - never raises
+        tell("Wikipedia refuses or slows programs that give no contact. Yours goes to Wikipedia alone.")
+        tell("Your e-mail or web address (or just Enter, for none):")
+        try:
+            if typed := sys.stdin.readline().strip():
+                save_contact(typed, settings)
+            else:
+                (_writable(settings.data_dir) / declined.name).touch()
+                tell("Going on without one. To give one later, set QA_CONTACT.")
+        except InputError as error:
+            tell(str(error))
+
+
+def ask(settings: Settings, words: Sequence[str], documents: Sequence[Path], as_json: bool) -> int:
+    """Returns the exit code."""
     documents = [path.expanduser() for path in documents]
     for path in documents:
         if not path.exists():
             raise InputError(f"There is no file or folder at {path}. Check the path after --documents.")
     choices = checked(Choices(), settings)
     tools = [*(choices.tools or ()), *(["documents"] if documents else [])]
-    question = checked_question(_piped(settings) if question == "-" else question, settings)
+    question = checked_question(_with_piped_text(words, settings), settings)
+    if "documents" in tools:
+        _writable(settings.data_dir / "index")
+    workspace = _writable(settings.data_dir / "workspace") if "workspace" in tools else None
+    ask_for_contact(tools, settings)
 
     llm = load_model()
     from question_answering.agent import load_agent
     from question_answering.callbacks import EventHandler
 
     agent = load_agent(llm, tools, choices.strategy or "")
-    printer = _Printer(streams=not as_json)
-    workspace = _workspace(settings) if "workspace" in tools else None
     with _stop_on_interrupt() as stop:
+        printer = _Printer(streams=not as_json, stop=stop)
         options = Options(stop=stop, documents=documents, workspace=workspace, approve=_approve)
         result = agent.invoke(
             {"input": question}, {"callbacks": [EventHandler(printer)], "configurable": {"options": options}}
@@ -83,14 +114,20 @@ def ask(settings: Settings, question: str, documents: Sequence[Path], as_json: b
 
 
 class _Printer:
-    def __init__(self, streams: bool) -> None:
+    def __init__(self, streams: bool, stop: threading.Event) -> None:
+        self._stop = stop
+        self._fault: OSError | None = None
         self._streams = streams
         self._progress = ProgressLines()
         self._written = 0
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, AnswerText) and self._streams:
-            print(visible(event.text), end="", flush=True)
+            try:
+                print(visible(event.text), end="", flush=True)
+            except OSError as error:  # nobody will read the rest
+                self._fault = error
+                self._stop.set()
             self._written += len(event.text)
         elif isinstance(event, Progress):
             self._progress(event.text, event.fraction)
@@ -98,6 +135,8 @@ class _Printer:
             tell(line)
 
     def finish(self, result: Result) -> None:
+        if self._fault:
+            raise self._fault
         lines = [result["output"][self._written :]]
         if note := STATUS_NOTES.get(result["status"]):
             lines += ["", note]
@@ -111,16 +150,45 @@ class _Printer:
         )
 
 
-def _workspace(settings: Settings) -> Path:
-    from question_answering.history.database import private_folder  # brings SQLAlchemy
+def _writable(folder: Path) -> Path:
+    from question_answering.history.database import writable_folder  # brings SQLAlchemy
 
-    return private_folder(settings.data_dir / "workspace")
+    return writable_folder(folder)
 
 
-def _piped(settings: Settings) -> str:
-    if sys.stdin.isatty():
-        tell("Type the question, then Ctrl-D (on Windows: Ctrl-Z, Enter).")
-    content = sys.stdin.buffer.read(most := 4 * settings.max_question_chars + 8)
+def _at_keyboard() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def _with_piped_text(words: Sequence[str], settings: Settings) -> str:
+    """A last word "-" waits for standard input, however long it takes."""
+    if words[-1] == "-":
+        if _at_keyboard():
+            tell("Type the text, then Ctrl-D (on Windows: Ctrl-Z, Enter).")
+        words, piped = words[:-1], _piped(b"", settings) if sys.stdin else ""
+    else:
+        piped = _piped(first, settings) if (first := _first_piped_byte()) else ""
+    return "\n\n".join(filter(None, [" ".join(words), piped]))
+
+
+def _first_piped_byte() -> bytes:
+    try:
+        if not sys.stdin or sys.stdin.isatty():
+            return b""
+        pipe = sys.stdin.fileno()
+        if stat.S_ISREG(os.fstat(pipe).st_mode) and os.lseek(pipe, 0, os.SEEK_CUR):
+            return b""  # a shell loop is working through this file
+        return start(lambda: os.read(pipe, 1)).result(PIPE_SECONDS)
+    except TimeoutError:
+        tell("Standard input is silent, so it is not read. To wait for it, put - after the question.")
+    except OSError:
+        pass
+    return b""
+
+
+def _piped(first: bytes, settings: Settings) -> str:
+    most = 4 * settings.max_question_chars + 8
+    content = first + sys.stdin.buffer.read(most - len(first))
     if len(content) == most:  # too long in any encoding, and perhaps cut inside a character
         return "?" * most
     try:
@@ -130,7 +198,7 @@ def _piped(settings: Settings) -> str:
 
 
 def _approve(command: str) -> bool:
-    if not sys.stdin.isatty():
+    if not _at_keyboard():
         return False
     tell(f"{command}\nRun this command? [y/N]")
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import sqlalchemy as sa
 from filelock import FileLock
 
 from question_answering.errors import InputError, QAError
 from question_answering.history.schema import REVISION, storable
-from question_answering.settings import Settings
+from question_answering.settings import Settings, extra_advice
 
 _MIGRATION_LOCK = 0x5141  # any number that all copies agree on
 
@@ -63,6 +64,13 @@ def private_folder(folder: Path) -> Path:
     """The data folder may have been made by someone else, so what holds a user's text guards itself."""
     with clear_errors():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def writable_folder(folder: Path) -> Path:
+    """For work that would find out too late, or take the failure for a tool's."""
+    with clear_errors():
+        TemporaryFile(dir=private_folder(folder)).close()
     return folder
 
 
@@ -159,9 +167,7 @@ def _engine(settings: Settings) -> sa.Engine:
             **common,
         )
     except ImportError:
-        raise InputError(
-            'PostgreSQL needs an extra: .venv/bin/pip install -e ".[postgres]" in the project folder.'
-        ) from None
+        raise InputError(f"PostgreSQL is not set up. {extra_advice('postgres')}") from None
 
 
 def _url(settings: Settings) -> sa.URL:

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from question_answering.errors import InputError
-from question_answering.settings import Settings
+from question_answering.settings import Settings, extra_advice
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -32,7 +32,7 @@ class Entry:
     def missing(self, settings: Settings) -> str | None:
         """Why it cannot be switched on, and the remedy."""
         if self.extra and not find_spec(self.extra[1]):
-            return f'Install its extra: .venv/bin/pip install -e ".[{self.extra[0]}]" in the project folder.'
+            return extra_advice(self.extra[0])
         if self.setting and not getattr(settings, self.setting):
             return f"Set QA_{self.setting.upper()} to {self.how}."
         return None

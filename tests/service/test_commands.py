@@ -1,6 +1,7 @@
 """The real command, in processes of its own."""
 
 import asyncio
+import io
 import json
 import os
 import re
@@ -9,19 +10,20 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from httpx_sse import connect_sse
 from mcp import Client, StdioServerParameters
 
-from question_answering import cli, doctor
+from question_answering import cli, contact, doctor, terminal
 from question_answering.history.keys import api_key
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.llm import loading
 from question_answering.settings import Settings
-from tests.service.helpers import ROOT, SLOW, chatty, start
+from tests.service.helpers import ROOT, SLOW, chatty, result, start
 
 
 @pytest.fixture
@@ -150,6 +152,70 @@ def test_the_question_may_be_a_file_as_notepad_saves_it(tmp_path):
     with (tmp_path / "question").open() as file:
         out, _ = (process := start("ask", stdin=file)).communicate()
     assert (process.returncode, out) == (0, "You said: Translate 안녕\n")
+
+
+@pytest.mark.parametrize("ending", [[], ["-"]])
+def test_piped_text_follows_the_question(command, monkeypatch, ending):
+    echo = SimpleNamespace(invoke=lambda inputs, config: result(inputs["input"], sources=[]))
+    monkeypatch.setattr("question_answering.agent.load_agent", lambda *_: echo)
+    reading, writing = os.pipe()
+    os.write(writing, "teh 초안\n".encode())
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        assert command("ask", "Proofread this", *ending, llm=chatty())[1] == "Proofread this\n\nteh 초안\n"
+
+
+def test_a_file_that_a_shell_loop_is_reading_is_left_to_it(command, monkeypatch, tmp_path):
+    (tmp_path / "questions").write_text("Hello\nNext\n")
+    with (tmp_path / "questions").open() as file:
+        file.seek(6)
+        monkeypatch.setattr(sys, "stdin", file)
+        assert command("ask", "Hello", llm=chatty())[:2] == (0, "You said: Hello\n")
+        assert file.read() == "Next\n"
+
+
+@pytest.mark.parametrize("arguments", [("ask", SLOW), ("models", "list")])
+def test_a_full_output_is_one_line(arguments):
+    with Path("/dev/full").open("w") as full:
+        _, err = (process := start(*arguments, stdout=full)).communicate()
+    assert process.returncode == 1 and "Traceback" not in err
+    assert err.endswith("The output cannot be written: No space left on device.\n")
+
+
+def test_a_closed_output_ends_the_run_quietly():
+    with start("ask", SLOW, stdin=subprocess.DEVNULL) as process:
+        process.stdout.close()
+        assert "Error" not in process.stderr.read()
+    assert process.returncode == 1
+
+
+def test_a_data_folder_that_cannot_hold_the_index_is_a_failure(command, monkeypatch, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("Herons wade.")
+    monkeypatch.setenv("QA_DATA_DIR", str(notes / "data"))
+    code, _, err = command("ask", "Who wades?", "--documents", notes)
+    assert code == 1 and "QA_DATA_DIR" in err
+
+
+def test_an_installed_package_advises_its_own_python(command, monkeypatch):
+    monkeypatch.setattr("question_answering.settings.CHECKOUT", None)
+    monkeypatch.setattr(cli, "find_spec", lambda name: None)
+    assert command("mcp")[2].endswith(f'{sys.executable} -m pip install "question-answering[mcp]"\n')
+
+
+@pytest.mark.parametrize(("typed", "saved"), [("nobody\nme@example.org\n", "me@example.org"), ("\n", None)])
+def test_the_terminal_asks_for_a_contact_once(monkeypatch, typed, saved):
+    class Keyboard(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(contact, "WIKIMEDIA", ("127.0.0.1",))
+    monkeypatch.setattr(contact, "_origin", lambda: "")
+    monkeypatch.setattr(sys, "stdin", Keyboard(typed + "unread"))
+    monkeypatch.setattr(sys, "stderr", Keyboard())
+    for _ in range(2):
+        terminal.ask_for_contact(["wikipedia"], Settings())
+    assert (contact.known_contact(Settings()), sys.stdin.read()) == (saved, "unread")
 
 
 def test_ctrl_c_stops_and_keeps_what_was_written():
