@@ -59,18 +59,21 @@ def chat_history(
     conversation_id: str,
     memory: Memory,
     context_tokens: int,
-    skip: int | None = None,
+    before: int | None = None,
 ) -> list["BaseMessage"]:
-    """Never waits for a summary: turns that it does not cover yet are given as they are."""
+    """Never waits for a summary: turns that it does not cover yet are given as they are.
+
+    With `before`, it is the history as it was at that turn.
+    """
     from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
     summary = store.summary(owner, conversation_id) if memory.summarises else Summary()
+    if before and summary.through >= before:  # it tells of later turns
+        summary = Summary()
     room = context_tokens * _BYTES_PER_TOKEN - len(summary.text.encode())
     kept: list[Exchange] = []
     messages: list[BaseMessage] = []
-    for exchange in store.exchanges(owner, conversation_id, newest_first=True):
-        if exchange.id == skip:
-            continue
+    for exchange in store.exchanges(owner, conversation_id, before=before, newest_first=True):
         room -= len((exchange.question + exchange.result["output"]).encode(errors="replace"))
         unsummarised = memory.summarises and exchange.id > summary.through
         most = memory.verbatim + (_BATCH if unsummarised else 0)

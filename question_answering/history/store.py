@@ -75,6 +75,9 @@ class Store:
             return turn
         raise NotFound("There is no such turn in this conversation.")
 
+    def has_sources(self, owner: str, conversation_id: str) -> bool:
+        return any(exchange.result["sources"] for exchange in self.exchanges(owner, conversation_id))
+
     def rename(self, owner: str, conversation_id: str, title: str) -> None:
         if not title.strip():
             raise InputError("The title is empty. Type a few words.")
@@ -163,13 +166,20 @@ class Store:
     # What memory is made of
 
     def exchanges(
-        self, owner: str, conversation_id: str, *, after: int = 0, newest_first: bool = False
+        self,
+        owner: str,
+        conversation_id: str,
+        *,
+        after: int = 0,
+        before: int | None = None,
+        newest_first: bool = False,
     ) -> Iterator[Exchange]:
         """Answered turns, fetched a few at a time, so that a long conversation costs only what is read."""
         query = (
             sa.select(turns.c.id, turns.c.question, _RESULT_TEXT)
             .join(conversations)
             .where(_owned(owner, conversation_id), turns.c.state == "finished", turns.c.id > after)
+            .where(turns.c.id < before if before else sa.true())
             .order_by(turns.c.id.desc() if newest_first else turns.c.id)
             .limit(_PAGE)
         )

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Hashable
 from dataclasses import dataclass, field
 
 from question_answering.errors import QAError
@@ -22,6 +22,8 @@ class LiveRun:
     turn_id: int
     line: Line
     work: Callable[["LiveRun"], None]
+    request: Hashable = None  # while this runs, an equal request joins it
+    before: int | None = None  # it remembers only the turns before this one
     events: list[Event] = field(default_factory=list)  # only ever appended to
     prompts: list[PromptSent] = field(default_factory=list)
     result: Result | None = None

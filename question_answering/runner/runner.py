@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -55,10 +55,19 @@ class Runner:
         self._keeper.start()
 
     def ask(
-        self, owner: str, question: str, conversation_id: str | None = None, choices: Choices | None = None
+        self,
+        owner: str,
+        question: str,
+        conversation_id: str | None = None,
+        choices: Choices | None = None,
+        *,
+        once: bool = False,
     ) -> LiveRun:
-        """Add a turn to a conversation, or start one. Returns at once."""
-        return self._admit(owner, question, conversation_id, choices or Choices())
+        """Add a turn to a conversation, or start one. Returns at once.
+
+        With `once`, which is for buttons, asking the same again returns the first run until that ends.
+        """
+        return self._admit(owner, question, conversation_id, choices or Choices(), request=once and question)
 
     def ask_unsaved(
         self, owner: str, question: str, history: Sequence["BaseMessage"] = (), choices: Choices | None = None
@@ -69,13 +78,25 @@ class Runner:
     def retry(
         self, owner: str, conversation_id: str, turn_id: int, choices: Choices | None = None
     ) -> LiveRun:
-        """Ask again without cached replies. A last turn is replaced, unless the new answer is worse."""
+        """Ask again, with the history of that time and no cached replies.
+
+        A last turn is replaced, unless the new answer is worse.
+        """
         old, choices = self.store.turn(owner, conversation_id, turn_id), choices or Choices()
         if old.state == "running":
             raise InputError("That question is still running. Stop it first.")
         is_last = self.store.turns(owner, conversation_id, last=1)[0].id == turn_id
         choices = replace(choices, options=replace(choices.options, fresh=True))
-        return self._admit(owner, old.question, conversation_id, choices, replaces=old if is_last else None)
+        first = self.live(owner, turn_id)  # which may itself have repeated an older turn
+        return self._admit(
+            owner,
+            old.question,
+            conversation_id,
+            choices,
+            replaces=old if is_last else None,
+            request=turn_id,
+            before=(first and first.before) or turn_id,
+        )
 
     def live(self, owner: str, turn_id: int) -> LiveRun | None:
         """The turn, if this process is running it or did so lately."""
@@ -134,11 +155,16 @@ class Runner:
         *,
         history: Sequence["BaseMessage"] | None = None,
         replaces: Turn | None = None,
+        request: Hashable = None,
+        before: int | None = None,
     ) -> LiveRun:
         settings = self.settings
         question = storable(checked_question(question, settings))
         work = partial(self._work, choices=checked(choices, settings), history=history, replaces=replaces)
         with self._lock:
+            for run in self._runs:
+                if request and (run.owner, run.request) == (owner, request) and not run.done:
+                    return run
             if len(self.line) >= settings.max_queue:
                 raise Busy(
                     f"The queue is full: {len(self.line)} questions are waiting. Try again in a minute."
@@ -146,7 +172,7 @@ class Runner:
             if not settings.personal and owner != KEY_OWNER:
                 self._rate.count(owner)
             ids = self.store.start_turn(owner, conversation_id, question) if history is None else ("", 0)
-            run = LiveRun(owner, question, *ids, self.line, work)
+            run = LiveRun(owner, question, *ids, self.line, work, request, before)
             lately = [old for old in self._runs if old.done and old.turn_id][-_FINISHED_KEPT:]
             self._runs = [*(old for old in self._runs if old in lately or not old.done), run]
             self.line.join(run.job)
@@ -157,9 +183,7 @@ class Runner:
     ) -> None:
         result, error = None, None
         try:
-            result = (
-                _never_started() if run.job.stop.is_set() else self._research(run, choices, history, replaces)
-            )
+            result = _never_started() if run.job.stop.is_set() else self._research(run, choices, history)
         except QAError as failure:
             error = failure.with_traceback(None)
         except Exception:
@@ -189,9 +213,7 @@ class Runner:
         for run in list(self._unsaved):
             self._save_ending(run, self._unsaved.pop(run))
 
-    def _research(
-        self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None, replaces: Turn | None
-    ) -> Result:
+    def _research(self, run: LiveRun, choices: Choices, history: Sequence["BaseMessage"] | None) -> Result:
         from question_answering.agent import load_agent
         from question_answering.callbacks import EventHandler
 
@@ -209,8 +231,9 @@ class Runner:
         llm = choices.llm or self.model(lambda text, fraction: run.add(Progress(text, fraction)))
         if history is None:
             tokens = getattr(llm, "context_tokens", self.settings.context_tokens)
-            skip = replaces.id if replaces else None
-            history = chat_history(self.store, run.owner, run.conversation_id, choices.memory, tokens, skip)
+            history = chat_history(
+                self.store, run.owner, run.conversation_id, choices.memory, tokens, run.before
+            )
         agent = load_agent(llm, list(choices.tools or ()), choices.strategy or "")
         return agent.invoke(
             {"input": run.question, "chat_history": list(history)},

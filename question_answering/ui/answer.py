@@ -13,9 +13,8 @@ CARDS_SHOWN = 3
 
 
 def reply_html(trail: Trail, actions: str = "") -> str:
-    """`actions` is HTML for the row under a finished answer."""
-    result = trail.result
-    sources = result["sources"] if result else []
+    """`actions` is HTML for the row under a finished answer. A page with none cannot take up an offer."""
+    result, sources = trail.result, trail.sources
 
     def cite(n: int) -> str:
         label = say("Source {n}", n=n)
@@ -27,9 +26,10 @@ def reply_html(trail: Trail, actions: str = "") -> str:
         else ""
     ]
     if result:
-        parts += [_mark(result), _cards(trail, sources), *(_passage(trail, source) for source in sources)]
+        parts += [_mark(result), _offer(trail.offer) if actions else ""]
     elif trail.problem:
         parts.append(note("error", relay(trail.problem)))
+    parts += ["" if trail.live else _cards(trail, sources), *(_passage(trail, source) for source in sources)]
     if not trail.live:
         parts.append(f'<div class="qa-foot">{actions}{_cost(result["usage"]) if result else ""}</div>')
     return f'<div class="qa qa-reply">{"".join(parts)}</div>'
@@ -49,6 +49,17 @@ def _mark(result: Result) -> str:
         case "not_found":
             return note("quiet", say("No answer found"), "search_off")
     return ""
+
+
+def _offer(query: str) -> str:
+    """The whole query is on show, since it is what would leave the computer."""
+    if not query:
+        return ""
+    label = say("Search for “{query}”", query=query)
+    return (
+        f'<button class="qa-offer" data-action="search" data-value="{escape(query)}">{icon("travel_explore")}'
+        f"<span>{escape(label)}</span></button>"
+    )
 
 
 def _cards(trail: Trail, sources: list[Citation]) -> str:

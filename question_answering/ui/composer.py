@@ -11,12 +11,19 @@ from question_answering.runner import offered_tools
 from question_answering.ui import preferences
 from question_answering.ui.conversation import Transcript
 from question_answering.ui.elements import note, text
-from question_answering.ui.service import Service, Wanted
+from question_answering.ui.model_choice import Wanted
+from question_answering.ui.service import Service, short_name
 from question_answering.ui.steps import working_html
 from question_answering.ui.visit import Visit
 from question_answering.ui.words import language, relay, say
 
 _TRACING = ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2")
+
+
+def take_late_question(visit: Visit) -> None:
+    """Before any widget is drawn, as a callback would."""
+    if entered := st.session_state.pop("late", None):
+        visit.submit(entered.text, entered.files)
 
 
 def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
@@ -30,7 +37,7 @@ def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
                 st.button(
                     say("Stop"), "stop", icon=":material/stop_circle:", on_click=visit.stop, args=stopping
                 )
-        st.chat_input(
+        entered = st.chat_input(
             say("Ask a follow-up") if transcript else say("Ask a question, or add a file"),
             key="question",
             accept_file="multiple",
@@ -39,6 +46,12 @@ def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
             args=(visit,),
         )
         st.html(f'<div class="qa">{text("privacy", _what_leaves(visit))}</div>')
+    # A box that an earlier session drew has no callback in this one.
+    if "box_drawn" not in st.session_state:
+        st.session_state.box_drawn = True
+        if entered:
+            st.session_state.late = entered
+            st.rerun()
 
 
 def _submit(visit: Visit) -> None:
@@ -51,6 +64,8 @@ def _model_state(visit: Visit, transcript: Transcript | None) -> None:
     if service.loading or service.fetching:
         _show_loading(service)
     elif service.problem:
+        if service.failure:
+            st.html(note("error", relay(service.failure)), width="content")
         if not (transcript and transcript.last and transcript.last.error == service.problem):
             st.html(note("error", relay(service.problem)), width="content")
         again = (service.wanted or Wanted(None, None),)
@@ -58,6 +73,10 @@ def _model_state(visit: Visit, transcript: Transcript | None) -> None:
             say("Try loading the model again"), icon=":material/refresh:", on_click=service.want, args=again
         )
     else:
+        if service.failure and visit.settings.personal:
+            stays = say("{name} answers instead.", name=short_name(service.name))
+            st.html(note("error", f"{relay(service.failure)} {stays}"), width="content")
+            st.button(say("Close"), "accept-failure", type="tertiary", on_click=service.accept_failure)
         if service.notice and not transcript:
             st.html(note("quiet", relay(service.notice)), width="content")
         asked = transcript.last.question if transcript and transcript.last else None
@@ -72,6 +91,8 @@ def _show_loading(service: Service) -> None:
         st.rerun()
     doing, fraction = service.progress or (say("Loading the model. You can ask already."), None)
     st.html(f'<div class="qa qa-loading">{working_html(relay(doing), fraction)}</div>', width="content")
+    if service.settings.personal and (service.fetching or service.progress):
+        st.button(say("Cancel"), "cancel-download", type="tertiary", on_click=service.cancel)
 
 
 def _what_leaves(visit: Visit) -> str:

@@ -18,7 +18,12 @@ EXPORTS = {"md": "Markdown", "html": "Web page", "json": "JSON", "bib": "BibTeX"
 def draw_conversations(visit: Visit, opened: Conversation | None) -> None:
     with st.container(horizontal=True, wrap=False, gap="xsmall", vertical_alignment="center"):
         st.button(
-            say("New conversation"), icon=":material/add:", width="stretch", on_click=visit.open, args=(None,)
+            say("New conversation"),
+            "new",
+            icon=":material/add:",
+            width="stretch",
+            on_click=visit.open,
+            args=(None,),
         )
         title = say("Import a conversation")
         importing = (title, dialogs.import_conversation)
@@ -28,6 +33,12 @@ def draw_conversations(visit: Visit, opened: Conversation | None) -> None:
         st.session_state.get("search", ""),
     )
     found = visit.service.store.conversations(visit.owner, search, limit=shown + 1)
+    opened_id = opened.id if opened else None
+    if st.session_state.get("last_opened") != opened_id:
+        st.session_state.last_opened = opened_id
+        if search and opened_id not in {conversation.id for conversation in found}:  # it would hide a new one
+            search = st.session_state.search = ""
+            found = visit.service.store.conversations(visit.owner, limit=shown + 1)
     if not (found or search):
         return
     listed = found[:shown]
@@ -87,6 +98,8 @@ def _menu(visit: Visit, conversation: Conversation) -> None:
             st.caption(say("Export as"))
             stem = re.sub(r"\W+", "-", conversation.title[:60]).strip("-") or "conversation"
             for suffix, name in EXPORTS.items():
+                if suffix == "bib" and not visit.service.store.has_sources(visit.owner, conversation.id):
+                    continue
                 st.download_button(
                     say(name),
                     partial(_export, visit, conversation, suffix),

@@ -7,7 +7,7 @@ import streamlit as st
 
 from question_answering.errors import QAError
 from question_answering.history.export import MAX_IMPORT_MB, import_json
-from question_answering.history.records import Conversation
+from question_answering.history.records import Conversation, File
 from question_answering.ui import identity
 from question_answering.ui.elements import note, text
 from question_answering.ui.visit import Visit, telling
@@ -41,15 +41,27 @@ def rename(visit: Visit, conversation: Conversation) -> None:
     with st.form("rename", border=False):
         title = st.text_input(say("Title"), conversation.title)
         if st.form_submit_button(say("Save"), type="primary"):
-            with telling():
+            try:
                 visit.service.store.rename(visit.owner, conversation.id, title)
-            close()
+            except QAError as error:
+                st.html(note("error", relay(str(error))))
+            else:
+                close()
 
 
 def delete(visit: Visit, conversation: Conversation) -> None:
     st.markdown(say("“{title}” will be deleted for good.", title=plain(conversation.title)))
     if st.button(say("Delete this conversation"), type="primary"):
         _delete(visit, visit.service.delete, conversation.id)
+
+
+def delete_file(visit: Visit, file: File) -> None:
+    st.markdown(say("The file “{name}” will be deleted for good.", name=plain(file.name)))
+    if st.button(say("Delete this file"), type="primary"):
+        st.session_state.notices = []
+        with telling():
+            visit.service.library.delete(visit.owner, file.id)
+        close()
 
 
 def clear(visit: Visit) -> None:

@@ -3,9 +3,9 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from question_answering.ui import preferences
+from question_answering.ui import dialogs, preferences
 from question_answering.ui.elements import note, text
-from question_answering.ui.visit import Visit, telling
+from question_answering.ui.visit import Visit
 from question_answering.ui.words import plain, say
 
 
@@ -17,13 +17,14 @@ def draw_files(visit: Visit) -> None:
     with st.container(gap="xxsmall"):
         for file in files:
             with file_row(file.name, file.size, file.year, file.title):
-                label, removing = say("Delete {name}", name=plain(file.name)), (visit, file.id)
+                label = say("Delete {name}", name=plain(file.name))
+                removing = (say("Delete"), dialogs.delete_file, file)
                 st.button(
                     label,
                     f"remove-{file.id}",
                     type="tertiary",
                     icon=":material/delete:",
-                    on_click=_remove,
+                    on_click=dialogs.show,
                     args=removing,
                 )
     if settings.personal:
@@ -41,12 +42,6 @@ def draw_files(visit: Visit) -> None:
             say("Up to {n} MB in all, kept for {hours} hours.", n=settings.upload_quota_mb, hours=hours)
         )
     st.toggle(say("Allow text from my files in outside searches"), **preferences.widget("share_documents"))
-
-
-def _remove(visit: Visit, file_id: str) -> None:
-    st.session_state.notices = []
-    with telling():
-        visit.service.library.delete(visit.owner, file_id)
 
 
 def _folder_named() -> None:

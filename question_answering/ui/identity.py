@@ -49,20 +49,28 @@ def key_is_settled() -> bool:
     return st.session_state.get("key_settled", False)
 
 
+def follow_link(settings: Settings) -> None:
+    """A link lets the one person's browser in. It then keeps the key, for reloads and bookmarks."""
+    key, linked = page_key(settings), st.query_params.pop("key", "")
+    if same(linked, key) or redeem_ticket(linked):
+        st.session_state.update(browser_key=key, key_settled=True)
+
+
 def hear_from_browser(settings: Settings, stored: Mapping[str, Any]) -> None:
-    if key_is_settled() or stored.get("offered") != browser_key():
+    """It speaks when the tab opens, and again each time that it reconnects."""
+    if stored == st.session_state.get("heard"):
         return
-    st.session_state.key_settled = True
-    if re.fullmatch(r"[0-9a-f]{48}", str(stored.get("key"))) and stored["key"] != browser_key():
+    if re.fullmatch(r"[0-9a-f]{48}", str(stored.get("key"))) and not _is_the_one_person(settings):
         st.session_state.browser_key = stored["key"]
-        if not settings.personal:
-            preferences.restore(settings, str(stored.get("choices")))
+    if not settings.personal:
+        preferences.restore(settings, str(stored.get("choices")))
+    st.session_state.update(heard=stored, key_settled=True)
 
 
 def replace_key() -> None:
     _gate().admitted.pop(_browser_owner(), None)
     st.session_state.browser_key = secrets.token_hex(24)
-    del st.session_state.restored  # the next run starts from the default choices
+    del st.session_state.tools  # the next run starts from the default choices
 
 
 def signed_in() -> bool:
@@ -71,8 +79,12 @@ def signed_in() -> bool:
 
 def find_owner(settings: Settings) -> str | None:
     """None while the page waits for the key, a sign-in or the passcode."""
+    if _is_the_one_person(settings):
+        return LOCAL_OWNER
     if settings.personal:
-        return _the_one_person(page_key(settings))
+        if key_is_settled():
+            heading(say("This page is private. Open it with the link that the app printed in its terminal."))
+        return None
     if (providers := _providers()) and not signed_in():
         heading(say("Sign in to keep your conversations and files."))
         with st.container(horizontal=True, horizontal_alignment="center"):
@@ -83,21 +95,14 @@ def find_owner(settings: Settings) -> str | None:
     owner = f"login:{st.user.get('iss')} {st.user['sub']}" if providers else _browser_owner()
     passcode = settings.passcode.get_secret_value() if settings.passcode else ""
     if passcode and _gate().admitted.get(owner) != passcode:
-        _ask_passcode(owner, passcode)
+        if providers or key_is_settled():  # or it would flash before a browser that has given it
+            _ask_passcode(owner, passcode)
         return None
     return owner
 
 
-def _the_one_person(key: str) -> str | None:
-    """A link lets the browser in. It then keeps the key, for reloads and bookmarks."""
-    linked = st.query_params.pop("key", "")
-    if same(linked, key) or redeem_ticket(linked):
-        st.session_state.update(browser_key=key, key_settled=True)
-    if same(browser_key(), key):
-        return LOCAL_OWNER
-    if key_is_settled():
-        heading(say("This page is private. Open it with the link that the app printed in its terminal."))
-    return None
+def _is_the_one_person(settings: Settings) -> bool:
+    return settings.personal and same(browser_key(), page_key(settings))
 
 
 def _browser_owner() -> str:

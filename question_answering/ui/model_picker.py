@@ -5,34 +5,12 @@ import streamlit as st
 from question_answering.llm.catalog import CATALOG, readable_size
 from question_answering.llm.choosing import better_model, context_size, fit, local_models
 from question_answering.llm.loading import is_served
-from question_answering.ui import preferences
 from question_answering.ui.elements import note
-from question_answering.ui.service import Service, Wanted, short_name
+from question_answering.ui.service import short_name
 from question_answering.ui.visit import Visit
 from question_answering.ui.words import plain, relay, say
 
 CONTEXT_SIZES = (2048, 4096, 8192, 16384, 32768)
-
-
-def start_model(service: Service) -> None:
-    settings = service.settings
-    chosen = preferences.current() if settings.personal else preferences.defaults(settings)
-    if service.wanted is None:
-        changed = chosen.context_tokens != settings.context_tokens
-        service.want(Wanted(chosen.model, chosen.context_tokens if changed else None))
-    elif settings.personal and service.name and not service.loading:
-        # Only a model that loaded is remembered, or a bad choice would spoil every later start.
-        st.session_state.model = service.wanted.name
-        st.session_state.context_tokens = service.wanted.context_tokens or settings.context_tokens
-    service.warm(preferences.usable_tools(chosen.tools, settings), chosen.strategy)
-
-
-def _choose(service: Service, name: str) -> None:
-    context_tokens = service.wanted.context_tokens if service.wanted else None
-    if name in CATALOG:
-        service.fetch(name, context_tokens)
-    else:
-        service.want(Wanted(name, context_tokens))
 
 
 def draw_model_picker(visit: Visit) -> None:
@@ -64,12 +42,12 @@ def draw_model_picker(visit: Visit) -> None:
             if entry and fetch
             else say("Use this model")
         )
-        st.button(words, type="primary", on_click=_choose, args=(service, names[label]))
+        st.button(words, type="primary", on_click=service.choose, args=(names[label],))
     elif better := better_model(settings):
         words = say(
             "Get the better {name} ({size})", name=better.name, size=readable_size(better.download_size)
         )
-        st.button(words, on_click=_choose, args=(service, better.name))
+        st.button(words, on_click=service.choose, args=(better.name,))
     if service.notice:
         st.html(note("warning", relay(service.notice)))
     st.caption(say("Any .gguf file in {folder} appears here.", folder=plain(str(settings.models_dir))))

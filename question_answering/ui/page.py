@@ -7,17 +7,18 @@ import streamlit as st
 from question_answering.errors import QAError
 from question_answering.history.database import StorageError
 from question_answering.settings import Settings, load_settings
-from question_answering.ui import identity, preferences
-from question_answering.ui.composer import draw_composer
+from question_answering.ui import browser, identity, preferences, saved
+from question_answering.ui.composer import draw_composer, take_late_question
 from question_answering.ui.conversation import draw_transcript, read_transcript
 from question_answering.ui.dialogs import draw_dialog
 from question_answering.ui.elements import note
-from question_answering.ui.model_picker import start_model
+from question_answering.ui.readiness import Probe, draw_readiness
+from question_answering.ui.secrets import export_secrets
 from question_answering.ui.service import shared_service
 from question_answering.ui.sidebar import draw_sidebar
 from question_answering.ui.visit import Visit
 from question_answering.ui.welcome import draw_welcome
-from question_answering.ui.words import asset, language, relay, say
+from question_answering.ui.words import asset, relay, say
 from question_answering.ui.workspace import draw_workspace
 
 # A live turn's last tick often arrives after the turn has ended, which is not worth a line in the log.
@@ -26,36 +27,44 @@ logging.getLogger("streamlit.runtime.app_session").addFilter(
 )
 
 
-def draw_page() -> None:
+def draw_page(probe: Probe) -> None:
     # Our own icon: Streamlit would fetch a named one from Google.
     st.set_page_config(say("Research assistant"), asset("icon.svg"), initial_sidebar_state=300)
     st.html(f"<style>{asset('turn.css')}{asset('page.css')}</style>")
+    export_secrets()
     try:
-        _draw(load_settings())
+        _draw(load_settings(), probe)
     except QAError as error:
         st.html(note("error", relay(str(error))))
 
 
-def _draw(settings: Settings) -> None:
+def _draw(settings: Settings, probe: Probe) -> None:
     service = shared_service(settings)
-    if "restored" not in st.session_state:
-        preferences.restore(settings, preferences.read_own(settings) if settings.personal else "{}")
-        st.session_state.restored = True
-    bridge = st.container(key="bridge")
+    if "tools" not in st.session_state:
+        preferences.restore(settings, saved.read_own(settings) if settings.personal else "{}")
+    if settings.personal:
+        identity.follow_link(
+            settings
+        )  # first: the keeper's reply would cut it short, and it may work only once
+    scripts = st.container(key="bridge")
+    with scripts:
+        browser.mount_keeper(settings)
     owner = identity.find_owner(settings)
     visit = Visit(service, owner) if owner else None
-    if visit:
-        _draw_visit(visit)
-    with bridge:
-        _mount_bridge(settings, visit)
-    if settings.personal and not visit:
-        return
-    start_model(service)  # after the drawing, which its imports would hold up
-    if settings.personal:
+    if visit and settings.personal:
         preferences.save_own(settings)
+    if visit:
+        _draw_visit(visit, probe)
+    with scripts:
+        browser.mount_bridge(settings, visit)
+    if visit or not settings.personal:
+        service.start()  # after the drawing, which its imports would hold up
+        chosen = preferences.current() if settings.personal else preferences.defaults(settings)
+        service.warm(preferences.usable_tools(chosen.tools, settings), chosen.strategy)
 
 
-def _draw_visit(visit: Visit) -> None:
+def _draw_visit(visit: Visit, probe: Probe) -> None:
+    take_late_question(visit)
     conversation = visit.conversation()
     transcript, problem = None, ""
     try:
@@ -72,32 +81,7 @@ def _draw_visit(visit: Visit) -> None:
             st.html(note("error", relay(problem)))
         elif identity.key_is_settled() or not st.query_params:
             draw_welcome(visit)
+            draw_readiness(visit.settings, probe)
     draw_composer(visit, transcript)
     draw_sidebar(visit, conversation)
     draw_dialog(visit)
-
-
-def _mount_bridge(settings: Settings, visit: Visit | None) -> None:
-    """bridge.js keeps the key and a visitor's choices in the browser, and answers the buttons under an answer."""
-    transcript = st.session_state.get("transcript")
-    data = {
-        "language": language(),
-        "lastTurn": transcript.last.id if transcript and transcript.last else None,
-        # Two names, so that a personal page and a shared one at the same address keep each other's key.
-        "keyName": "question-answering.own-key" if settings.personal else "question-answering.key",
-        "key": identity.browser_key(),
-        "settled": identity.key_is_settled(),
-    }
-    if not settings.personal:
-        data["choices"] = preferences.to_save(settings)
-
-    def heard() -> None:
-        if isinstance(stored := st.session_state.browser.get("stored"), dict):
-            identity.hear_from_browser(settings, stored)
-
-    def retry() -> None:
-        if visit and isinstance(turn_id := st.session_state.browser.get("retry"), int):
-            visit.retry(turn_id)
-
-    mount = st.components.v2.component("question_answering_bridge", js=asset("bridge.js"))
-    mount(key="browser", data=data, on_stored_change=heard, on_retry_change=retry)

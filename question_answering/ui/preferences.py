@@ -1,6 +1,5 @@
 """The sidebar's choices. Each field is the key of its widget, and outlasts a reload."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,9 @@ from question_answering.runner import Choices, offered_tools
 from question_answering.settings import Settings
 from question_answering.strategies.registry import STRATEGIES, find_strategy
 from question_answering.tools.registry import entries, load_tools
+from question_answering.ui import saved
+
+_TOOL = "tool:"  # each is saved by itself, as two tabs may switch different ones
 
 
 class Preferences(BaseModel):
@@ -29,8 +31,6 @@ class Preferences(BaseModel):
     top_p: float = Field(default=1.0, ge=0.05, le=1)
     instructions: str = ""
     folder: str = ""
-    model: str | None = None
-    context_tokens: int = Field(ge=1024)
 
 
 def defaults(settings: Settings) -> Preferences:
@@ -42,8 +42,6 @@ def defaults(settings: Settings) -> Preferences:
         tools=default_tools(settings),
         max_steps=settings.max_steps,
         max_seconds=max(1, round(settings.max_seconds)),
-        model=settings.model,
-        context_tokens=settings.context_tokens,
     )
 
 
@@ -51,22 +49,25 @@ def current() -> Preferences:
     return Preferences(**{name: st.session_state[name] for name in Preferences.model_fields})
 
 
-def restore(settings: Settings, saved: str) -> None:
-    """A saved choice lapses when its setting changes, so that QA_MODEL and the like always take effect."""
-    usual = defaults(settings)
-    chosen = usual
-    with suppress(ValueError, TypeError, AttributeError):
-        values = usual.model_dump()
-        changes = {name: new for name, (old, new) in json.loads(saved).items() if values.get(name) == old}
-        chosen = Preferences(**values | changes)
+def restore(settings: Settings, stored: str) -> None:
+    usual = chosen = defaults(settings)
+    with suppress(ValueError):
+        chosen = Preferences(**usual.model_dump() | saved.in_force(stored, usual.model_dump()))
+    switched = saved.in_force(stored, {_TOOL + entry.name: usual.tools for entry in entries(settings)})
+    switches = dict.fromkeys(chosen.tools, True) | {
+        key.removeprefix(_TOOL): on for key, on in switched.items()
+    }
+    chosen.tools = [name for name, on in switches.items() if on]
     chosen.tools = usable_tools(chosen.tools, settings)
     if chosen.strategy not in STRATEGIES:
         chosen.strategy = settings.strategy
     if not settings.personal:
         chosen.max_steps = min(chosen.max_steps, usual.max_steps)
         chosen.max_seconds = min(chosen.max_seconds, usual.max_seconds)
-    st.session_state.update(chosen.model_dump())
     _renew_toggles()
+    values = chosen.model_dump()
+    tools = values.pop("tools")  # last, since it shows that all are there
+    st.session_state.update(values, saved_choices=_pairs(chosen, settings), tools=tools)
 
 
 def usable_tools(names: list[str], settings: Settings) -> list[str]:
@@ -76,27 +77,24 @@ def usable_tools(names: list[str], settings: Settings) -> list[str]:
     return [name for name in ordered if name in usable and name in names]
 
 
-def to_save(settings: Settings) -> str:
-    usual = defaults(settings).model_dump()
-    return json.dumps(
-        {name: [usual[name], value] for name, value in current().model_dump().items() if value != usual[name]}
-    )
-
-
-def read_own(settings: Settings) -> str:
-    """One person's choices are kept in a file, since a browser's storage changes with the port."""
-    with suppress(OSError, ValueError):
-        return _file(settings).read_text(encoding="utf-8")
-    return "{}"
+def to_save(settings: Settings) -> dict[str, list[Any]]:
+    return _pairs(current(), settings)
 
 
 def save_own(settings: Settings) -> None:
-    saved = to_save(settings)
-    if st.session_state.setdefault("saved_choices", saved) != saved:
-        st.session_state.saved_choices = saved
-        with suppress(OSError):
-            _file(settings).touch(mode=0o600)
-            _file(settings).write_text(saved, encoding="utf-8")
+    """Only what this tab has changed since it last saved."""
+    before, now = st.session_state.saved_choices, to_save(settings)
+    if changes := {name: pair for name, pair in now.items() if pair[1] != before.get(name, pair)[1]}:
+        saved.save_own(settings, changes)
+    st.session_state.saved_choices = now
+
+
+def _pairs(chosen: Preferences, settings: Settings) -> dict[str, list[Any]]:
+    usual = defaults(settings).model_dump()
+    pairs = {name: [usual[name], value] for name, value in chosen.model_dump(exclude={"tools"}).items()}
+    return pairs | {
+        _TOOL + tool.name: [usual["tools"], tool.name in chosen.tools] for tool in entries(settings)
+    }
 
 
 def switch_tool(name: str, on: bool) -> None:
@@ -153,7 +151,3 @@ def _timezone() -> str | None:
     with suppress(KeyError, ValueError, OSError):
         return ZoneInfo(st.context.timezone or "").key
     return None
-
-
-def _file(settings: Settings) -> Path:
-    return settings.data_dir / "preferences.json"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from question_answering.events import (
     AnswerText,
+    Citation,
     Event,
     Finished,
     Planned,
@@ -15,6 +16,8 @@ from question_answering.events import (
     Thought,
 )
 
+OFFER = "offer"  # not a step: a search that waits for the user's leave
+
 
 @dataclass(slots=True)
 class Trail:
@@ -23,6 +26,7 @@ class Trail:
     ends: dict[int, StepFinished] = field(default_factory=dict)
     progress: Progress | None = None
     text: str = ""
+    announced: list[Citation] = field(default_factory=list)
     result: Result | None = None
     problem: str = ""  # why it ended without a result
 
@@ -34,9 +38,21 @@ class Trail:
     def steps(self) -> list[StepStarted]:
         return [entry for entry in self.entries if isinstance(entry, StepStarted)]
 
+    @property
+    def sources(self) -> list[Citation]:
+        """Without a result, those that the text so far has cited."""
+        return self.result["sources"] if self.result else self.announced
+
+    @property
+    def offer(self) -> str:
+        steps = self.result["steps"] if self.result else []
+        return next((step["input"] for step in steps if step["tool"] == OFFER), "")
+
     def add(self, events: Iterable[Event]) -> "Trail":
         for event in events:
             match event:
+                case StepStarted() if event.tool == OFFER:
+                    pass
                 case Thought() | Planned() | StepStarted():
                     self.entries.append(event)
                     self.progress = None
@@ -47,6 +63,7 @@ class Trail:
                     self.progress = event
                 case AnswerText():
                     self.text += event.text
+                    self.announced += event.sources
                 case Finished():
                     self.result, self.text = event.result, event.result["output"]
         return self

@@ -39,8 +39,8 @@ class Visit:
         st.session_state.notices = []
         self._point_at(conversation_id)
 
-    def submit(self, question: str, uploads: Sequence[UploadedFile] = ()) -> None:
-        """A question that is refused goes back into the box."""
+    def submit(self, question: str, uploads: Sequence[UploadedFile] = (), *, clicked: bool = False) -> None:
+        """A question that is refused goes back into the box. A second click joins the run of the first."""
         st.session_state.notices = []
         added = [upload for upload in uploads if self._add_file(upload)]
         if added:
@@ -52,11 +52,14 @@ class Visit:
             with telling():
                 conversation, choices = self.conversation(), preferences.choices(self.settings)
                 run = self.service.ask(
-                    self.owner, question, conversation.id if conversation else None, choices
+                    self.owner, question, conversation.id if conversation else None, choices, once=clicked
                 )
                 self._point_at(run.conversation_id)
                 return
         st.session_state.question = question
+
+    def search(self, query: str) -> None:
+        self.submit(f"/search {query}", clicked=True)
 
     def retry(self, turn_id: int) -> None:
         st.session_state.notices = []

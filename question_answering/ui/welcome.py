@@ -1,5 +1,6 @@
 """The first screen."""
 
+from functools import partial
 from html import escape
 
 import streamlit as st
@@ -27,6 +28,5 @@ def draw_welcome(visit: Visit) -> None:
     with st.container(key="examples", horizontal=True, horizontal_alignment="center"):
         for face in list(faces.values())[:MOST_EXAMPLES]:
             example = say(face.example) if visit.service.writes_korean else face.example
-            st.button(
-                example, icon=f":material/{face.icon}:", on_click=visit.submit, args=(example,), wrap=True
-            )
+            ask = partial(visit.submit, example, clicked=True)
+            st.button(example, icon=f":material/{face.icon}:", on_click=ask, wrap=True)

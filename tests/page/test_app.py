@@ -1,5 +1,6 @@
 """The page without a browser."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,10 +13,12 @@ import sqlalchemy as sa
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
-from question_answering import agent
+from question_answering import agent, contact
 from question_answering.choices import Choices, checked
+from question_answering.events import AnswerText, StepStarted
 from question_answering.history import schema
 from question_answering.history.keys import issue_ticket, page_key
+from question_answering.history.library import Library
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.launch import APP
@@ -23,7 +26,7 @@ from question_answering.llm import loading
 from question_answering.settings import Settings
 from question_answering.ui import composer, conversation
 from tests.page.script import BUILDER, ECHO, ENDLESS, scripted_model
-from tests.service.helpers import STEPS, say, until
+from tests.service.helpers import STEPS, citation, result, say, until
 from tests.services import ERROR_PAGE
 
 
@@ -200,7 +203,9 @@ def test_a_full_queue_says_so(scripted, monkeypatch):
 def test_the_passcode_comes_before_everything(scripted, monkeypatch):
     monkeypatch.setenv("QA_PASSCODE", "열려라 참깨")
     page = Page()
-    page.app.text_input[0].set_value("guess")
+    assert not page.app.text_input  # the browser may yet turn out to have given it
+    page.app.session_state.key_settled = True
+    page.run().app.text_input[0].set_value("guess")
     assert "not the passcode" in page.click("Continue").find("error")[0]
     assert not page.app.chat_input and not page.app.sidebar.button
 
@@ -316,7 +321,9 @@ def test_a_model_is_picked_from_the_folder_and_survives_a_failed_download(
 
     page = Page().settle()
     pick("second", "Use this model")
-    assert "qwen3.5-0.8b" in pick("qwen3.5-0.8b", "Download (533 MB)").open("model").find("warning")[0]
+    [failure] = pick("qwen3.5-0.8b", "Download (533 MB)").find("error")
+    assert "qwen3.5-0.8b" in failure and failure.endswith("second answers instead.")
+    assert page.click("Close").find("error") == []
     assert "Hello" in page.ask("Hello").find("answer")[0]
 
     st.cache_resource.clear()
@@ -334,8 +341,10 @@ def test_conversations_are_searched_reopened_renamed_and_deleted(scripted, perso
 
     page.app.session_state.menu = True
     page.run().click("Rename")
+    page.labelled("text_input", "Title")[0].set_value(" ")
+    assert "title is empty" in page.click("Save").find("error")[0]
     page.labelled("text_input", "Title")[0].set_value("Wading birds")
-    assert page.click("Save").labelled("button", "Wading birds")
+    assert page.click("Save").labelled("button", "Wading birds") and page.find("error") == []
     page.click("Clear message history").click("Delete this conversation")
     assert [saved.title for saved in store.conversations(LOCAL_OWNER)] == ["About otters"]
 
@@ -344,11 +353,13 @@ def test_a_turn_cut_off_by_a_crash_says_so(scripted, personal, store):
     crashed = Store(Settings())
     conversation_id, turn_id = crashed.start_turn(LOCAL_OWNER, None, "Where does the Danube end?")
     crashed.add_event(turn_id, STEPS[0])
+    crashed.add_event(turn_id, AnswerText("In the Black Sea [1].", (citation(),)))
     crashed.close()
 
     page = Page(conversation_id).settle()
     assert "Unfinished" in page.find("error")[0]
     assert page.find("stopped") and not page.find("spinner")
+    assert page.find("answer") == ["In the Black Sea 1.\n"] and page.find("quote") == ["It ends."]
 
 
 def test_damage_is_named_and_the_rest_of_the_history_is_still_in_reach(scripted, personal, store):
@@ -374,3 +385,92 @@ def test_only_the_end_of_a_conversation_is_drawn_again(scripted, personal, store
 
     assert page.ask("Hello").find("question") == [*(f"Question {number}" for number in range(15)), "Hello"]
     assert 0 < len(redone) <= conversation.REREAD + 1
+
+
+def test_each_tab_saves_only_what_it_changed(scripted, personal):
+    first, second = Page(), Page()
+    first.labelled("toggle", "Web search")[0].set_value(False)
+    first.open("advanced").app.text_area("instructions").set_value("Be brief.")
+    first.open("advanced")
+    second.labelled("toggle", "Calculator")[0].set_value(False).run()
+    second.app.radio("strategy").set_value("self-ask").run()
+
+    state = Page().app.session_state
+    assert (state.tools, state.instructions, state.strategy) == (["wikipedia"], "Be brief.", "self-ask")
+
+
+def test_the_first_release_s_saved_tools_are_kept_and_can_be_changed(scripted, personal, store):
+    saved = {"tools": [list(Settings().tools), ["llm-math", "today"]]}
+    (Settings().data_dir / "preferences.json").write_text(json.dumps(saved))
+    Page().labelled("toggle", "Wikipedia")[0].set_value(True).run()
+    assert Page().app.session_state.tools == ["wikipedia", "llm-math", "today"]
+
+
+def test_a_word_left_in_search_does_not_hide_a_new_conversation(scripted, personal, store):
+    say(store, LOCAL_OWNER, "About herons")
+    page = Page()
+    page.app.text_input("search").set_value("heron").run()
+    assert page.ask(ECHO + "otters").labelled("button", "otters")
+    assert page.app.text_input("search").value == ""
+
+
+@pytest.mark.parametrize("sources", [[], [citation()]])
+def test_bibtex_is_offered_only_for_a_conversation_with_sources(scripted, personal, store, sources):
+    page = Page(say(store, LOCAL_OWNER, "About herons", answer=result(sources=sources)))
+    page.app.session_state.menu = True
+    assert page.run().labelled("download_button", "JSON")
+    assert len(page.labelled("download_button", "BibTeX")) == len(sources)
+
+
+def test_an_upload_is_deleted_only_after_asking(scripted, personal, store):
+    library = Library(Settings(), store.database)
+    library.add(LOCAL_OWNER, "notes.txt", b"Herons wade.")
+    page = Page().open("files")
+    page.labelled("button", "Delete notes")[0].click()
+    page.open("files")
+    assert library.files(LOCAL_OWNER)
+    page.click("Delete this file")
+    assert library.files(LOCAL_OWNER) == []
+
+
+def test_an_offer_to_search_is_a_button_and_not_a_step(scripted, personal, store):
+    chat, turn_id = store.start_turn(LOCAL_OWNER, None, "My essay")
+    store.add_event(turn_id, StepStarted(1, "offer", "<b>herons</b>"))
+    step = {"tool": "offer", "input": "<b>herons</b>", "output": "", "outcome": "ok", "seconds": 0}
+    store.end_turn(turn_id, "My essay", result(steps=[step]))
+    page = Page(chat)
+    assert (page.find("offer"), page.find("step")) == (["Search for “<b>herons</b>”"], [])
+
+
+def test_boolean_list_and_table_secrets_take_effect_until_they_are_deleted(scripted, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    servers = {"maps": {"command": "maps", "args": ["--fast"], "env": {"UNITS": "km"}}}
+    page = Page(QA_RANKER=True, QA_TOOLS=["today", "llm-math"], QA_MCP_SERVERS=servers)
+    assert page.app.session_state.tools == ["today", "llm-math"]
+    assert (Settings().ranker, Settings().mcp_servers) == (True, servers)
+    Page(QA_RANKER=False)
+    assert (Settings().ranker, Settings().mcp_servers) == (False, {})
+
+
+def test_the_first_screen_names_a_service_that_is_down(scripted, personal, services, service_check):
+    service_check()
+    services.replies["/wikipedia"] = ERROR_PAGE
+    page = Page()
+    [warning] = until(lambda: page.run().find("warning"))
+    assert "Wikipedia" in warning and "switch it off" in warning
+    assert page.labelled("toggle", "Wikipedia")[0].set_value(False).run() and page.find("warning") == []
+
+
+@pytest.mark.parametrize("given", ["ada@example.org", None])
+def test_the_first_screen_asks_once_for_a_contact(scripted, personal, monkeypatch, given):
+    monkeypatch.setattr(contact, "WIKIMEDIA", ("127.0.0.1",))
+    monkeypatch.setattr(contact, "_public_address", lambda folder: None)
+    page = Page()
+    until(lambda: page.run().labelled("text_input", "e-mail"))[0].set_value("ada")
+    assert "not a contact" in page.click("Save").find("error")[0]
+    page.labelled("text_input", "e-mail")[0].set_value(given or "")
+    page.click("Save" if given else "No, thanks")
+    assert contact.known_contact(Settings()) == given
+
+    until(lambda: "check" not in {thread.name for thread in threading.enumerate()})
+    assert not Page().labelled("text_input", "e-mail")

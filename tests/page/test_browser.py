@@ -13,8 +13,10 @@ from playwright.sync_api import expect
 from question_answering.events import Planned, PlanStep, StepFinished, StepStarted, Thought
 from question_answering.history.export import to_json
 from question_answering.history.records import Conversation, Turn
+from question_answering.launch import streamlit_arguments
 from question_answering.tools.sandbox import probe
 from tests.page.browser import CHROMIUM, ROOT, SCRIPTED_APP, Tab, chromium, free_port, serving_page
+from tests.page.provider import CLIENT, SECRET, providing
 from tests.page.script import BUILDER, CURIE, ECHO, ENDLESS, hold, put_article
 from tests.service.helpers import citation, result
 from tests.services import FACT, serving
@@ -52,6 +54,7 @@ def settings(services, folder, **more):
 @pytest.fixture(scope="module")
 def hosted(shared_services, tmp_path_factory):
     environment = settings(shared_services, tmp_path_factory.mktemp("hosted"), QA_QUESTIONS_PER_MINUTE="60")
+    environment["STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL"] = "0"  # in place of two minutes
     with serving_page(environment, SCRIPTED_APP) as app:
         yield app
 
@@ -362,3 +365,189 @@ def test_the_command_opens_a_themed_page_where_a_real_model_answers(browser, ser
         tab.choose("Advanced")
         tab.button("See the exact prompts").press("Enter")
         expect(tab.page.get_by_role("dialog")).to_contain_text("<|im_start|>")
+
+
+def test_a_tab_that_outlives_the_app_keeps_its_draft_and_is_answered(browser, services, tmp_path):
+    environment, port = settings(services, tmp_path, QA_PERSONAL="1"), free_port()
+    with visitors(browser, "") as open_tab:
+        with serving_page(environment, SCRIPTED_APP, port=port) as app:
+            tab = open_tab(address=app.link)
+            tab.ask(ECHO + "walrus")
+            tab.attach(NOTES)
+            tab.box.fill(ECHO + "narwhal")
+        expect(tab.box).to_be_disabled()
+        with serving_page(environment, SCRIPTED_APP, port=port):
+            expect(tab.page.locator(".qa-warning")).to_contain_text("lost before you sent notes.txt")
+            tab.box.press("Enter")
+            expect(tab.turns.filter(has=tab.page.locator(".qa-answer"))).to_contain_text(
+                ["walrus", "narwhal"]
+            )
+        expect(tab.box).to_be_disabled()
+        with serving_page(environment, SCRIPTED_APP, port=port):
+            tab.send(ECHO + "beluga")  # at once, before the new app has drawn anything
+            expect(tab.turns.filter(has=tab.page.locator(".qa-answer"))).to_contain_text(
+                ["walrus", "narwhal", "beluga"]
+            )
+
+
+def test_a_visitor_who_was_cut_off_until_the_session_ended_carries_on(visitor):
+    tab, sockets = visitor(), []
+    tab.page.route_web_socket(
+        "**/stream", lambda socket: sockets.append([socket, socket.connect_to_server()])
+    )
+    tab.page.reload()
+    tab.ask(ECHO + "walrus")
+    tab.choose("Web search")
+    expect(tab.page.locator(".qa-privacy")).not_to_contain_text("web search")
+    session = tab.page.evaluate("questionAnswering.session")
+    for end in sockets[-1]:
+        end.close()
+    tab.page.wait_for_function("old => questionAnswering.session !== old", arg=session)
+
+    expect(tab.ask(ECHO + "narwhal")).to_contain_text("narwhal")
+    expect(tab.turns).to_have_count(2)
+    expect(tab.sidebar.get_by_label("Web search", exact=True)).not_to_be_checked()
+
+
+def test_a_draft_waits_for_the_passcode_that_a_restart_asks_for(browser, services, tmp_path):
+    def let_in():
+        tab.page.get_by_role("textbox", name="Passcode").fill("sesame")
+        tab.button("Continue").click()
+
+    environment, port = settings(services, tmp_path, QA_PASSCODE="sesame"), free_port()
+    with visitors(browser, "") as open_tab:
+        with serving_page(environment, SCRIPTED_APP, port=port) as app:
+            tab = open_tab(address=app.url)
+            let_in()
+            tab.box.fill("Half a question")
+        with serving_page(environment, SCRIPTED_APP, port=port):
+            let_in()
+            expect(tab.box).to_have_value("Half a question")
+
+
+def test_two_tabs_of_a_visitor_each_save_only_what_they_changed(visitor):
+    first = visitor()
+    first.ask("Hello")
+    second = visitor(beside=first)
+    expect(second.sidebar).to_contain_text("Hello")
+    first.choose("Web search")
+    expect(first.page.locator(".qa-privacy")).not_to_contain_text("web search")
+    second.choose("Calculator")
+    expect(second.button("17.5%")).to_have_count(0)
+    second.page.wait_for_function("localStorage['question-answering.choices'].includes('llm-math\":')")
+
+    first.page.reload()
+    for tool in ("Web search", "Calculator"):
+        expect(first.sidebar.get_by_label(tool, exact=True)).not_to_be_checked()
+
+
+def test_a_double_click_asks_once(visitor, services):
+    released = hold(services, "wikipedia")
+    tab = visitor()
+    expect(tab.page.locator(".qa-privacy")).to_be_visible()
+    tab.button("Sydney").dblclick(delay=30)
+    expect(tab.live).to_have_count(1)
+    released.set()
+    expect(tab.turns).to_have_count(1)
+    released.clear()
+    tab.button("Ask again").dblclick(delay=30)
+    expect(tab.live).to_have_count(1)
+    tab.send(ECHO + "next")
+    expect(tab.live.locator(".qa-question")).to_have_text([re.compile("Sydney"), ECHO + "next"])
+    released.set()
+    expect(tab.live).to_have_count(0)
+    expect(tab.sidebar.get_by_role("button", name="Sydney")).to_have_count(1)
+
+
+def imported(tab, *turns):
+    """Each turn is (its events, its result)."""
+    now = datetime.now(UTC)
+    saved = to_json(
+        Conversation("1", "Saved", now, now), [Turn(1, "Saved", now, "finished", *turn) for turn in turns]
+    )
+    tab.button("Import a conversation").click()
+    chooser = tab.page.get_by_role("dialog").locator("input[type=file]")
+    chooser.set_input_files({"name": "chat.json", "mimeType": "application/json", "buffer": saved.encode()})
+    expect(tab.turns).to_have_count(len(turns))
+
+
+def test_an_offered_search_is_asked_by_its_button(visitor):
+    tab = visitor()
+    step = {"tool": "offer", "input": 'the "Alder" lighthouse', "output": "", "outcome": "ok", "seconds": 0}
+    imported(tab, ((), result(steps=[step])))
+    tab.button("Search for").click()
+    expect(tab.turns.locator(".qa-question")).to_have_text(["Saved", '/search the "Alder" lighthouse'])
+
+
+def test_a_phone_can_be_used_with_a_thumb(visitor):
+    tab = visitor(has_touch=True)
+    plan = Planned(tuple(PlanStep(f"E{n}", "wikipedia", f"The length of river number {n}") for n in range(4)))
+    imported(tab, ((plan,), result()))
+    tab.page.set_viewport_size({"width": 360, "height": 740})
+    tab.page.reload()
+    tab.page.get_by_test_id("stExpandSidebarButton").tap()
+    tab.button("Saved").tap()
+    expect(tab.sidebar).to_have_attribute("data-collapsed", "true")
+
+    tab.turns.locator("summary").tap()
+    assert tab.turns.locator(".qa-node .qa-found").first.bounding_box()["width"] > 200
+    mark = tab.turns.locator(".qa-answer .qa-cite").bounding_box()
+    assert min(mark["width"], mark["height"]) >= 24
+    tab.turns.locator(".qa-answer .qa-cite").tap()
+    expect(tab.page.locator(":popover-open blockquote")).to_have_text("It ends.")
+
+
+def test_an_oversize_file_holds_the_question_back(browser, services, tmp_path):
+    environment = settings(services, tmp_path, QA_MAX_FILE_MB="1")
+    with serving_page(environment, SCRIPTED_APP) as app, visitors(browser, app.url) as open_tab:
+        tab = open_tab()
+        tab.attach(("large.txt", b"x" * 2**21))
+        tab.send("Summarise this")
+        expect(tab.page.locator(".qa-error")).to_contain_text("large.txt could not be added")
+        expect(tab.box).to_have_value("Summarise this")
+        tab.page.get_by_test_id("stFileChipDeleteBtn").locator("button").click()
+        tab.box.press("Enter")
+        expect(tab.turns).to_have_count(1)
+
+
+def test_history_follows_a_sign_in_with_an_openid_provider(browser, services, tmp_path):
+    def sign_in(user, reply="Allow"):
+        tab = open_tab()
+        tab.button("Sign in").click()
+        tab.page.locator("input[name=user]").fill(user)
+        tab.button(reply).click()
+        tab.page.wait_for_url(f"{app.url}/**")
+        assert all(url.startswith(provider) for url in tab.outside)
+        tab.outside.clear()
+        return tab
+
+    port, secrets = free_port(), tmp_path / "secrets.toml"
+    arguments = [*streamlit_arguments(port, SCRIPTED_APP), f"--secrets.files={secrets}"]
+    with providing() as provider:
+        secrets.write_text(f"""
+            QA_TOOLS = ["llm-math"]
+            [auth]
+            redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
+            cookie_secret = "{"c" * 40}"
+            client_id = "{CLIENT}"
+            client_secret = "{SECRET}"
+            server_metadata_url = "{provider}/.well-known/openid-configuration"
+        """)
+        command = [sys.executable, "-m", "streamlit", *arguments]
+        with (
+            serving_page(settings(services, tmp_path), command=command, port=port) as app,
+            visitors(browser, app.url) as open_tab,
+        ):
+            sign_in("ada").ask(ECHO + "walrus")
+            elsewhere, bo = sign_in("ada"), sign_in("bo")
+            expect(elsewhere.sidebar).to_contain_text("walrus")
+            expect(bo.button("Sign out")).to_be_visible()
+            assert (
+                "walrus" not in bo.page.content()
+                and "Wikipedia" not in bo.page.locator(".qa-privacy").inner_text()
+            )
+
+            elsewhere.button("Sign out").click()
+            for tab in (elsewhere, sign_in("ada", "Deny")):
+                expect(tab.button("Sign in")).to_be_visible()
+                assert "walrus" not in tab.page.content()

@@ -10,6 +10,7 @@ from question_answering.errors import Busy, InputError, ModelError
 from question_answering.events import AnswerText, Event, Finished
 from question_answering.history.database import NotFound, StorageError
 from question_answering.history.memory import Memory
+from question_answering.history.records import Summary
 from question_answering.run import Options, current_run
 from question_answering.runner import Choices, LiveRun, offered_tools
 from question_answering.settings import Settings
@@ -282,3 +283,28 @@ def test_threads_and_runs_do_not_pile_up(new_runner):
         answered(runner.ask("a", "Hello"))
     until(lambda: threading.active_count() <= threads)
     assert runs_in_memory() <= runs + 51
+
+
+@pytest.mark.parametrize("kind", ["recent", "summary"])
+def test_asking_an_older_turn_again_remembers_only_what_came_before_it(new_runner, kind):
+    runner, choices = new_runner(), Choices(memory=Memory(kind))
+    chat = say(runner.store, "a", "Who was Marie Curie?")
+    for question in ("Thanks!", "Who was Alan Turing?"):
+        say(runner.store, "a", question, chat)
+    _, older, last = runner.store.turns("a", chat)
+    runner.store.save_summary("a", chat, Summary("They spoke of Alan Turing.", last.id))
+
+    again = answered(runner.retry("a", chat, older.id, choices))
+    for run in (again, answered(runner.retry("a", chat, again.turn_id, choices))):
+        assert "Curie" in str(run.prompts) and "Turing" not in str(run.prompts)
+
+
+def test_a_second_click_joins_the_run_of_the_first(new_runner):
+    runner = new_runner()
+    chat, holder = say(runner.store, "a", "Hello"), busy(runner)
+    turn_id = runner.store.turns("a", chat)[0].id
+    assert runner.retry("a", chat, turn_id) is runner.retry("a", chat, turn_id)
+    first = runner.ask("a", "Hi", once=True)
+    assert first is runner.ask("a", "Hi", once=True) is not runner.ask("b", "Hi", once=True)
+    holder.stop()
+    assert answered(first) is not runner.ask("a", "Hi", once=True)

@@ -1,9 +1,7 @@
-// What only the browser can do: keep the key and a visitor's choices, copy an answer, and scroll.
-const CHOICES = "question-answering.choices";
-
-// Where storage is blocked, the visitor simply lasts as long as the tab.
-const read = (name) => { try { return localStorage.getItem(name); } catch { return null; } };
-const write = (name, value) => { try { localStorage.setItem(name, value); } catch {} };
+// What only the browser can do: copy, scroll, hold a passage open, and guard the question box.
+const byTestId = (id) => `[data-testid=${id}]`;
+const find = (id) => document.querySelector(byTestId(id));
+const fileNames = (chips) => chips.map((chip) => chip.querySelector(byTestId("stFileChipName")).title).join(", ");
 
 async function copy(button) {
   if (navigator.clipboard) {
@@ -41,29 +39,84 @@ function followTheEnd(page, lastTurn, signal) {
   scroller.addEventListener("scrollend", () => (page.following ||= Boolean(lastTurn) && atEnd()), { signal });
 }
 
-export default function ({ data, setStateValue, setTriggerValue }) {
+// A running turn is redrawn several times a second, so its passage is shown from a copy outside it.
+function openPassage(button) {
+  const passage = document.getElementById(button.getAttribute("popovertarget"))?.cloneNode(true);
+  if (!passage) return;
+  document.getElementById("qa-opened")?.parentElement.remove();
+  passage.id = "qa-opened";
+  passage.querySelector("[popovertarget]").setAttribute("popovertarget", passage.id);
+  const holder = Object.assign(document.createElement("div"), { className: "qa" });
+  holder.append(passage);
+  find("stApp").append(holder);
+  passage.addEventListener("toggle", ({ newState }) => newState === "closed" && holder.remove());
+  passage.showPopover({ source: button });
+}
+
+function answerButtons(send, signal) {
+  const CITATION = "button:is(.qa-cite, .qa-card)";
+  let pressed;
+  addEventListener("pointerdown", ({ target }) => (pressed = target.closest(CITATION)), { signal });
+  // A button that was redrawn under the finger gets no click.
+  addEventListener("pointerup", () => pressed?.isConnected === false && setTimeout(openPassage, 0, pressed), { signal });
+  addEventListener("click", (event) => {
+    const { target } = event;
+    if (event.detail > 1 && target.closest("[data-action], .st-key-examples")) return event.stopPropagation();
+    if (target.closest(CITATION)) {
+      event.preventDefault();
+      return openPassage(target.closest(CITATION));
+    }
+    const button = target.closest("button[data-action]");
+    const { action, value } = button?.dataset ?? {};
+    if (action === "copy") copy(button);
+    if (action === "retry") send(action, Number(value));
+    if (action === "search") send(action, value);
+    // On a phone the sidebar covers the conversation that was chosen in it.
+    if (matchMedia("(max-width: 768px)").matches && target.closest(":is([class*=st-key-open-], .st-key-new) button")) {
+      find("stSidebarCollapseButton")?.querySelector("button").click();
+    }
+  }, { signal, capture: true });
+}
+
+// Streamlit would send the question without a file that it has refused or lost, and say nothing.
+function guardTheBox(page, session, send, signal) {
+  const chips = (which = "") => [...(find("stChatInput")?.querySelectorAll(byTestId("stFileChip") + which) ?? [])];
+  const guard = (event) => {
+    const sending = event.type === "click"
+      ? event.target.closest(byTestId("stChatInputSubmitButton"))
+      : event.key === "Enter" && !event.shiftKey && event.target === find("stChatInputTextArea");
+    const refused = sending ? chips("[aria-invalid]") : [];
+    if (!refused.length) return;
+    event.preventDefault();
+    event.stopPropagation();
+    send("refused", fileNames(refused));
+  };
+  for (const name of ["click", "keydown"]) addEventListener(name, guard, { signal, capture: true });
+
+  const lost = page.session && page.session !== session ? chips() : [];
+  page.session = session;
+  if (lost.length) send("lost", fileNames(lost));
+  for (const chip of lost) chip.querySelector(`${byTestId("stFileChipDeleteBtn")} button`).click();
+}
+
+// After a restart, the passcode takes the place of a box that may hold half a question.
+function restoreDraft(page) {
+  const [old, box] = [page.box, find("stChatInputTextArea")];
+  if (!(old && box) || old === box) return;
+  page.box = null;
+  Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set.call(box, box.value || old.value);
+  box.dispatchEvent(new Event("input", { bubbles: true })); // React hears of it no other way
+}
+
+export default function ({ data, setTriggerValue }) {
   const page = (window.questionAnswering ??= {});
   document.documentElement.lang = data.language;
-
-  if (!data.settled && page.offered !== data.key) {
-    page.offered = data.key;
-    if (!read(data.keyName)) write(data.keyName, data.key);
-    setStateValue("stored", { offered: data.key, key: read(data.keyName), choices: read(CHOICES) });
-  } else if (data.settled) {
-    if (page.key !== data.key) write(data.keyName, (page.key = data.key));
-    if (page.choices !== data.choices) write(CHOICES, (page.choices = data.choices));
-  }
+  if (data.key) page.keep?.(data.key, data.choices);
 
   page.listeners?.abort();
   const { signal } = (page.listeners = new AbortController());
   followTheEnd(page, data.lastTurn, signal);
-  document.addEventListener("click", ({ target }) => {
-    const button = target.closest("button[data-action]");
-    if (button?.dataset.action === "copy") copy(button);
-    if (button?.dataset.action === "retry") setTriggerValue("retry", Number(button.dataset.value));
-  }, { signal });
-  // "Forget me" in another tab must not leave the chat on show in this one.
-  addEventListener("storage", ({ key, newValue }) => {
-    if (key === data.keyName && data.settled && newValue !== data.key) location.reload();
-  }, { signal });
+  answerButtons(setTriggerValue, signal);
+  guardTheBox(page, data.session, setTriggerValue, signal);
+  restoreDraft(page);
 }
