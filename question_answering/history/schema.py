@@ -1,16 +1,24 @@
 """The tables. A change here needs a migration in `migrations/versions`, and its name in `REVISION`."""
 
 import re
+import unicodedata
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0002"
+_BARE = dict.fromkeys(range(0x300, 0x370)) | str.maketrans("øłđı", "oldi")
 
 
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8."""
     return re.sub("[\x00\ud800-\udfff]", "\ufffd", text)
+
+
+def searchable(text: str) -> str:
+    """Without case or accents, so that "maori" finds "Māori". Hangul and kana stay whole."""
+    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
+    return unicodedata.normalize("NFC", letters.translate(_BARE))
 
 
 class _Text(sa.TypeDecorator[str]):

@@ -1,7 +1,6 @@
 """Conversations and their turns. Every read and every change by a user names its owner."""
 
 import json
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -15,8 +14,9 @@ from pydantic import TypeAdapter
 from question_answering.errors import InputError
 from question_answering.events import Event, Result, Thought, from_json, to_json
 from question_answering.history.database import Database, NotFound, clear_errors
+from question_answering.history.quota import check_own_room, check_shared_room
 from question_answering.history.records import Conversation, Exchange, Summary, Turn, as_title
-from question_answering.history.schema import conversations, events, turns
+from question_answering.history.schema import conversations, events, searchable, turns
 from question_answering.settings import Settings
 
 LEASE_SECONDS = 15  # a running turn with no heartbeat for this long reads as interrupted
@@ -34,6 +34,7 @@ _RESULT = TypeAdapter(Result)
 class Store:
     def __init__(self, settings: Settings) -> None:
         self.database = Database(settings)
+        self._settings = settings
         self._process = uuid4().hex
         with clear_errors():
             self._markers = settings.data_dir / "processes"
@@ -50,7 +51,7 @@ class Store:
     ) -> list[Conversation]:
         """Newest first. Each word of `search` must stand in the title, a question or an answer."""
         query = _CONVERSATION.where(conversations.c.owner == owner)
-        for word in _fold(search[:1000]).split()[:20]:
+        for word in searchable(search[:1000]).split()[:20]:
             query = query.where(
                 conversations.c.searchable.contains(word, autoescape=True)
                 | sa.exists().where(
@@ -109,6 +110,8 @@ class Store:
                     _event_row(turn_id, event) for event in turn.events if event.kind not in _UNSAVED
                 ]:
                     connection.execute(events.insert(), rows)
+            check_own_room(connection, owner, self._settings)
+            check_shared_room(connection, owner, self._settings)
         return self.conversation(owner, new_id)
 
     # A turn, as it runs
@@ -117,6 +120,7 @@ class Store:
         """The ids of the conversation, which is new if none is given, and of the turn."""
         now = datetime.now(UTC)
         with self.database.transaction() as connection:
+            check_own_room(connection, owner, self._settings)
             if conversation_id is None:
                 conversation_id = _create(connection, owner, question, now, now)
             touching = conversations.update().where(_owned(owner, conversation_id)).values(updated=now)
@@ -125,7 +129,7 @@ class Store:
             adding = turns.insert().values(
                 conversation=conversation_id,
                 question=question,
-                searchable=_fold(question),
+                searchable=searchable(question),
                 asked=now,
                 state="running",
                 process=self._process,
@@ -235,13 +239,9 @@ def _owned(owner: str, conversation_id: str) -> sa.ColumnElement[bool]:
     return (conversations.c.id == conversation_id) & (conversations.c.owner == owner)
 
 
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
 def _titled(text: str) -> dict[str, str]:
     title = as_title(text)
-    return {"title": title, "searchable": _fold(title)}
+    return {"title": title, "searchable": searchable(title)}
 
 
 def _create(connection: sa.Connection, owner: str, title: str, created: datetime, updated: datetime) -> str:
@@ -253,7 +253,7 @@ def _create(connection: sa.Connection, owner: str, title: str, created: datetime
 
 def _ending(question: str, result: Result | None, error: str) -> dict[str, object]:
     text = f"{question}\n{result['output']}" if result else question
-    return {"result": result, "error": error, "searchable": _fold(text)}
+    return {"result": result, "error": error, "searchable": searchable(text)}
 
 
 def _event_row(turn_id: int, event: Event) -> dict[str, object]:

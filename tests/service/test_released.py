@@ -50,6 +50,11 @@ def test_its_history_opens_whole(old):
     assert [other.title for other in old.conversations("api:ann")] == ["Hello"]
 
 
+@pytest.mark.parametrize("words", ["maori", "Māori", "cafe", "pres 왜가리"])
+def test_its_history_is_found_with_or_without_accents(old, words):
+    assert [found.title for found in old.conversations(LOCAL_OWNER, words)] == ["Café notes"]
+
+
 def test_its_uploads_are_all_searched_and_can_be_replaced(old):
     def searched():
         return {path.name: path.read_text("utf-8")[-3:].strip() for path in library.paths(LOCAL_OWNER)}

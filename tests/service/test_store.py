@@ -14,6 +14,7 @@ from question_answering.errors import InputError, QAError
 from question_answering.events import AnswerText, PromptSent
 from question_answering.history import schema
 from question_answering.history.database import NotFound, StorageError
+from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.settings import Settings
 from tests.service.helpers import ROOT, STEPS, result, say, traces
@@ -44,6 +45,23 @@ class TestOnEachDatabase:
         assert (first.state, first.events, first.result) == ("finished", STEPS, result())
         assert second.question == "And begin?"
 
+    def test_visitors_have_quotas_that_deleting_frees(self):
+        long = result("word " * 70_000)  # saved twice, once for searching
+        with closing(Store(Settings(history_quota_mb=1, total_history_quota_mb=1))) as store:
+            chat = say(store, "a", "One", answer=long)
+            saved = store.conversation("a", chat), store.turns("a", chat)
+            with pytest.raises(InputError, match="Your 1 MB"):
+                store.add("a", *saved)
+            with pytest.raises(InputError, match="no room"):
+                store.add("b", *saved)
+            assert len(store.conversations("a") + store.conversations("b")) == 1
+            say(store, "a", "Two", answer=long)
+            with pytest.raises(InputError, match="Your 1 MB"):
+                say(store, "a", "Three")
+            assert all(say(store, LOCAL_OWNER, "Mine", answer=long) for _ in range(3))
+            store.delete("a", chat)
+            assert say(store, "a", "Three")
+
     def test_search_and_rename(self, store):
         seoul = say(store, "a", "서울의 인구는?")
         ecole = say(store, "a", "ÉCOLE at 100%", answer=result("A school."))
@@ -53,7 +71,7 @@ class TestOnEachDatabase:
 
         assert found("") == [ecole, seoul]
         assert found(unicodedata.normalize("NFD", "서울")) == found("black SEA") == [seoul]
-        assert found("école") == found("%") == [ecole]
+        assert found("école") == found("ecole") == found("%") == [ecole]
         assert found("_") == found("서울 school") == found("'; --") == []
         store.rename("a", seoul, "  My\nCapital ")
         assert found("capital") == [seoul]
