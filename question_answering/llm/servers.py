@@ -102,7 +102,7 @@ class ServerBackend:
     def _with_thought_marked(self, request: Request, tally: Tally) -> Generator[str]:
         """Only its end shows that an untagged text was a thought, so a model's first reply is held back."""
         learnt, held = self._learnt, ""
-        with closing(self._send(request, tally)) as pieces:
+        with closing(self._send(request, tally, prose=True)) as pieces:
             if learnt.opens_thought is False or self._dialect.parts_thought or request.lead:
                 yield from pieces
                 return
@@ -195,7 +195,7 @@ class ServerBackend:
         last = f"{request.turns[-1]}\n\n{hint}" if hint else request.turns[-1]
         return replace(request, turns=(*request.turns[:-1], last), shape=None)
 
-    def _send(self, request: Request, tally: Tally) -> Generator[str]:
+    def _send(self, request: Request, tally: Tally, *, prose: bool = False) -> Generator[str]:
         """One reply. A request that is rejected outright goes again without what the server named."""
         dialect, context = self._dialect, self.context_tokens
         # The server tokenises for us, so break up whatever it might read as a control token.
@@ -207,7 +207,7 @@ class ServerBackend:
             )
             begun, refused = False, set(dialect.refused)  # other runs add to it meanwhile
             try:
-                with closing(self._receive(fitted, tally)) as pieces:
+                with closing(self._receive(fitted, tally, prose)) as pieces:
                     for piece in pieces:
                         begun = True
                         yield piece
@@ -229,7 +229,7 @@ class ServerBackend:
                 else:
                     raise explain(error, dialect.llm) from None
 
-    def _receive(self, request: Request, tally: Tally) -> Generator[str]:
+    def _receive(self, request: Request, tally: Tally, prose: bool) -> Generator[str]:
         tally.prompt, tally.cut = _text_of(request), False
         usage: dict[str, Any] = {}
         ending: dict[str, Any] = {}
@@ -250,8 +250,8 @@ class ServerBackend:
                     if written > request.max_tokens + 2 * THINKING_TOKENS:  # it ignores limits, and runs on
                         tally.cut = True
                         return
-            # These protocols close a whole reply with its reason and its usage.
-            tally.cut |= self._dialect.constrains and bool(written) and not (reason or usage)
+            # These protocols close a whole reply with its reason and its usage. A decision shows it by its shape.
+            tally.cut |= prose and self._dialect.constrains and bool(written) and not (reason or usage)
         finally:
             if usage or written:
                 reused = usage.get("input_token_details", {}).get("cache_read") or 0

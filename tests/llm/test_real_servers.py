@@ -54,6 +54,8 @@ def test_the_model_chooses_and_writes(served):
     assert model.ask(ROLE, QUESTION, OneOf(("Berlin", "Paris", "Paris, Texas"))).text == "Paris"
     assert "Paris" in model.ask(ROLE, QUESTION, max_tokens=12).text
     assert model.ask(Role("chat", ""), "Tell me a long story.", max_tokens=4).cut
+    brief = Role("chat", "", (("Capital of Spain?", "Madrid"), ("Capital of Italy?", "Rome")))
+    assert not model.ask(brief, "Capital of France?").cut
 
 
 def test_a_long_korean_prompt_fits_the_context(served):

@@ -141,6 +141,11 @@ def test_a_reply_is_cut_unless_the_server_ends_it_properly(server, ending, broke
     assert (reply.text, reply.cut) == ("It ends at Por", cut)
 
 
+def test_a_whole_decision_needs_no_finish_reason(server):
+    server.replies, server.endings = ['{"reply": "Porto"}'], [None]
+    assert ask(server, "Where?", SPANS) == "Porto"
+
+
 def test_the_limit_goes_under_the_name_that_the_server_wants(server):
     server.replies = [(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead."), "Porto"]
     assert [ask(server, "Where?", max_tokens=50) for _ in range(2)] == ["Porto", "Porto"]
