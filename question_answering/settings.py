@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     documents: Path | None = None
     max_file_mb: PositiveInt = 200
+    encoding: str | None = None
     zim_path: Path | None = None
 
     # Who uses the app. Only our own launcher, on loopback, sets `personal`.

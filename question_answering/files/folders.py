@@ -2,17 +2,20 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from question_answering.errors import ToolError
 from question_answering.evidence.passages import sentence_ends
-from question_answering.files.readers import SUFFIXES
+from question_answering.files.readers import PICTURES, SUFFIXES
+from question_answering.files.readers.text import clean
 
 MAX_FILES = 100_000
+MAX_PICTURES = 100  # in a folder; more are an album, and each would take OCR seconds
 CHUNK_CHARS = 3000
 # Documents that cannot be read are still listed, so that the user hears of them.
-_LISTED = (*SUFFIXES, ".hwp", ".hwpx", ".doc", ".xls", ".ppt", ".odt", ".ods", ".odp", ".rtf", ".epub")
+_LISTED = (*SUFFIXES, ".doc", ".ppt", ".odp")
 _HIDDEN = (".", "~$", "__MACOSX", "node_modules")
 
 
@@ -20,7 +23,7 @@ def list_files(roots: Sequence[Path]) -> dict[str, str]:
     """Each file's path, with a stamp that changes when the file does."""
     found: dict[str, str] = {}
     for root in roots:
-        for file in _walk(str(root)) if root.is_dir() else [root]:
+        for file in _documents(root) if root.is_dir() else [root]:
             try:
                 status = file.stat()
             except OSError:  # gone since it was listed
@@ -29,6 +32,33 @@ def list_files(roots: Sequence[Path]) -> dict[str, str]:
             if len(found) > MAX_FILES:
                 raise ToolError(f"There are more than {MAX_FILES:,} documents. Choose a smaller folder.")
     return found
+
+
+def _documents(folder: Path) -> Iterator[os.DirEntry[str]]:
+    pictures: list[os.DirEntry[str]] = []
+    for entry in _walk(str(folder)):
+        if not entry.name.lower().endswith(PICTURES):
+            yield entry
+        elif len(pictures) <= MAX_PICTURES:
+            pictures.append(entry)
+    yield from pictures if len(pictures) <= MAX_PICTURES else ()
+
+
+def distinct_names(paths: Sequence[Path], roots: Sequence[Path]) -> dict[Path, str]:
+    """For the files that share a name: the name with as many folders as tell them apart, "2024/lease.pdf"."""
+    namesakes, alone, names = defaultdict(list), set(roots), dict[Path, str]()
+    for path in paths:
+        namesakes[clean(path.name)].append(path)
+    for group in namesakes.values():
+        if len(alone.intersection(group)) == 1:  # as an upload is, whose folder means nothing to the user
+            group = [path for path in group if path not in alone]
+        elif len(group) == 1:
+            continue
+        for depth in range(2, max((len(path.parts) for path in group), default=0) + 1):
+            names |= {path: clean("/".join(path.parts[1:][-depth:])) for path in group}
+            if len({names[path] for path in group}) == len(group):
+                break
+    return names
 
 
 def _walk(folder: str) -> Iterator[os.DirEntry[str]]:

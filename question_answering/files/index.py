@@ -9,20 +9,26 @@ import os
 import sqlite3
 import time
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from question_answering.errors import ToolError, Unreadable
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import plain, terms
-from question_answering.files.folders import chunks, list_files
-from question_answering.files.readers import MAX_FILE_MB, Document, read_file
+from question_answering.files.folders import chunks, distinct_names, list_files
+from question_answering.files.readers import MAX_FILE_MB, PICTURES, Document, ocr, read_file
+from question_answering.files.readers.decoding import own_encodings
 from question_answering.files.readers.text import clean
+from question_answering.messages import translate_finished
+from question_answering.run import current_run
+from question_answering.settings import load_settings
 
 _FILE = "documents-1.sqlite"  # one with another schema fails its seal, and is rebuilt
-_READING = 5  # change it when the readers or `terms` do, and every file is read again
+_READING = 6  # change it when the readers or `terms` do, and every file is read again
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
@@ -47,11 +53,14 @@ class File(NamedTuple):
     id: int
     location: bytes
     stamp: str
-    name: str
+    name: str  # with its folder, if another file has the same: "2024/lease.pdf"
     subject: str  # the name as plain words
     parts: int  # pages, slides or sheets with text; none if it could not be read
     columns: str  # one a line, if it is a table
-    problem: str
+    problem: str  # why it was not read, or what may be missing or wrong in it; one note a line
+    title: str = ""  # these three are what the document says of itself, where it does
+    authors: tuple[str, ...] = ()
+    year: str = ""
 
     @property
     def path(self) -> Path:
@@ -95,8 +104,18 @@ class Index:
             known = _files(db)
             gone = [path for path in known if path not in stamps and not os.path.exists(path)]  # noqa: PTH110
             _erase(db, gone)
+            ocr_languages, chosen, preferred = cache(ocr.languages), load_settings().encoding, own_encodings()
+
+            def stamp(location: bytes, problem: str) -> str:
+                """A file is read again when OCR is installed, or another encoding is preferred or chosen."""
+                if os.fsdecode(location).lower().endswith((".pdf", *PICTURES)):
+                    return stamps[location] + (f" {ocr_languages()}" if problem else "")
+                return f"{stamps[location]} {chosen} {preferred if problem else ''}"
+
             stale = [
-                path for path, stamp in stamps.items() if path not in known or known[path].stamp != stamp
+                path
+                for path in stamps
+                if path not in known or known[path].stamp != stamp(path, known[path].problem)
             ]
             read: list[tuple[bytes, str, Document]] = []
             saved = time.monotonic()
@@ -108,14 +127,15 @@ class Index:
                         on_progress(name, (done + page / pages) / len(stale))
 
                     report(0, 1)
-                    read.append((location, *_read(path, stamps[location], max_mb, report)))
+                    document, passing = _read(path, max_mb, report)
+                    read.append((location, stamp(location, document.unread) + " retry" * passing, document))
                     if time.monotonic() - saved > _SAVE_EVERY + self.file.stat().st_size / _BYTES_A_SECOND:
                         _save(db, read)
                         saved = time.monotonic()
             finally:  # what was read before Stop is kept
                 _save(db, read)
             known = _files(db) if stale else known
-        return [known[path] for path in stamps if path in known]
+        return _as_shown([known[path] for path in stamps if path in known], roots)
 
     def search(self, query: str, files: Sequence[File], limit: int) -> list[Source]:
         """The pieces of these files that match best, by BM25."""
@@ -129,14 +149,15 @@ class Index:
                 " WHERE file IN (SELECT value FROM json_each(?))) ORDER BY bm25(words, 4, 1) LIMIT ?",
                 (wanted, json.dumps([file.id for file in files]), limit),
             ).fetchall()
-            found = [source for (chunk,) in best for source in _sources(db, "chunks.id", chunk, 1)]
+            names = {file.id: file.name for file in files}
+            found = [source for (chunk,) in best for source in _sources(db, "chunks.id", chunk, 1, names)]
             if len(found) < len(best):
                 raise sqlite3.DatabaseError("a piece of text is lost")
             return found
 
     def contents(self, file: File, limit: int = -1) -> list[Source]:
         with self._open() as db:
-            return _sources(db, "file", file.id, limit)
+            return _sources(db, "file", file.id, limit, {file.id: file.name})
 
 
 def forget(index_dir: Path, path: Path) -> None:
@@ -156,12 +177,36 @@ def _files(db: sqlite3.Connection) -> dict[bytes, File]:
     """Every use of the index starts here, so damage is found before a write could seal it in."""
     with db:
         db.execute("BEGIN")
-        rows = db.execute("SELECT id, path, stamp, name, subject, parts, columns, problem FROM files")
-        files = {row[1]: File._make(row) for row in rows}
+        rows = db.execute(
+            "SELECT id, path, stamp, name, subject, parts, columns, problem, about FROM files"
+        ).fetchall()
         (seal,) = db.execute("PRAGMA user_version").fetchone()
-        if (files or seal) and seal != _seal(db):
+        if (rows or seal) and seal != _seal(db):
             raise sqlite3.DatabaseError("the seal is broken")
+    files = {}
+    for *fields, about in rows:
+        title, published, _, *authors = about.split("\n")
+        files[fields[1]] = File._make([*fields, title, tuple(authors), published[:4]])
     return files
+
+
+def _as_shown(files: list[File], roots: Sequence[Path]) -> list[File]:
+    """With names that differ, and notes in the language of the request."""
+    counts, language = Counter(file.name for file in files), current_run().language
+    names = distinct_names([file.path for file in files if counts[file.name] > 1], roots)
+    for place, file in enumerate(files):
+        if file.problem or counts[file.name] > 1:
+            name = names.get(file.path, file.name)
+            notes = (note.removeprefix(file.name) for note in file.problem.splitlines())
+            problem = "\n".join(_note(name, rest, language) for rest in notes)
+            files[place] = file._replace(name=name, problem=problem)
+    return files
+
+
+def _note(name: str, rest: str, language: str) -> str:
+    if rest.startswith(": "):
+        return f"{name}: {translate_finished(rest[2:], language)}"
+    return translate_finished(name + rest, language)
 
 
 def _checksum(values: Iterable[object]) -> int:
@@ -184,35 +229,42 @@ def _writing(db: sqlite3.Connection) -> Iterator[None]:
         db.execute(f"PRAGMA user_version = {_seal(db)}")
 
 
-def _sources(db: sqlite3.Connection, key: str, value: int, limit: int) -> list[Source]:
+def _sources(db: sqlite3.Connection, key: str, value: int, limit: int, names: dict[int, str]) -> list[Source]:
     rows = db.execute(
-        "SELECT name, text, locator, about, checksum FROM chunks JOIN files ON files.id = file"
+        "SELECT file, name, text, locator, about, checksum FROM chunks JOIN files ON files.id = file"
         f" WHERE {key} = ? ORDER BY chunks.id LIMIT ?",
         (value, limit),
     )
     found = []
-    for name, text, locator, about, checksum in rows:
+    for file, name, text, locator, about, checksum in rows:
         if checksum != _checksum([name, locator, text]):
             raise sqlite3.DatabaseError("a piece of text has changed")
         title, published, doi, *authors = about.split("\n")
         links = (title,) if title else ()
         found.append(
             Source(
-                name, "", text, locator, published, authors=tuple(authors), doi=doi, links=links, private=True
+                names[file],
+                "",
+                text,
+                locator,
+                published,
+                authors=tuple(authors),
+                doi=doi,
+                links=links,
+                private=True,
             )
         )
     return found
 
 
-def _read(path: Path, stamp: str, max_mb: int, on_page: Callable[[int, int], None]) -> tuple[str, Document]:
+def _read(path: Path, max_mb: int, on_page: Callable[[int, int], None]) -> tuple[Document, bool]:
+    """Also tells whether a failure may pass: a file that another program has locked may soon be free."""
     try:
         document = read_file(path, max_mb=max_mb, on_page=on_page)
     except Unreadable as error:
-        # A file that another program has locked may be free by the next question.
-        passing = isinstance(error.__context__, OSError)
-        return stamp + " retry" * passing, Document(unread=str(error))
-    document.unread = document.unread and f"{clean(path.name)}: {document.unread}."
-    return stamp, document
+        return Document(unread=str(error)), isinstance(error.__context__, OSError)
+    document.unread = "\n".join(f"{clean(path.name)}: {note}." for note in document.unread.splitlines())
+    return document, False
 
 
 def _save(db: sqlite3.Connection, read: list[tuple[bytes, str, Document]]) -> None:
@@ -227,7 +279,9 @@ def _save(db: sqlite3.Connection, read: list[tuple[bytes, str, Document]]) -> No
             path = Path(os.fsdecode(location))
             if not path.exists():
                 continue
-            about = "\n".join([document.title, document.published, document.doi, *document.authors])
+            about = "\n".join(
+                map(clean, [document.title, document.published, document.doi, *document.authors])
+            )
             names = clean(path.name), plain(clean(path.stem))
             details = len(document.parts), "\n".join(document.columns), document.unread, about
             file = db.execute(

@@ -1,8 +1,12 @@
+import io
+
 import pytest
 
 from question_answering.agent import load_agent
 from question_answering.callbacks import EventHandler
+from question_answering.files.readers import read_bytes
 from question_answering.llm.bound import bind
+from question_answering.request import Request, Task
 from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
 from question_answering.tools.documents import build
@@ -49,3 +53,16 @@ def ask_agent(question, *answers, tool="documents", script=None, on_event=lambda
     model = ScriptedModel(script=replies | {"translator": question} | (script or {}))
     config = {"callbacks": [EventHandler(on_event)], "configurable": {"options": Options(**options)}}
     return load_agent(model, [tool]).invoke({"input": question}, config)
+
+
+def lines(data, name, url="https://example.com/a", **details):
+    return read_bytes(data, name=name, url=url, **details)[0].text.split("\n")
+
+
+def saved(file, *how, **details):
+    file.save(buffer := io.BytesIO(), *how, **details)
+    return buffer.getvalue()
+
+
+def asking_in(language):
+    return running(Run(request=Request("", Task.FILE, "", language)))

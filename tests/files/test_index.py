@@ -10,8 +10,9 @@ from contextlib import closing
 import pytest
 
 from question_answering.errors import Stopped, ToolError
-from question_answering.files.folders import CHUNK_CHARS, chunks
+from question_answering.files.folders import CHUNK_CHARS, chunks, list_files
 from question_answering.files.index import Index, forget
+from tests.files.conftest import asking_in
 
 
 def titles(findings):
@@ -179,3 +180,58 @@ def test_too_many_documents_are_refused_before_any_is_read(folder, look, monkeyp
         (folder / f"{name}.txt").write_text("Herons fish.")
     with pytest.raises(ToolError, match="more than 2 documents"):
         look("heron", emit=pytest.fail)
+
+
+def test_files_of_one_name_are_told_apart_by_folder(folder, tmp_path):
+    names = [
+        "files/2023/rent/a.txt",
+        "files/2024/rent/a.txt",
+        "files/2024/b.txt",
+        "3f9c/b.txt",
+        "files/c.txt",
+    ]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"Herons of {name}.")
+    index = Index(tmp_path / "index")
+    files = index.update([folder, tmp_path / "3f9c/b.txt"])
+    shown = ["2023/rent/a.txt", "2024/rent/a.txt", "2024/b.txt", "b.txt", "c.txt"]
+    found = {source.text: source.title for source in index.search("heron", files, 9)}
+    assert [found[f"Herons of {name}."] for name in names] == shown
+    assert [index.contents(file)[0].title for file in files] == [file.name for file in files]
+    assert [file.name for file in index.update([folder / "2023"])] == ["a.txt"]
+
+
+def test_the_user_can_overrule_a_guessed_encoding(folder, tmp_path, monkeypatch):
+    def read():
+        files = index.update([folder])
+        return [(file.problem, *(source.text for source in index.contents(file))) for file in files]
+
+    index = Index(tmp_path / "index")
+    (folder / "a.txt").write_bytes("Łódź".encode("cp1250"))
+    (folder / "b.txt").write_bytes("Łódź".encode())
+    assert read()[0][0].startswith("a.txt: its encoding was guessed to be CP")
+    monkeypatch.setenv("QA_ENCODING", "polish")
+    assert "QA_ENCODING is not the name of an encoding" in read()[0][0]
+    monkeypatch.setenv("QA_ENCODING", "cp1250")
+    assert read() == [("", "Łódź")] * 2
+    monkeypatch.setenv("QA_ENCODING", "cp1252")
+    assert read() == [("", "£ódŸ"), ("", "Łódź")]
+
+
+def test_notes_are_in_the_language_of_the_request(folder, tmp_path):
+    (folder / "a.txt").write_bytes("이름,나이,도시".encode("cp949"))
+    (folder / "b.txt").write_text(" ")
+    with asking_in("ko"):
+        guessed, empty = Index(tmp_path / "index").update([folder])
+    assert guessed.problem.startswith("a.txt: 인코딩을 추정해서 읽었습니다(CP949).")
+    assert empty.problem == "b.txt: 빈 파일입니다."
+
+
+def test_an_album_in_a_folder_is_passed_over(folder, monkeypatch):
+    monkeypatch.setattr("question_answering.files.folders.MAX_PICTURES", 2)
+    for name in ("a.jpg", "b.PNG", "c.txt"):
+        (folder / name).touch()
+    assert len(list_files([folder])) == 3
+    (folder / "d.jpg").touch()
+    assert list(list_files([folder, folder / "d.jpg"])) == [str(folder / "c.txt"), str(folder / "d.jpg")]

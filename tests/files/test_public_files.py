@@ -2,6 +2,8 @@
 
 import pytest
 
+from question_answering.errors import Unreadable
+from question_answering.files.readers import read_file
 from tests.files.conftest import ask_agent
 
 CASES = [
@@ -69,13 +71,24 @@ def test_each_file_is_found_among_the_others_and_cited(everything, file, questio
     assert (file.split("/")[1], locator) in cited
 
 
+def test_an_encrypted_file_is_refused_for_that_reason(public_files):
+    with pytest.raises(Unreadable, match="it is encrypted"):
+        read_file(public_files / "pdf/password-protected.pdf")
+
+
 @pytest.mark.parametrize(
-    ("file", "cause"), [("scanned-huckleberry-finn", "a scan"), ("password-protected", "encrypted")]
+    ("file", "text"),
+    [
+        ("pdf/scanned-huckleberry-finn.pdf", "I fell over a root and made a noise."),
+        ("pdf/google-doc-table.pdf", "France: EUR (€); Vatican: -"),
+        (
+            "pdf/paper-two-column.pdf",
+            "Table 4, Performance of the MORAN; Method: MORAN without FP; IIIT5K: 89.7",
+        ),
+    ],
 )
-def test_unreadable_files_are_refused_for_the_right_reason(public_files, file, cause):
-    result = ask_agent("Who wrote it?", documents=[public_files / "pdf" / f"{file}.pdf"])
-    assert result["status"] == "not_found"
-    assert f"{file}.pdf was not read: it is {cause}" in result["output"]
+def test_hard_pages(public_files, file, text):
+    assert text in "\n".join(read_file(public_files / file).parts.values())
 
 
 def test_the_titanic_table(everything):

@@ -11,28 +11,19 @@ import pypdfium2
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from PIL import Image
 
 from benchmarks.pdf_writer import write_pdf
 from question_answering.errors import Unreadable
 from question_answering.files import readers
 from question_answering.files.readers import describe, read_bytes, read_file
 from question_answering.files.readers.wiki import article_text
+from tests.files.conftest import asking_in, lines, saved
 
 STORY = (
     "Chip sales rose 12% to $48 billion in the second quarter, the trade group said on Monday, as makers of "
     "servers stocked up on memory ahead of the autumn."
 )
 MORE = "Analysts expect prices to ease next year, when three new factories in Asia begin to ship in volume."
-
-
-def lines(data, name, **details):
-    return read_bytes(data, name=name, url="https://example.com/a", **details)[0].text.split("\n")
-
-
-def saved(file):
-    file.save(buffer := io.BytesIO())
-    return buffer.getvalue()
 
 
 def column(text, x, top=100):
@@ -109,9 +100,10 @@ def captioned(kind):
 def test_a_caption_reaches_its_rows_and_not_the_prose(kind):
     data, name = captioned(kind)
     found = lines(data, name)
+    number = "Table 1, " * kind.startswith("pdf")
     assert [line for line in found if line.startswith("| ")] == [
-        "| Catch in tonnes; Boat: Tern; May: 40; June: 12",
-        "| Catch in tonnes; Boat: Skua; May: 35; June: 9",
+        f"| {number}Catch in tonnes; Boat: Tern; May: 40; June: 12",
+        f"| {number}Catch in tonnes; Boat: Skua; May: 35; June: 9",
     ]
     assert {"Catch in tonnes", "Table 1. Catch in tonnes"} & set(found)
     assert found[-1] == MORE
@@ -121,8 +113,8 @@ def test_a_caption_reaches_its_rows_and_not_the_prose(kind):
 @pytest.mark.parametrize(
     ("parts", "labels"),
     [
-        (["Table 1: Catch. In tonnes.", "", "<표 2> 가격", ""], ["Catch; ", "가격; "]),
-        (["", "Table 1 Catch", "", "Table 2 - Price"], ["Catch; ", "Price; "]),
+        (["Table 1: Catch. In tonnes.", "", "<표 2> 가격", ""], ["Table 1, Catch; ", "표 2, 가격; "]),
+        (["", "Table 1 Catch", "", "Table 2 - Price"], ["Table 1, Catch; ", "Table 2, Price; "]),
         (["Table 1 shows the catch.", ""], [""]),
     ],
 )
@@ -149,16 +141,6 @@ def test_describe_gives_what_the_first_page_says(tmp_path):
     about = describe(path)
     assert (about.title, about.authors) == ("Tides of the North Sea", ("Ana Roig", "Li Wei"))
     assert (about.year, about.doi) == ("2019", "10.1234/tide.5")
-
-
-def test_scanned_pages_are_named(tmp_path):
-    Image.new("RGB", (50, 50)).save(scan := tmp_path / "scan.pdf")
-    with pytest.raises(Unreadable, match=r"scan\.pdf was not read: it is a scan"):
-        read_file(scan)
-    mixed = pypdfium2.PdfDocument(write_pdf([column(STORY, 40)]))
-    mixed.import_pages(pypdfium2.PdfDocument(scan.read_bytes()))
-    mixed.save(path := tmp_path / "mixed.pdf")
-    assert read_file(path).unread.startswith("p. 2 not read")
 
 
 def test_word_headings_tables_and_tracked_changes():
@@ -218,12 +200,12 @@ def test_a_sheet_with_a_title_merged_cells_and_percentages():
         *(("회의는 서울에서 열립니다.", name) for name in ("utf-8-sig", "utf-16", "cp949")),
         ("이름,나이,도시", "cp949"),
         ("x,$5 y,€6", "utf-8"),
+        ("2^3^4 좋아요^^1", "utf-8"),
         ("ID3,MZ세대 조사", "utf-8"),
         ("price £5 at 20°C", "cp1252"),
         ("a,b 1,2", "utf-16-le"),
         ("x,$5 y,€6", "cp1252"),
         ("똠얌꿍 뷁 가격은?", "cp949"),
-        pytest.param("id,name,score " + "1,abc,3 " * 300 + "2,김철수,5", "cp949", id="one-korean-name"),
         ("会議は東京で開かれます。", "cp932"),
         ("The café’s “special” costs €5 in Zürich.", "cp1252"),
         ("Die Größe der Tür beträgt zwei Meter.", "cp1252"),
@@ -232,6 +214,52 @@ def test_a_sheet_with_a_title_merged_cells_and_percentages():
 )
 def test_text_in_the_encodings_that_people_save(text, encoding):
     assert lines(f"{text}\r\n".encode(encoding), "a.txt") == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "language", "system"),
+    [
+        ("id,sex,age " + "1,남,56 2,여,27 " * 90 + "end", "cp949", "ko", "en_US.UTF-8"),
+        ("id,sex,age " + "1,남,56 2,여,27 " * 90 + "end", "cp949", "en", "ko_KR.UTF-8"),
+        ("id,name,score " + "1,abc,3 " * 300 + "2,김철수,5", "cp949", "ko", "C"),
+        ("Nr,Größe,Note " + "1,161,2 " * 300 + "end", "cp1252", "en", "C"),
+        ("The café’s “special” costs €5 in Zürich.", "cp1252", "ko", "C"),
+        ("图书馆星期一不开门，请在星期二还书。", "gb18030", "en", "zh_CN.UTF-8"),
+        ("Библиотека закрыта в понедельник.", "cp1251", "en", "ru_RU.UTF-8"),
+    ],
+    ids=range(7),
+)
+def test_the_users_language_decides_an_encoding_and_the_guess_is_named(
+    tmp_path, monkeypatch, text, encoding, language, system
+):
+    monkeypatch.setenv("LC_ALL", system)
+    (path := tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    with asking_in(language):
+        document = read_file(path)
+    assert document.parts[""] == text
+    assert f"guessed to be {encoding.upper()}" in document.unread
+
+
+def test_headings_and_numbers_of_plain_formats():
+    text = f"Lease\n=====\n\n2. Rent\n\n{MORE}\n\nPETS\n{MORE}\n\n1. Milk\n2. Eggs"
+    assert lines(text.encode(), "a.txt") == [
+        "## Lease",
+        "## 2. Rent",
+        MORE,
+        "## PETS",
+        MORE,
+        "1. Milk",
+        "2. Eggs",
+    ]
+    assert lines(b"3. Pay.\n\n4. Leave.", "a.md") == ["3. Pay.", "4. Leave."]
+    assert lines(b"<ol type=a><li>Pay.<li>Leave.</ol>", "a.html", url="") == ["a. Pay.", "b. Leave."]
+
+
+@pytest.mark.parametrize("url", ["", "https://example.com/a"])
+def test_a_linked_note_mark_is_not_a_digit(url):
+    said = "We had 48<sup><a href='#n1'>1</a></sup> helpers and 10<sup><i>5</i></sup> visits."
+    html = f"<html><body><article><p>{STORY}</p><p>{MORE} {said}</p></article></body></html>"
+    assert lines(html.encode(), "a.html", url=url)[-1].endswith("We had 48 helpers and 10^5 visits.")
 
 
 def test_decomposed_hangul_and_wrapped_lines_are_put_together():
@@ -309,14 +337,16 @@ def test_walls_are_refused_with_their_cause(body, cause):
     ("name", "data", "cause"),
     [
         ("a.txt", b" \n", "empty"),
-        ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
+        ("a.txt", b"\x1f\x8b\x08\0\0\0\0\0\0\x03\xcb\xc8", "not text"),
         ("a.pdf", write_pdf([column(STORY, 40)])[:90], "damaged"),
-        ("a.pdf", b"<html>Not found</html>", "not really a PDF"),
+        ("a.pdf", b"<html>Not found</html>", "not really in PDF"),
         ("a.docx", saved(docx.Document())[:900], "damaged"),
         ("a.docx", saved(docx.Document()), "no text"),
         ("a.xlsx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-        ("a.hwp", b"\xd0\xcf\x11\xe0", "HWP"),
-        ("a.png", b"\x89PNG\r\n", "format"),
+        ("a.hwp", b"\xd0\xcf\x11\xe0", "damaged"),
+        ("a.doc", b"\xd0\xcf\x11\xe0", "format.*Save it as PDF"),
+        ("a.rtf", b"Not found", "not really in RTF"),
+        ("a.png", b"\x89PNG\r\n", "a picture"),
         ("a.csv", b'a,b\n1,"open\n2,x\n', "never closed"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -11,19 +11,29 @@ from typing import TYPE_CHECKING
 from question_answering.errors import OutOfBudget, Stopped, Unreadable
 from question_answering.evidence.source import Source
 from question_answering.files.readers.captions import with_captions
-from question_answering.files.readers.text import Document, clean
+from question_answering.files.readers.decoding import decode_and_tell
+from question_answering.files.readers.text import ENCRYPTED, Document, clean
 
 if TYPE_CHECKING:
     from question_answering.files.readers.sheets import Table
 
-__all__ = ["SUFFIXES", "Document", "describe", "read_bytes", "read_file", "read_tables"]
+__all__ = ["PICTURES", "SUFFIXES", "Document", "describe", "read_bytes", "read_file", "read_tables"]
 
 _KINDS = {".pdf": "pdf", ".docx": "docx", ".pptx": "pptx", ".xlsx": "xlsx", ".csv": "csv", ".tsv": "csv"}
 _KINDS |= {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".txt": "text"}
+_KINDS |= {".hwp": "hwp", ".hwpx": "hwp", ".odt": "odt", ".rtf": "rtf", ".epub": "epub"}
+_KINDS |= {".xls": "xls", ".ods": "ods"}
+PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
+_KINDS |= dict.fromkeys(PICTURES, "picture")
+_TEXT_KINDS = ("csv", "html", "markdown", "text")
+_PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF.{4}WEBP|BM.{4}\0{4}", re.DOTALL)
+_PACKAGES = {b"application/hwp+zip": "hwp", b"application/epub+zip": "epub"}
+_PACKAGES |= {b"application/vnd.oasis.opendocument.text": "odt"}
+_PACKAGES |= {b"application/vnd.oasis.opendocument.spreadsheet": "ods"}
 _MEDIA_TYPES = {"text/html": "html", "application/xhtml+xml": "html", "text/csv": "csv"}
 _MEDIA_TYPES |= {"text/markdown": "markdown", "text/plain": "text", "application/json": "text"}
 _OFFICE_FOLDERS = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
-_FORMATS = "Save it as PDF, DOCX, PPTX, XLSX, CSV, HTML, Markdown or text"
+_UNKNOWN = "its format is not one that can be read. Save it as PDF, DOCX, PPTX, XLSX, CSV, JPEG or text"
 SUFFIXES = tuple(_KINDS)
 MAX_FILE_MB = 200
 MAX_UNPACKED_MB = 500
@@ -98,25 +108,45 @@ def kind_of(data: bytes, name: str, content_type: str = "") -> str:
     """The content decides; the label only tells apart the kinds of text."""
     named = _KINDS.get(PurePath(name).suffix.lower())
     if not data.strip():
-        raise Unreadable("it is empty")
+        raise Unreadable("it is an empty file")
     if data.lstrip().startswith(b"%PDF-") or (named == "pdf" and b"%PDF-" in data[:1024]):
         return "pdf"
     if data.startswith(b"PK\x03\x04"):
         return _office_kind(data)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise Unreadable("it is encrypted. Save a copy without the password")
-        raise Unreadable(f"it is in HWP or an older Office format. {_FORMATS}")
+        return _compound_kind(data, named)
+    if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{\\rtf"):
+        return "rtf"
+    if _PICTURE.match(data):
+        return "picture"
+    if data.startswith(b"HWP Document File V") or data[4:11] == b"ftyphei":  # HWP 3, and an iPhone's photo
+        raise Unreadable(_UNKNOWN)
     served = _MEDIA_TYPES.get(content_type.split(";")[0].strip().lower())
     if served and not (served == "text" and named in ("csv", "markdown")):
         return served
-    if named in ("pdf", *_OFFICE_FOLDERS.values()):
-        raise Unreadable(f"it is damaged, or not really a {named.upper()} file. Save or download it again")
-    if named:
+    if named in _TEXT_KINDS:
         return named
-    if re.search(rb"<(!doctype html|html|body)\b", data[:1024], re.IGNORECASE):
-        return "html"
-    raise Unreadable(f"its format is not one that can be read. {_FORMATS}")
+    if named in (None, "xls") and re.search(rb"<(!doctype html|html|body)\b", data[:1024], re.IGNORECASE):
+        return "html"  # which web sites also hand out as .xls
+    if named:
+        ending = PurePath(name).suffix[1:].upper()
+        raise Unreadable(f"it is damaged, or not really in {ending} format. Save or download it again")
+    raise Unreadable(_UNKNOWN)
+
+
+def _compound_kind(data: bytes, named: str | None) -> str:
+    """One may hold another, as a Word file holds a chart's workbook."""
+
+    def has(stream: str) -> bool:
+        return f"{stream}\0".encode("utf-16-le") in data
+
+    if "EncryptedPackage".encode("utf-16-le") in data:
+        raise Unreadable(ENCRYPTED)
+    if b"HWP Document File" in data or named == "hwp":
+        return "hwp"
+    if named == "xls" or (has("Workbook") and not has("WordDocument") and not has("PowerPoint Document")):
+        return "xls"
+    raise Unreadable(_UNKNOWN)
 
 
 def _office_kind(data: bytes) -> str:
@@ -128,10 +158,18 @@ def _office_kind(data: bytes) -> str:
             9999
         ):
             raise Unreadable("it is in Strict Open XML. Save it as an ordinary DOCX, PPTX or XLSX file")
+        if "mimetype" in archive.namelist() and (
+            kind := _PACKAGES.get(archive.open("mimetype").read(99).strip())
+        ):
+            if kind == "hwp" and any(
+                b"encryption-data" in archive.read(m) for m in members if "manifest.xml" in m.filename
+            ):
+                raise Unreadable(ENCRYPTED)
+            return kind
     for member in members:
         if kind := _OFFICE_FOLDERS.get(member.filename.split("/")[0]):
             return kind
-    raise Unreadable(f"its format is not one that can be read. {_FORMATS}")
+    raise Unreadable(_UNKNOWN)
 
 
 def _read(
@@ -143,11 +181,30 @@ def _read(
     opening: bool = False,
     on_page: Callable[[int, int], None] | None = None,
 ) -> Document:
-    match kind := kind_of(data, name, content_type):
+    kind, guess = kind_of(data, name, content_type), ""
+    on_page = on_page or (lambda done, count: None)
+    if kind in _TEXT_KINDS and not (kind == "html" and (from_web or b"charset" in data[:4096].lower())):
+        text, guess = decode_and_tell(data)
+        data = text.encode(errors="replace") if guess or kind == "html" else data
+    match kind:
         case "pdf":
             from question_answering.files.readers import pdf
 
-            document = pdf.read(data, opening=opening, on_page=on_page or (lambda done, count: None))
+            document = pdf.read(data, opening=opening, on_page=on_page, use_ocr=not from_web)
+        case "picture" if from_web:
+            raise Unreadable("it is a picture")
+        case "picture":
+            from question_answering.files.readers import pictures
+
+            document = pictures.read(data, opening=opening, on_page=on_page)
+        case "hwp":
+            from question_answering.files.readers import hwp
+
+            document = hwp.read(data)
+        case "odt" | "rtf" | "epub":
+            from question_answering.files.readers import converted
+
+            document = converted.read(data, kind)
         case "html":
             from question_answering.files.readers import html
 
@@ -156,7 +213,7 @@ def _read(
             from question_answering.files.readers import office
 
             document = office.read_docx(data) if kind == "docx" else office.read_pptx(data)
-        case "csv" | "xlsx":
+        case "csv" | "xlsx" | "xls" | "ods":
             from question_answering.files.readers import sheets
 
             document = sheets.read(data, kind, opening=opening)
@@ -165,6 +222,9 @@ def _read(
 
             document = plain.read_markdown(data) if kind == "markdown" else plain.read_text(data)
     document.parts = {locator: with_captions(text) for locator, text in document.parts.items() if text}
-    if not document.parts:
+    if not document.parts and not (opening and document.unread):  # a quick look leaves OCR for later
         raise Unreadable("it has no text in it")
+    if guess:
+        note = f"its encoding was guessed to be {guess}. If the text looks wrong, set QA_ENCODING or save it as UTF-8"
+        document.unread = f"{document.unread}\n{note}".strip()
     return document

@@ -28,10 +28,11 @@ def with_captions(text: str) -> str:
 
 
 def _label(caption: str) -> str:
-    """Its first sentence, without the table's number."""
+    """Its number and first sentence. Two tables may have nearly one caption, and differ only in the number."""
     number = _NUMBERED.match(caption)
     first = sentences(caption[number.end() if number else 0 :].lstrip(" –—-"))[:1]
-    return shorten("".join(first), _LABEL_CHARS, placeholder="…").rstrip(".")
+    words = shorten("".join(first), _LABEL_CHARS, placeholder="…").rstrip(".")
+    return ", ".join(filter(None, [number and number[0].strip("<>[].: "), words]))
 
 
 def _captions(lines: list[str]) -> dict[int, range]:
@@ -40,7 +41,7 @@ def _captions(lines: list[str]) -> dict[int, range]:
     tables = [range(run[0], run[-1] + 1) for run in (list(run) for is_table, run in runs if is_table)]
     sides = [{rows.start - 1: rows for rows in tables}, {rows.stop: rows for rows in tables}]
     sides = [
-        {place: rows for place, rows in side.items() if 0 <= place < len(lines) and _is_caption(lines[place])}
+        {place: rows for place, rows in side.items() if 0 <= place < len(lines) and is_caption(lines[place])}
         for side in sides
     ]
     usual, other = sorted(sides, key=len, reverse=True)
@@ -48,7 +49,7 @@ def _captions(lines: list[str]) -> dict[int, range]:
     return {place: rows for place, rows in other.items() if rows not in taken} | usual
 
 
-def _is_caption(line: str) -> bool:
+def is_caption(line: str) -> bool:
     return bool(_NUMBERED.match(_bare(line)) or (line.startswith(CAPTION) and not _FIGURE.match(_bare(line))))
 
 

@@ -8,7 +8,14 @@ from lxml.html import Element, HtmlElement
 
 from question_answering.errors import Unreadable
 from question_answering.files.readers.formulas import write_out_formulas
-from question_answering.files.readers.markup import holds_data, lines_of, parse, table_lines
+from question_answering.files.readers.markup import (
+    holds_data,
+    is_note_mark,
+    lines_of,
+    number_items,
+    parse,
+    table_lines,
+)
 from question_answering.files.readers.text import DOI, Document, clean, decode
 from question_answering.files.readers.wiki import article_text_of
 
@@ -64,7 +71,9 @@ _RELATED = re.compile(r"(related|more|recommended) (stories|articles|news)|관�
 def read(data: bytes, *, from_web: bool = True) -> Document:
     if data.count(b"<") > MAX_TAGS:
         raise Unreadable(f"it is too large, with more than {MAX_TAGS:,} HTML tags")
-    tree = parse(decode(data, encodings=None))  # a page may declare any
+    tree = parse(decode(data, declared=True))
+    if not from_web:
+        number_items(tree)
     document = _details(tree)
     if tree.xpath("//*[@id='mw-content-text']"):
         document.parts[""] = article_text_of(tree)
@@ -153,9 +162,11 @@ def _article(tree: HtmlElement) -> str:
             for row in rows:
                 table.append(paragraph := Element("p"))
                 paragraph.text = row
-    for power in tree.xpath("//sup[not(*)]"):
-        if re.fullmatch(r"[-−]?\d+", power.text or ""):
-            power.text = f"^{power.text}"
+    for power in tree.xpath("//sup"):
+        if re.fullmatch(r"[-−]?\d+", text := power.text_content()):
+            text = "" if is_note_mark(power) else f"^{text}"
+            power.clear(keep_tail=True)
+            power.text = text
     found = trafilatura.bare_extraction(tree, include_comments=False)
     lines = lines_of(found.body) if isinstance(found, trafilatura.settings.Document) else []
     ends = (i for i, line in enumerate(lines) if i > len(lines) / 2 and _RELATED.fullmatch(line.lstrip("# ")))

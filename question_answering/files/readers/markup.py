@@ -8,6 +8,7 @@ import lxml.html
 from lxml.html import HtmlElement
 
 from question_answering.files.readers.captions import CAPTION
+from question_answering.files.readers.numbering import numeral
 from question_answering.files.readers.text import clean, grid_lines, row_line
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "head"}
@@ -17,6 +18,7 @@ _BLOCKS = {
     *("list", "item", "quote", "row", "cell", "lb"),  # trafilatura's names
 }
 _SILENT = {"script", "style", "noscript", "template", "svg", "rt", "rp"}
+_NUMERALS = {"a": "letter", "A": "LETTER", "i": "roman", "I": "ROMAN"}
 _WIDEST_SPAN = 200
 
 
@@ -34,6 +36,27 @@ def parse(html: str) -> HtmlElement:
         if not caption.xpath(".//table"):
             figure.find(".//table").append(caption)
     return tree
+
+
+def number_items(tree: HtmlElement) -> HtmlElement:
+    """Writes out the numbers that a browser would draw, so that "step 3" can be found."""
+    for items in tree.xpath("//ol[not(ancestor::nav)]"):
+        number, style = _integer(items.get("start"), 1) - 1, _NUMERALS.get(items.get("type"), "")
+        for item in items.iterfind("li"):
+            number = _integer(item.get("value"), number + 1)
+            first = item[0] if len(item) and item[0].tag == "p" and not (item.text or "").strip() else item
+            first.text = f"{numeral(number, style)}. {first.text or ''}"
+    return tree
+
+
+def _integer(text: str | None, default: int) -> int:
+    digits = re.match(r"[0-9]{1,6}", text or "")
+    return int(digits[0]) if digits else default
+
+
+def is_note_mark(element: HtmlElement) -> bool:
+    """A raised number that links to a place in the page."""
+    return element.tag == "sup" and bool(element.xpath("(.//a|parent::a)[contains(@href,'#')]"))
 
 
 def lines_of(element: HtmlElement) -> list[str]:
@@ -61,6 +84,8 @@ def _pieces(element: HtmlElement) -> Iterator[str]:
 def _script(element: HtmlElement) -> str:
     """Keeps 10<sup>6</sup> from reading as 106."""
     text = "".join(_pieces(element))
+    if text.isdigit() and is_note_mark(element):
+        return ""
     return f"^{text}" if element.tag == "sup" and re.fullmatch(r"[-−]?[\d.]+|\w", text) else text
 
 
@@ -135,5 +160,4 @@ def _grid(table: HtmlElement) -> list[list[_Cell]]:
 
 
 def _span(cell: HtmlElement, name: str) -> int:
-    digits = re.match(r"[0-9]{1,6}", cell.get(name, ""))
-    return min(max(int(digits[0]), 1), _WIDEST_SPAN) if digits else 1
+    return min(max(_integer(cell.get(name), 1), 1), _WIDEST_SPAN)

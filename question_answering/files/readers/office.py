@@ -1,25 +1,28 @@
 """Word documents and PowerPoint slides."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from question_answering.files.readers.captions import CAPTION
-from question_answering.files.readers.text import DOI, Document, clean, grid_lines, join_lines
+from question_answering.files.readers.text import (
+    Document,
+    clean,
+    described,
+    grid_lines,
+    is_title,
+    join_lines,
+    raised,
+)
+from question_answering.files.readers.word_styles import Styles, W, value
 
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _GONE = {
-    f"{_W}del",
-    f"{_W}moveFrom",
-    f"{_W}pPr",
+    f"{W}del",
+    f"{W}moveFrom",
+    f"{W}pPr",
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 }
-_SIGNS = {f"{_W}tab": " ", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-", f"{_W}p": "\n"}
-_MARKS = {"Heading": "## ", "Title": "## ", "Caption": CAPTION}  # by the first word of a style's name
-_PLACEHOLDERS = re.compile(
-    r"python-\w+|(PowerPoint|Word) (Presentation|Document|프레젠테이션)|user|admin", re.IGNORECASE
-)
+_SIGNS = {f"{W}tab": " ", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-", f"{W}p": "\n"}
+_ON = ("true", "1", "on")
 
 
 def read_docx(data: bytes) -> Document:
@@ -28,46 +31,64 @@ def read_docx(data: bytes) -> Document:
     from lxml import etree
 
     file = docx.Document(io.BytesIO(data))
-    marks = {style.style_id: _MARKS.get((style.name or "").split(" ")[0], "") for style in file.styles}
-    lines = list(_word_lines(file.element.body, marks))
-    for link in file.part.rels.values():
-        if link.reltype.endswith(("/footnotes", "/endnotes", "/header", "/footer")):
-            part = etree.fromstring(link.target_part.blob, etree.XMLParser(resolve_entities=False))
-            lines += [line for line in _word_lines(part, {}) if not line.strip().isdigit()]
-    return _described({"": join_lines(lines)}, file.core_properties)
+    parser = etree.XMLParser(resolve_entities=False)
+
+    def parts(*kinds: str) -> list[Any]:
+        links = (link for link in file.part.rels.values() if link.reltype.endswith(kinds))
+        return [etree.fromstring(link.target_part.blob, parser) for link in links]
+
+    styles = Styles(file.styles.element, next(iter(parts("/numbering")), etree.Element("none")))
+    lines = list(_word_lines(file.element.body, styles))
+    for part in parts("/footnotes", "/endnotes", "/header", "/footer"):
+        lines += [
+            line.removeprefix("## ") for line in _word_lines(part, styles) if not line.strip().isdigit()
+        ]
+    return described({"": join_lines(lines)}, file.core_properties.title, file.core_properties.author)
 
 
-def _word_lines(parent: Any, marks: dict[str, str]) -> Iterator[str]:
+def _word_lines(parent: Any, styles: Styles) -> Iterator[str]:
     for element in parent:
-        if element.tag == f"{_W}p":
-            style = element.find(f"{_W}pPr/{_W}pStyle")
-            text = _word_text(element)
-            mark = style is not None and marks.get(style.get(f"{_W}val"))
-            yield from [mark + text] if mark else text.split("\n")
-        elif element.tag == f"{_W}tbl":
-            yield from grid_lines(_word_grid(element))
+        if element.tag == f"{W}p":
+            text = _word_text(element, styles).strip()
+            runs = (run for run in element.iter(f"{W}r") if (run.findtext(f"{W}t") or "").strip())
+            bold = is_title(text) and all(value(run, "rPr/b") in _ON for run in runs)
+            mark = styles.mark(element) or "## " * bold
+            is_clause = (
+                mark == "## " and text.endswith(".") and text.count(" ") > 5
+            )  # as contracts number them
+            yield from [mark + text] if mark and not is_clause else text.split("\n")
+        elif element.tag == f"{W}tbl":
+            yield from grid_lines(_word_grid(element, styles))
         elif element.tag not in _GONE:
-            yield from _word_lines(element, marks)
+            yield from _word_lines(element, styles)
 
 
-def _word_text(element: Any) -> str:
+def _word_text(element: Any, styles: Styles) -> str:
     """With tracked changes accepted, and with text boxes and equations, which python-docx passes over."""
     if element.tag in _GONE or not isinstance(element.tag, str):
         return ""
     if element.tag.endswith("}t"):
         return element.text or ""
-    text = "".join(map(_word_text, element))
-    raised = element.find(f"{_W}rPr/{_W}vertAlign[@{_W}val='superscript']") is not None and text.isdigit()
-    return f"^{text}" if raised else _SIGNS.get(element.tag, "") + text
+    counted = element.tag == f"{W}p" and not value(element, "pPr/rPr/del")
+    number = styles.number(element) if counted else ""
+    text = "".join(_word_text(child, styles) for child in element)
+    if element.tag.endswith("}sup") or (
+        element.tag == f"{W}r" and value(element, "rPr/vertAlign") == "superscript"
+    ):
+        return raised(text)
+    return _SIGNS.get(element.tag, "") + (f"{number} {text}" if number and text else text)
 
 
-def _word_grid(table: Any) -> list[list[str]]:
+def _word_grid(table: Any, styles: Styles) -> list[list[str]]:
     grid: list[list[str]] = []
-    for row in table.iterfind(f"{_W}tr"):
-        cells = [""] * row.grid_before
-        for cell in row.xpath("./w:tc|./w:sdt/w:sdtContent/w:tc"):
-            merged = cell.vMerge == "continue" and grid and len(grid[-1]) > len(cells)
-            cells += [grid[-1][len(cells)] if merged else clean(_word_text(cell))] * min(cell.grid_span, 63)
+    for row in table.iterfind(f"{W}tr"):
+        cells = [""] * min(int(value(row, "trPr/gridBefore") or 0), 63)
+        for cell in row.xpath("./*[local-name()='tc']|./*[local-name()='sdt']/*/*[local-name()='tc']"):
+            merged = (
+                value(cell, "tcPr/vMerge") in ("true", "continue") and grid and len(grid[-1]) > len(cells)
+            )
+            text = grid[-1][len(cells)] if merged else clean(_word_text(cell, styles))
+            cells += [text] * min(int(value(cell, "tcPr/gridSpan") or 1), 63)
         grid.append(cells)
     return grid
 
@@ -78,6 +99,8 @@ def read_pptx(data: bytes) -> Document:
     file = pptx.Presentation(io.BytesIO(data))
     parts = {}
     for number, slide in enumerate(file.slides, 1):
+        for run in slide.element.xpath(".//a:r[a:rPr/@baseline > 0]"):
+            run.text = raised(run.text)
         title = slide.shapes.title
         lines = list(_shape_lines(shape for shape in slide.shapes if shape != title))
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
@@ -85,7 +108,7 @@ def read_pptx(data: bytes) -> Document:
         if title is not None:  # a slide's title is often its claim, so it can be quoted too
             lines[:0] = [f"## {title.text}", title.text]
         parts[f"slide {number}"] = join_lines(lines)
-    return _described(parts, file.core_properties)
+    return described(parts, file.core_properties.title, file.core_properties.author)
 
 
 def _shape_lines(shapes: Iterable[Any]) -> Iterator[str]:
@@ -116,18 +139,8 @@ def _chart_lines(chart: Any) -> Iterator[str]:
     try:
         for plot in chart.plots:
             for series in plot.series:
-                for category, value in zip(plot.categories, series.values, strict=False):
-                    if value is not None:
-                        yield f"| {category}; {series.name}: {value:.15g}"
+                for category, figure in zip(plot.categories, series.values, strict=False):
+                    if figure is not None:
+                        yield f"| {category}; {series.name}: {figure:.15g}"
     except (ValueError, NotImplementedError):  # a kind of chart that python-pptx does not know
         return
-
-
-def _described(parts: dict[str, str], properties: Any) -> Document:
-    opening = next(iter(parts.values()), "")[:3000]
-    title, author = (
-        "" if _PLACEHOLDERS.fullmatch(v) else clean(v) for v in (properties.title, properties.author)
-    )
-    heading, doi = re.match("## (.*)", opening), DOI.search(opening)
-    authors = tuple(filter(None, re.split("; ?", author)))
-    return Document(parts, title or (heading[1] if heading else ""), authors, doi=doi[0] if doi else "")

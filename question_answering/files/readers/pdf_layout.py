@@ -6,12 +6,14 @@ Distances are in line heights, and y grows downwards.
 
 import re
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise, zip_longest
 
 HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
+RAISED = "\uffff"  # stands before a raised number until `settle_marks` has seen it
 MARKER = re.compile(
     r"[•◦▪■□●○※·*–\-\uf000-\uf0ff①-⑳]|\[\d+\]|\(?(\d{1,2}|[a-z가나다라마바사아])[.)]|\d+(\.\d+)+\."
 )
+CLAUSE = re.compile(r"\d{1,2}(\.\d{1,2})+")
 _CELL_GAP = 0.8
 _ITEM_GAP = 3.5  # from a bullet to its text; a dash farther away is a cell
 _TALLEST_CELL = 6
@@ -24,6 +26,7 @@ class Box:
     right: float
     top: float
     bottom: float
+    bold: bool | None = None  # not looked at for every word
     size: float = field(init=False)  # the height of its first line
 
     def __post_init__(self) -> None:
@@ -46,6 +49,7 @@ class Box:
 
     def add(self, other: "Box", between: str = " ") -> None:
         self.text += between + other.text
+        self.bold = self.bold and other.bold is not False
         self.left, self.right = min(self.left, other.left), max(self.right, other.right)
         self.top, self.bottom = min(self.top, other.top), max(self.bottom, other.bottom)
 
@@ -65,11 +69,58 @@ class Row(Box):
         self.size = max(cells, key=lambda cell: len(cell.text)).size
 
 
+class Grid(Box):
+    """A whole table whose cells are known. It passes through the layout as one word, on a row of its own."""
+
+    __slots__ = ("rows",)
+
+    def __init__(self, frame: Box, rows: list[list[str]]) -> None:
+        super().__init__("table", frame.left, frame.right, frame.top, frame.bottom)
+        self.rows = rows
+
+
 def rows_of(words: list[Box]) -> list[Row]:
-    runs = _runs(words)
+    rows: list[Row] = []
+    for is_grid, group in groupby(words, lambda word: isinstance(word, Grid)):
+        boxes = list(group)
+        rows += [Row([grid]) for grid in boxes] if is_grid else _rows(_with_answers(_runs(boxes)))
+    return rows
+
+
+def _with_answers(runs: list[Box]) -> list[Box]:
+    """A form that was filled in and flattened draws its answers last, apart from their labels."""
+    while len(runs) > 2:
+        answer = runs[-1]
+        level = [run for run in runs[:-1] if run.left < answer.left and run.level_with(answer)]
+        label = max(level, key=lambda run: run.left, default=None)
+        if not label or label is runs[-2] or label.is_prose or not label.text.endswith((":", "_")):
+            break
+        label.text = f"{label.text.rstrip('_ ')} {runs.pop().text}"
+    return runs
+
+
+def _with_clause_numbers(runs: list[Box]) -> list[Box]:
+    """The 3.2 of a clause stands well apart from its sentence, and is still not a cell of a table."""
+    joined: list[Box] = []
+    for run, after in zip_longest(runs, runs[1:]):
+        last = joined[-1] if joined else None
+        if last and CLAUSE.fullmatch(last.text) and last.level_with(run) and run.text.count(" ") >= 3:
+            others = [*joined[-2:-1], *([after] if after else [])]
+            if run.left - last.right < _ITEM_GAP * run.size and not any(map(run.level_with, others)):
+                last.add(run)
+                continue
+        joined.append(run)
+    return joined
+
+
+def _rows(runs: list[Box]) -> list[Row]:
     if _is_scattered(runs):
         return [Row(cells) for cells in _by_position(runs)]
-    return [Row(cells) for cells in _untangle_columns(_in_order(runs))]
+    return [Row(cells) for cells in _untangle_columns(_in_order(_with_clause_numbers(runs)))]
+
+
+def is_raised(box: Box, beside: Box) -> bool:
+    return box.size < 0.85 * beside.size and box.bottom < beside.bottom - 0.2 * beside.size
 
 
 def _runs(words: list[Box]) -> list[Box]:
@@ -78,16 +129,21 @@ def _runs(words: list[Box]) -> list[Box]:
     for word in words:
         if runs and (last := runs[-1]).level_with(word):
             gap = (word.left - last.right) / last.size
-            raised = word.size < 0.8 * last.size and word.bottom < last.bottom - 0.25 * last.size
-            if raised and -0.5 < gap < 0.3:
-                last.text += f"^{word.text}" if word.text[0].isdigit() else word.text
+            if is_raised(word, last) and -0.5 < gap < 0.3:
+                is_number = re.match(r"[-−]?\d", word.text) and last.text[-2:] not in (
+                    f"{RAISED}-",
+                    f"{RAISED}−",
+                )
+                last.text += RAISED + word.text if is_number or word.text in "-−" else word.text
                 last.right = word.right
                 continue
+            if last.text.rstrip(")").isdigit() and is_raised(last, word) and -0.5 < gap < _CELL_GAP:
+                last.text, last.size = RAISED + last.text, word.size
             opens_item = MARKER.fullmatch(last.text) and not (len(runs) > 1 and runs[-2].level_with(last))
             if -0.5 < gap < (_ITEM_GAP if opens_item else _CELL_GAP):
                 if len(last.text) < 3:
                     last.size = word.size
-                last.add(word, "" if gap < 0.1 and word.text[0] in ".,;:)" else " ")
+                last.add(word, "" if gap < 0.1 and word.text[0] in ".,;:)/" else " ")
                 continue
         runs.append(word)
     return runs

@@ -4,8 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from question_answering.files.readers.pdf_layout import Box, Row
-from question_answering.files.readers.text import grid_lines, is_units, row_line, with_units
+from question_answering.files.readers.pdf_layout import Box, Grid, Row
+from question_answering.files.readers.text import (
+    FIGURE,
+    grid_lines,
+    header_and_rows,
+    is_units,
+    row_line,
+    with_units,
+)
 
 
 def blocks(rows: list[Row]) -> Iterator[tuple[bool, list[Row]]]:
@@ -35,6 +42,8 @@ def _figures(row: Row) -> int:
 
 def _is_table(rows: list[Row]) -> bool:
     """Justified prose has wide gaps too, but they are modest and do not line up."""
+    if isinstance(rows[0].cells[0], Grid):
+        return True
     if len(rows) < 2 or (len(rows) < 4 and all(map(_is_loose_prose, rows))):
         return False
     if all(re.fullmatch(r"\(\d+\)", row.cells[-1].text) and "=" in row.text for row in rows):
@@ -74,17 +83,33 @@ class TableReader:
         self.columns: list[Box] = []
 
     def lines(self, rows: list[Row], *, at_top: bool) -> list[str]:
+        if isinstance(grid := rows[0].cells[0], Grid):
+            return self._ruled(grid.rows, at_top=at_top)
         columns = max((row.cells for row in reversed(rows)), key=len)
-        same_columns = self.names and [_column(cell, self.columns) for cell in columns] == list(
-            range(len(self.columns))
-        )
+        places = [_column(cell, self.columns or columns) for cell in columns]
+        same_columns = places == list(range(len(self.names)))
         if not (at_top and same_columns and _figures(rows[0]) and _spread(rows[0], columns) != self.names):
             self.names, rows = _header(rows, columns)
             if len(columns) == 2:
                 self.columns = columns
                 return grid_lines([self.names, *(_spread(row, columns) for row in rows)])
         self.columns = columns
-        return [row_line(self.names, _spread(row, columns)) for row in rows]
+        return [row_line(self.names, row) for row in _with_groups([_spread(row, columns) for row in rows])]
+
+    def _ruled(self, rows: list[list[str]], *, at_top: bool) -> list[str]:
+        has_figures = any(FIGURE.fullmatch(cell) for cell in rows[0])
+        if at_top and has_figures and len(rows[0]) == len(self.names) and rows[0] != self.names:
+            return [row_line(self.names, row) for row in rows]
+        self.names, self.columns = header_and_rows(rows)[0] if len(rows) > 2 else rows[0], []
+        return grid_lines(rows)
+
+
+def _with_groups(rows: list[list[str]]) -> list[list[str]]:
+    """A name that is written once, beside several rows with names of their own, belongs to each of them."""
+    for above, row in pairwise(rows):
+        if not row[0] and all(row[1:]) and not any(FIGURE.fullmatch(cell) for cell in (above[0], row[1])):
+            row[0] = above[0]
+    return rows
 
 
 def _header(rows: list[Row], columns: list[Box]) -> tuple[list[str], list[Row]]:

@@ -6,15 +6,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-from question_answering.files.readers.pdf_layout import HYPHEN, MARKER, Row
+from question_answering.files.readers.pdf_layout import CLAUSE, HYPHEN, MARKER, Grid, Row
 from question_answering.files.readers.pdf_tables import TableReader, blocks
-from question_answering.files.readers.text import join_lines
+from question_answering.files.readers.text import SECTION, is_title, join_lines
 
 _SENTENCE_END = re.compile(r"[.!?:。][\"'”’)\]]?$")
-_SECTION = re.compile(
-    r"(\d+(\.\d+)*\.?|[IVX]+\.) [A-Z가-힣][^.,:]{1,60}|제 ?\d+ ?[장절관] [^.]{1,40}"
-    r"|(?i:abstract|references|introduction|conclusions?|acknowledge?ments?)|초록|요약|참고 ?문헌"
-)
 _HANGUL_ENDING = re.compile(
     r"(은|는|을|를|의|에|에서|으로|로|와|과|다|니다|습니다|며|고|여|된다|었다|였다)[.,]?"
 )
@@ -41,7 +37,8 @@ def _without_margins(pages: list[list[Row]]) -> Iterator[list[Row]]:
 
     def edges(rows: list[Row]) -> list[Row]:
         ordered = sorted(rows, key=lambda row: row.top)
-        return [row for row in ordered[:1] + ordered[1:][-1:] if len(row.cells) < 3 and len(rows) > 3]
+        ends = [row for row in ordered[:1] + ordered[1:][-1:] if not isinstance(row.cells[0], Grid)]
+        return [row for row in ends if len(row.cells) < 3 and len(rows) > 3]
 
     def shape(row: Row) -> str:
         return re.sub(r"^\d+\b|\b\d+( ?(/|of) ?\d+)?$", "0", row.text)
@@ -68,8 +65,17 @@ def _paragraphs(rows: list[Row], body_size: float) -> Iterator[str]:
     for lines in paragraphs:
         text = "\r".join(line.text for line in lines)
         large = lines[0].size > 1.15 * body_size and len(text) < 150 and re.search(r"[^\W\d]{2}", text)
-        is_heading = (large or _SECTION.fullmatch(text)) and not _SENTENCE_END.search(text)
+        bold = len(lines) == 1 and _is_bold_title(lines[0])
+        is_heading = (
+            (large or bold or SECTION.fullmatch(text)) and not _SENTENCE_END.search(text) and "=" not in text
+        )
         yield f"## {text}" if is_heading else text
+
+
+def _is_bold_title(row: Row) -> bool:
+    return (
+        len(row.cells) == 1 and bool(row.cells[0].bold) and is_title(row.text) and not row.text[0].islower()
+    )
 
 
 def _runs_on(above: Row, row: Row, nearby: list[Row], leading: float) -> bool:
@@ -80,6 +86,8 @@ def _runs_on(above: Row, row: Row, nearby: list[Row], leading: float) -> bool:
     if MARKER.fullmatch(first_word) and (ended or not first_word.startswith("[")):
         # "다." may also be the end of a Korean sentence that wrapped.
         return first_word == "다." and not ended and above.is_prose and row.left <= above.left + 1
+    if (ended and CLAUSE.fullmatch(first_word)) or _is_bold_title(above) != _is_bold_title(row):
+        return not ended and row.text[0].islower()
     step = row.bottom - above.bottom
     if step < 0:  # the top of the next column
         return not ended and above.is_prose and row.text[0].islower()

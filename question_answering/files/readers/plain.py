@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from question_answering.files.readers.markup import lines_of, parse
-from question_answering.files.readers.text import Document, clean, decode, join_lines
+from question_answering.files.readers.markup import lines_of, number_items, parse
+from question_answering.files.readers.text import SECTION, Document, clean, decode, is_title, join_lines
 
 _FRONT_MATTER = re.compile(r"\A---\n((?:[\w-]+:.*\n(?:[ -].*\n)*)+)---\n")
 _ITEM = re.compile(r"([-*•|#]|\d+[.)]|[\w ]{1,25}:)\s")
@@ -19,7 +19,7 @@ def read_markdown(data: bytes) -> Document:
     html = (
         MarkdownIt("commonmark", {"html": False}).enable("table").render(text[front.end() if front else 0 :])
     )
-    lines = lines_of(parse(html).body)
+    lines = lines_of(number_items(parse(html)).body)
     fields = front[1].splitlines() if front else []
     titles = [line[6:].strip(" \"'") for line in fields if line.startswith("title:")]
     titles += [line[3:] for line in lines[:1] if line.startswith("## ")]
@@ -27,7 +27,26 @@ def read_markdown(data: bytes) -> Document:
 
 
 def read_text(data: bytes) -> Document:
-    return Document({"": join_lines(_unwrap([clean(line) for line in decode(data).splitlines()]))})
+    return Document(
+        {"": join_lines(_unwrap(_with_headings([clean(line) for line in decode(data).splitlines()])))}
+    )
+
+
+def _with_headings(lines: list[str]) -> list[str]:
+    """A heading is underlined, or is numbered or in capitals and stands apart above prose."""
+    padded = ["", *lines, "", ""]
+    for place, line in enumerate(lines):
+        above, _, below, later = padded[place : place + 4]
+        if line and not above and is_title(line):
+            if re.fullmatch("={3,}|-{3,}", below):
+                lines[place : place + 2] = f"## {line}", ""
+            elif (
+                (line.isupper() or SECTION.fullmatch(line))
+                and len(below or later) > 50
+                and not below[:1].islower()
+            ):
+                lines[place] = f"## {line}"
+    return lines
 
 
 def _unwrap(lines: list[str]) -> Iterator[str]:
@@ -36,7 +55,9 @@ def _unwrap(lines: list[str]) -> Iterator[str]:
     for line in lines:
         last = paragraph[-1] if paragraph else ""
         wrapped = len(last.encode()) > 40 and (line[:1].islower() or 55 < len(last.encode()) < 130)
-        if not (wrapped and line and last[-1] not in ".!?:。" and not _ITEM.match(line)):
+        if not (
+            wrapped and line and last[-1] not in ".!?:。" and not _ITEM.match(line) and last[:3] != "## "
+        ):
             yield " ".join(paragraph)
             paragraph = []
         paragraph.append(line)
