@@ -147,7 +147,8 @@ def odt(**more):
     </text:list-style></office:automatic-styles><office:body><office:text><text:h text:outline-level="1">어획</text:h>
     <text:list text:style-name="L1"><text:list-item><text:p>10<text:span text:style-name="T1">5</text:span> fish.</text:p>
     </text:list-item></text:list><table:table>{row("Coast", "Port", "Catch")}{row("Oban", "40", first=west)}
-    {row("Uig", "12", first="<table:covered-table-cell/>")}</table:table></office:text></office:body></office:document-content>"""
+    {row("Uig", "12", first="<table:covered-table-cell/>")}</table:table>
+    </office:text></office:body></office:document-content>"""
     meta = f"<office:meta {names}><meta:initial-creator>Ana Roig</meta:initial-creator></office:meta>"
     return package("vnd.oasis.opendocument.text", {"content.xml": content, "meta.xml": meta, **more})
 

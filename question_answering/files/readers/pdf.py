@@ -5,7 +5,6 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import pairwise
@@ -105,7 +104,7 @@ def _is_scan(page: pdfium.PdfPage, words: list[Box]) -> bool:
 
 
 def _rows(page: pdfium.PdfPage, words: list[Box]) -> list[Row]:
-    rows = rows_of([replace(word) for word in words])
+    rows = rows_of(words)
     # Looking for rules is slow, and a merged cell always leaves rows of unlike lengths.
     lengths = [len(row.cells) for row in rows if len(row.cells) > 1]
     if page.get_rotation() or len(lengths) < 2 or (len(set(lengths)) == 1 and len(lengths) == len(rows)):
@@ -152,7 +151,7 @@ def _words(page: pdfium.PdfPage) -> Iterator[Box]:
 
         for word in _WORD.finditer(text):
             start, end = word.span()
-            if not word[0].isalpha() and not word[1] and end - start > 1:
+            if end - start > 1 and not word[1] and _DIGITS.search(word[0]):
                 for cut in _level_changes(text, start, end, box):
                     yield box(start, cut)
                     start = cut
@@ -173,8 +172,6 @@ def _level_changes(text: str, start: int, end: int, box: Callable[[int, int], Bo
     places = [
         place for digits in _DIGITS.finditer(text, start, end) for place in (digits.end() - 1, digits.end())
     ]
-    if not places:
-        return []
     first, others = box(start, start + 1), (box(at, at + 1) for at in places if start < at < end)
     if not any(is_raised(other, first) or is_raised(first, other) for other in others):
         return []

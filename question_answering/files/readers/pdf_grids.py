@@ -123,7 +123,7 @@ def _grid(words: list[Box], bars: set[Rule], posts: list[Rule], merged_only: boo
     for word in words:
         if _holds(frame, word):
             place = bisect(ys, word.middle) - 1, bisect(xs, (word.left + word.right) / 2) - 1
-            held[origins[place]].append(Box(word.text, word.left, word.right, word.top, word.bottom))
+            held[origins[place]].append(word)
     count = len(set(origins.values()))
     if (merged_only and count == len(origins)) or len(held) < max(4, count / 3):
         return None

@@ -145,7 +145,9 @@ def _runs(words: list[Box]) -> list[Box]:
                     last.size = word.size
                 last.add(word, "" if gap < 0.1 and word.text[0] in ".,;:)/" else " ")
                 continue
-        runs.append(word)
+        runs.append(
+            Box(word.text, word.left, word.right, word.top, word.bottom, word.bold)
+        )  # a copy, to add to
     return runs
 
 
