@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 
 from question_answering.evidence.layout import facts_of, source_on
-from question_answering.evidence.numbers import find_dates
+from question_answering.evidence.numbers import CURRENCIES, find_dates, quantities
 from question_answering.evidence.passages import Passage, coverage
-from question_answering.evidence.support import CURRENCIES, quantities
 from question_answering.evidence.words import mentions, named_terms, names, terms
 from question_answering.strategies.answer import without_marks
 from question_answering.strategies.inquiry import Inquiry
