@@ -3,8 +3,9 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from question_answering.errors import QAError
 from question_answering.events import Event, Finished, PromptSent, Result
@@ -24,6 +25,7 @@ class LiveRun:
     work: Callable[["LiveRun"], None]
     request: Hashable = None  # while this runs, an equal request joins it
     before: int | None = None  # it remembers only the turns before this one
+    attached: Sequence[Path] = ()
     events: list[Event] = field(default_factory=list)  # only ever appended to
     prompts: list[PromptSent] = field(default_factory=list)
     result: Result | None = None

@@ -1,6 +1,7 @@
 """Takes questions, runs them on worker threads, and saves what happens."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from question_answering.choices import Choices, checked
 from question_answering.errors import Busy, InputError, QAError, Stopped
-from question_answering.events import Event, Finished, Progress, Result
+from question_answering.events import Event, Finished, Progress, Result, Thought
 from question_answering.history.database import NotFound, StorageError
 from question_answering.history.library import Library, remove_folder
 from question_answering.history.memory import chat_history, update_summary
@@ -86,8 +87,9 @@ class Runner:
         if old.state == "running":
             raise InputError("That question is still running. Stop it first.")
         is_last = self.store.turns(owner, conversation_id, last=1)[0].id == turn_id
-        choices = replace(choices, options=replace(choices.options, fresh=True))
         first = self.live(owner, turn_id)  # which may itself have repeated an older turn
+        options = replace(choices.options, fresh=True, attached=first.attached if first else ())
+        choices = replace(choices, options=options)
         return self._admit(
             owner,
             old.question,
@@ -172,7 +174,7 @@ class Runner:
             if not settings.personal and owner != KEY_OWNER:
                 self._rate.count(owner)
             ids = self.store.start_turn(owner, conversation_id, question) if history is None else ("", 0)
-            run = LiveRun(owner, question, *ids, self.line, work, request, before)
+            run = LiveRun(owner, question, *ids, self.line, work, request, before, choices.options.attached)
             lately = [old for old in self._runs if old.done and old.turn_id][-_FINISHED_KEPT:]
             self._runs = [*(old for old in self._runs if old in lately or not old.done), run]
             self.line.join(run.job)
@@ -235,20 +237,28 @@ class Runner:
                 self.store, run.owner, run.conversation_id, choices.memory, tokens, run.before
             )
         agent = load_agent(llm, list(choices.tools or ()), choices.strategy or "")
+        options = self._options(run, choices, on_event)
         return agent.invoke(
             {"input": run.question, "chat_history": list(history)},
-            {"callbacks": [EventHandler(on_event)], "configurable": {"options": self._options(run, choices)}},
+            {"callbacks": [EventHandler(on_event)], "configurable": {"options": options}},
         )
 
-    def _options(self, run: LiveRun, choices: Choices) -> Options:
+    def _options(self, run: LiveRun, choices: Choices, emit: Callable[[Event], None]) -> Options:
         uploads = self.library.paths(run.owner) if "documents" in (choices.tools or ()) else []
         named = choices.options.documents or ([self.settings.documents] if self.settings.documents else [])
+        if uploads and (gone := [root for root in named if not os.path.exists(root)]):  # noqa: PTH110 - never raises
+            named = [
+                root for root in named if root not in gone
+            ]  # or the uploads could not be searched either
+            emit(Thought(f"{gone[0].name} is no longer there, so only the uploads are searched."))
+        sent = {path.name for path in run.attached}  # by name: one may have been replaced since
         works = self.settings.personal and bool(run.turn_id)
         return replace(
             choices.options,
             stop=run.job.stop,
             instructions=encodable(choices.options.instructions),
             documents=(*uploads, *named),
+            attached=[path for path in uploads if path.name in sent],
             index_dir=self.library.index_dir(run.owner) if uploads else None,
             workspace=self.library.workspace(run.owner, run.conversation_id) if works else None,
             approve=run.ask_approval if works and choices.attended else None,

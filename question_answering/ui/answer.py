@@ -109,8 +109,11 @@ def _passage(trail: Trail, source: Citation) -> str:
     ]
     visit = say("Open the source") + icon("open_in_new")
     name = _id(trail, source["n"])
+    own = (
+        f' data-cited="{escape(trail.key)}-{source["n"]}"' if source["private"] and not source["url"] else ""
+    )
     return (
-        f'<div class="qa-passage" id="{name}" popover="auto">'
+        f'<div class="qa-passage" id="{name}" popover="auto"{own}>'
         f'<button class="qa-action" popovertarget="{name}" aria-label="{say("Close")}">'
         f"{icon('close')}</button>"
         f"{text('site', _origin(source))}{text('title', source['title'])}"

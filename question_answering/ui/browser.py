@@ -9,6 +9,7 @@ import streamlit as st
 from question_answering.history.library import largest_upload_mb
 from question_answering.settings import Settings
 from question_answering.ui import identity, preferences
+from question_answering.ui.cited_file import open_citation
 from question_answering.ui.visit import Visit, tell
 from question_answering.ui.words import asset, language, say
 
@@ -49,6 +50,7 @@ def mount_bridge(settings: Settings, visit: Visit | None) -> None:
         data=data,
         on_retry_change=on("retry", int, Visit.retry),
         on_search_change=on("search", str, Visit.search),
+        on_cited_change=on("cited", str, open_citation),
         on_refused_change=on("refused", str, _refused),
         on_lost_change=on("lost", str, _lost),
     )

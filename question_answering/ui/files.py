@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from question_answering.ui import dialogs, preferences
 from question_answering.ui.elements import note, text
-from question_answering.ui.visit import Visit
+from question_answering.ui.visit import Visit, telling
 from question_answering.ui.words import plain, say
 
 
@@ -16,7 +16,12 @@ def draw_files(visit: Visit) -> None:
         st.caption(say("Drop PDF, Word, PowerPoint, Excel, CSV, HTML or text files on the question box."))
     with st.container(gap="xxsmall"):
         for file in files:
-            with file_row(file.name, file.size, file.year, file.title):
+            with file_row(
+                file.name,
+                file.size,
+                say("Replaced, not searched") if file.replaced else file.year,
+                file.title,
+            ):
                 label = say("Delete {name}", name=plain(file.name))
                 removing = (say("Delete"), dialogs.delete_file, file)
                 st.button(
@@ -32,6 +37,7 @@ def draw_files(visit: Visit) -> None:
             say("Or a folder on this computer"),
             placeholder="~/Papers",
             on_change=_folder_named,
+            args=(visit, st.session_state.folder),
             **preferences.widget("folder"),
         )
         if folder and folder.strip() and not _is_folder(folder):
@@ -44,9 +50,18 @@ def draw_files(visit: Visit) -> None:
     st.toggle(say("Allow text from my files in outside searches"), **preferences.widget("share_documents"))
 
 
-def _folder_named() -> None:
-    if st.session_state.folder.strip():
+def _folder_named(visit: Visit, before: str) -> None:
+    """The text of the folder that was there leaves the index."""
+    from question_answering.files.index import forget  # brings the readers
+
+    now = st.session_state.folder.strip()
+    if now:
         preferences.use_documents()
+    old = preferences.folder_path(before)
+    if before.strip() and not (now and old.is_relative_to(preferences.folder_path(now))):
+        with telling():
+            for index in (visit.settings.data_dir / "index", visit.service.library.index_dir(visit.owner)):
+                forget(index, old)
 
 
 def _is_folder(typed: str) -> bool:

@@ -33,10 +33,9 @@ class _Check:
 
     def run(self, tool: str, settings: Settings, probe: Probe) -> None:
         try:
-            self.needs_contact = (
-                settings.personal and contact_needed([tool], settings) and not _declined(settings)
-            )
-            self.faults = [] if self.needs_contact else probe([tool], settings)
+            self.needs_contact = settings.personal and contact_needed([tool], settings)
+            if _declined(settings) or not self.needs_contact:
+                self.faults = probe([tool], settings)
         except Exception:  # noqa: BLE001 - the page works without it
             _log.exception("A service was not checked")
         self.done = True
@@ -46,13 +45,18 @@ def draw_readiness(settings: Settings, probe: Probe) -> None:
     checks = [_check(tool, settings, probe) for tool in preferences.current().tools]
     pending = [check for check in checks if not check.done]
     with st.container(key="readiness", gap="xsmall", horizontal_alignment="center"):
-        if any(check.needs_contact for check in checks):
+        needed, declined = any(check.needs_contact for check in checks), _declined(settings)
+        if needed and not declined:
             _ask_contact(settings)
         faults = dict.fromkeys(fault for check in checks for fault in check.faults)
         for fault in faults:
             st.html(note("warning", relay(fault), "cloud_off"), width="content")
         if faults and settings.personal:
             st.button(say("Check again"), type="tertiary", icon=":material/refresh:", on_click=_checks.clear)
+        if needed and declined:
+            st.button(
+                say("Give Wikipedia a contact"), type="tertiary", on_click=_decline, args=(settings, False)
+            )
         if pending:
             _wait_for(pending)
 
@@ -82,6 +86,10 @@ def _declined(settings: Settings) -> bool:
     return bool(saved.in_force(saved.read_own(settings), {_DECLINED: False}).get(_DECLINED))
 
 
+def _decline(settings: Settings, declined: bool) -> None:
+    saved.save_own(settings, {_DECLINED: [False, declined]})
+
+
 def _ask_contact(settings: Settings) -> None:
     with st.form("contact", width=480):
         st.caption(
@@ -103,7 +111,7 @@ def _ask_contact(settings: Settings) -> None:
             st.html(note("error", relay(str(error))))
             return
     if declining:
-        saved.save_own(settings, {_DECLINED: [False, True]})
+        _decline(settings, True)
     if saving or declining:
         _checks.clear()
         st.rerun()

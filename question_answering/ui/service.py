@@ -76,7 +76,8 @@ class Service(Runner):
 
     def choose(self, name: str) -> None:
         """A catalog model is downloaded first. The one in use answers meanwhile, and stays if that fails."""
-        self.cancel()
+        if self.fetching or name not in CATALOG:
+            self.cancel()
         self.failure = ""
         if name in CATALOG:
             self._start_fetching(name)

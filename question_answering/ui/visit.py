@@ -1,15 +1,17 @@
 """One browser tab: whose it is, which conversation is open, and what its buttons do."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from question_answering.errors import QAError
 from question_answering.history.database import NotFound
-from question_answering.history.records import Conversation
+from question_answering.history.records import Conversation, File
+from question_answering.runner import Choices
 from question_answering.settings import Settings
 from question_answering.ui import preferences
 from question_answering.ui.elements import note
@@ -36,26 +38,28 @@ class Visit:
             return None
 
     def open(self, conversation_id: str | None) -> None:
-        st.session_state.notices = []
+        st.session_state.update(notices=[], held=[])
         self._point_at(conversation_id)
 
     def submit(self, question: str, uploads: Sequence[UploadedFile] = (), *, clicked: bool = False) -> None:
         """A question that is refused goes back into the box. A second click joins the run of the first."""
         st.session_state.notices = []
-        added = [upload for upload in uploads if self._add_file(upload)]
+        held = st.session_state.pop("held", [])
+        added = [file.name for file in map(self._add_file, uploads) if file]
         if added:
             preferences.use_documents()
-            tell("quiet", say("Added to your files: {names}", names=", ".join(file.name for file in added)))
+            tell("quiet", say("Added to your files: {names}", names=", ".join(added)))
         if uploads and not question.strip():
             return
         if added or not uploads:
             with telling():
-                conversation, choices = self.conversation(), preferences.choices(self.settings)
+                conversation, choices = self.conversation(), self._choices([*held, *added])
                 run = self.service.ask(
                     self.owner, question, conversation.id if conversation else None, choices, once=clicked
                 )
                 self._point_at(run.conversation_id)
                 return
+        st.session_state.held = [*held, *added]  # they go with the question when it is sent again
         st.session_state.question = question
 
     def search(self, query: str) -> None:
@@ -65,17 +69,38 @@ class Visit:
         st.session_state.notices = []
         if conversation := self.conversation():
             with telling():
-                self.service.retry(self.owner, conversation.id, turn_id, preferences.choices(self.settings))
+                self.service.retry(self.owner, conversation.id, turn_id, self._choices())
 
     def stop(self, conversation_id: str) -> None:
         with telling():
             self.service.stop(self.owner, conversation_id)
 
-    def _add_file(self, upload: UploadedFile) -> bool:
+    def _choices(self, attached: Sequence[str] = ()) -> Choices:
+        choices = preferences.choices(self.settings)
+        if "documents" in (choices.tools or ()) and not all(map(os.path.exists, choices.options.documents)):
+            tell("warning", say("Your folder is no longer there. Choose it again under My files."))
+        paths = (
+            [path for path in self.service.library.paths(self.owner) if path.name in attached]
+            if attached
+            else []
+        )
+        return replace(choices, options=replace(choices.options, attached=paths))
+
+    def _add_file(self, upload: UploadedFile) -> File | None:
         with telling():
-            self.service.library.add(self.owner, upload.name, upload.getvalue())
-            return True
-        return False
+            library = self.service.library
+            before = {file.id: file.name for file in library.files(self.owner)}
+            added = library.add(self.owner, upload.name, upload.getvalue())
+            for file in library.files(self.owner):
+                if file.id != added.id and before.get(file.id) == added.name:
+                    message = say(
+                        "The new {name} is used from now on. The old one is kept as {older}.",
+                        name=added.name,
+                        older=file.name,
+                    )
+                    tell("quiet", message)
+            return added
+        return None
 
     def _point_at(self, conversation_id: str | None) -> None:
         if not conversation_id:

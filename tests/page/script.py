@@ -78,3 +78,16 @@ def hold(services, name):
     released = threading.Event()
     services.replies[f"/{name}"] = lambda params: released.wait(60) and None
     return released
+
+
+def pdf(*pages, extra=""):
+    """Each page is its lines. PDFium builds the missing table of offsets itself."""
+    kids = " ".join(f"{2 * number + 3} 0 R" for number in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    for lines in pages:
+        text = "BT /F 12 Tf 16 TL 72 720 Td " + " ".join(f"({line}) '" for line in lines) + " ET"
+        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{extra}{font}/Contents {len(objects) + 2} 0 R"
+        objects += [f"<<{page}>>", f"<</Length {len(text)}>>stream\n{text}\nendstream"]
+    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()

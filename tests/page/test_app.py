@@ -16,6 +16,7 @@ from streamlit.testing.v1 import AppTest
 from question_answering import agent, contact
 from question_answering.choices import Choices, checked
 from question_answering.events import AnswerText, StepStarted
+from question_answering.files.index import Index
 from question_answering.history import schema
 from question_answering.history.keys import issue_ticket, page_key
 from question_answering.history.library import Library
@@ -23,10 +24,11 @@ from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.launch import APP
 from question_answering.llm import loading
+from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.ui import composer, conversation
 from tests.page.script import BUILDER, ECHO, ENDLESS, scripted_model
-from tests.service.helpers import STEPS, citation, result, say, until
+from tests.service.helpers import STEPS, citation, result, say, traces, until
 from tests.services import ERROR_PAGE
 
 
@@ -331,6 +333,18 @@ def test_a_model_is_picked_from_the_folder_and_survives_a_failed_download(
     assert loaded == [str(tmp_path / f"{name}.gguf") for name in ("first", "second", "second")]
 
 
+def test_the_first_download_can_be_cancelled_on_the_page(monkeypatch, personal):
+    def download(name, *, on_progress, **options):
+        until(lambda: on_progress("Downloading it", 0.5))
+
+    monkeypatch.setattr(loading, "load_llm", download)
+    monkeypatch.setenv("QA_MODEL", "smollm2-1.7b")
+    page = Page()
+    until(lambda: page.run().labelled("button", "Cancel"))
+    assert page.click("Cancel").settle().find("error") == ["The download was cancelled."]
+    assert page.labelled("button", "Try loading the model again")
+
+
 def test_conversations_are_searched_reopened_renamed_and_deleted(scripted, personal, store):
     for question in ("About herons", "About otters"):
         say(store, LOCAL_OWNER, question)
@@ -474,3 +488,29 @@ def test_the_first_screen_asks_once_for_a_contact(scripted, personal, monkeypatc
 
     until(lambda: "check" not in {thread.name for thread in threading.enumerate()})
     assert not Page().labelled("text_input", "e-mail")
+    if not given:
+        until(lambda: page.run().labelled("button", "Give Wikipedia a contact"))
+        page.click("Give Wikipedia a contact")
+        assert until(lambda: page.run().labelled("text_input", "e-mail"))
+
+
+def test_a_folder_that_is_cleared_leaves_the_index(scripted, personal, tmp_path):
+    (tmp_path / "papers").mkdir()
+    (tmp_path / "papers" / "birds.md").write_text("The zorblax bird nests in Porto.")
+    index, page = Settings().data_dir / "index", Page().open("files")
+    page.app.text_input("folder").set_value(str(tmp_path / "papers"))
+    Index(index).update([tmp_path / "papers"])
+    assert page.open("files") and traces(index, "zorblax")
+    page.app.text_input("folder").set_value("")
+    assert page.open("files") and traces(index, "zorblax") == []
+
+
+def test_only_the_files_sent_with_a_message_are_its_attachments(scripted, personal, monkeypatch):
+    monkeypatch.setenv("QA_MAX_QUESTION_CHARS", "40")
+    seen = []
+    scripted.script["chat"] = lambda request: str(seen.append(current_run().options.attached))
+    page = Page()
+    page.app.chat_input[0].set_value("long " * 20).upload("notes.txt", b"Herons wade.")
+    assert "longer than" in page.run().find("error")[0]
+    page.ask("Hello").ask("Thanks!")
+    assert [[path.name for path in attached] for attached in seen] == [["notes.txt"], []]

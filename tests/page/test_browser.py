@@ -4,20 +4,24 @@ import re
 import subprocess
 import sys
 import tomllib
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from hashlib import sha256
 
 import pytest
 from playwright.sync_api import expect
 
-from question_answering.events import Planned, PlanStep, StepFinished, StepStarted, Thought
+from question_answering.events import AnswerText, Planned, PlanStep, StepFinished, StepStarted, Thought
+from question_answering.history import schema
 from question_answering.history.export import to_json
 from question_answering.history.records import Conversation, Turn
+from question_answering.history.store import Store
 from question_answering.launch import streamlit_arguments
+from question_answering.settings import Settings
 from question_answering.tools.sandbox import probe
 from tests.page.browser import CHROMIUM, ROOT, SCRIPTED_APP, Tab, chromium, free_port, serving_page
 from tests.page.provider import CLIENT, SECRET, providing
-from tests.page.script import BUILDER, CURIE, ECHO, ENDLESS, hold, put_article
+from tests.page.script import BUILDER, CURIE, ECHO, ENDLESS, hold, pdf, put_article
 from tests.service.helpers import citation, result
 from tests.services import FACT, serving
 
@@ -56,6 +60,7 @@ def hosted(shared_services, tmp_path_factory):
     environment = settings(shared_services, tmp_path_factory.mktemp("hosted"), QA_QUESTIONS_PER_MINUTE="60")
     environment["STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL"] = "0"  # in place of two minutes
     with serving_page(environment, SCRIPTED_APP) as app:
+        app.folder = environment["QA_DATA_DIR"]
         yield app
 
 
@@ -551,3 +556,48 @@ def test_history_follows_a_sign_in_with_an_openid_provider(browser, services, tm
             for tab in (elsewhere, sign_in("ada", "Deny")):
                 expect(tab.button("Sign in")).to_be_visible()
                 assert "walrus" not in tab.page.content()
+
+
+def test_a_citation_opens_the_visitors_own_pdf_at_the_marked_passage(visitor):
+    quote = "The deposit is 900 euros."
+    lease = pdf(["Contents"], ["Nothing else matters here."] * 35 + [quote])
+    cited = result(sources=[citation(title="lease.pdf", url="", private=True, locator="p. 2", quote=quote)])
+    ada, bo = visitor(), visitor()
+    for content in (lease, pdf(["A corrected lease."])):
+        ada.attach(("lease.pdf", content))
+        ada.box.press("Enter")
+        expect(ada.page.locator(".st-key-messages")).to_contain_text("lease.pdf")
+    expect(ada.page.locator(".st-key-messages")).to_contain_text("The old one is kept as lease (v1).pdf")
+    for tab in (ada, bo):
+        imported(tab, ((), cited))
+        tab.turns.locator(".qa-card").click()
+
+    expect(ada.page.locator(".qa-sheet mark")).to_be_in_viewport()
+    with ada.page.expect_download() as download:
+        ada.button("Download").click()
+    assert download.value.path().read_bytes() == lease
+    expect(bo.page.get_by_role("dialog")).to_contain_text("not among your files")
+    expect(bo.page.locator(".qa-sheet, [data-testid=stDownloadButton]")).to_have_count(0)
+
+
+def test_a_citation_opens_during_the_run_and_stays_open_when_it_ends(visitor, hosted):
+    tab = visitor()
+    tab.ask("Hello")
+    key, chat = (
+        tab.page.evaluate("localStorage['question-answering.key']"),
+        tab.page.url.partition("chat=")[2],
+    )
+    with closing(Store(Settings(data_dir=hosted.folder))) as store:  # as another copy of the app would
+        _, turn_id = store.start_turn(
+            f"browser:{sha256(key.encode()).hexdigest()}", chat, "Where does it end?"
+        )
+        store.add_event(turn_id, AnswerText("In the Black Sea [1].", (citation(),)))
+        store.database.change(schema.turns.update().values(heartbeat=schema.turns.c.heartbeat + 600))
+        tab.page.reload()
+        tab.live.locator(".qa-cite").click()
+        expect(tab.page.locator(":popover-open blockquote")).to_have_text("It ends.")
+        store.end_turn(turn_id, "Where does it end?", result())
+    expect(tab.turns).to_have_count(2)
+    expect(tab.page.locator(":popover-open blockquote")).to_have_text("It ends.")
+    tab.page.locator(":popover-open").get_by_role("button", name="Close").click()
+    expect(tab.page.locator(":popover-open")).to_have_count(0)

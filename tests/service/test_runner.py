@@ -308,3 +308,16 @@ def test_a_second_click_joins_the_run_of_the_first(new_runner):
     assert first is runner.ask("a", "Hi", once=True) is not runner.ask("b", "Hi", once=True)
     holder.stop()
     assert answered(first) is not runner.ask("a", "Hi", once=True)
+
+
+def test_a_run_is_told_its_own_attachments_and_a_moved_folder_spares_the_uploads(new_runner, tmp_path):
+    seen = []
+    runner = new_runner(watching(seen.append), personal=True)
+    for owner, name in [("a", "earlier.txt"), ("a", "sent.txt"), ("b", "theirs.txt")]:
+        runner.library.add(owner, name, b"Herons wade.")
+    mine = runner.library.paths("a")
+    options = Options(documents=[tmp_path / "moved"], attached=[mine[1], *runner.library.paths("b")])
+    run = answered(runner.ask("a", "Hello", choices=Choices(tools=["documents"], options=options)))
+    answered(runner.retry("a", run.conversation_id, run.turn_id, Choices(tools=["documents"])))
+    assert [(list(used.documents), used.attached) for used in seen] == [(mine, [mine[1]])] * 2
+    assert "moved is no longer there" in run.events[0].text

@@ -40,9 +40,10 @@ function followTheEnd(page, lastTurn, signal) {
 }
 
 // A running turn is redrawn several times a second, so its passage is shown from a copy outside it.
-function openPassage(button) {
+function openPassage(button, send) {
   const passage = document.getElementById(button.getAttribute("popovertarget"))?.cloneNode(true);
   if (!passage) return;
+  if (passage.dataset.cited) return send("cited", passage.dataset.cited); // the app shows the file's own page
   document.getElementById("qa-opened")?.parentElement.remove();
   passage.id = "qa-opened";
   passage.querySelector("[popovertarget]").setAttribute("popovertarget", passage.id);
@@ -53,18 +54,18 @@ function openPassage(button) {
   passage.showPopover({ source: button });
 }
 
-function answerButtons(send, signal) {
+function answerButtons(page, send, signal) {
   const CITATION = "button:is(.qa-cite, .qa-card)";
-  let pressed;
-  addEventListener("pointerdown", ({ target }) => (pressed = target.closest(CITATION)), { signal });
-  // A button that was redrawn under the finger gets no click.
-  addEventListener("pointerup", () => pressed?.isConnected === false && setTimeout(openPassage, 0, pressed), { signal });
+  addEventListener("pointerdown", ({ target }) => (page.pressed = target.closest(CITATION)), { signal });
+  addEventListener("pointerup", () => { // a button that was redrawn under the finger gets no click
+    if (page.pressed?.isConnected === false) setTimeout(openPassage, 0, page.pressed, send);
+  }, { signal });
   addEventListener("click", (event) => {
     const { target } = event;
     if (event.detail > 1 && target.closest("[data-action], .st-key-examples")) return event.stopPropagation();
     if (target.closest(CITATION)) {
       event.preventDefault();
-      return openPassage(target.closest(CITATION));
+      return openPassage(target.closest(CITATION), send);
     }
     const button = target.closest("button[data-action]");
     const { action, value } = button?.dataset ?? {};
@@ -108,6 +109,16 @@ function restoreDraft(page) {
   box.dispatchEvent(new Event("input", { bubbles: true })); // React hears of it no other way
 }
 
+// A cited page opens at its passage.
+function showMarks(signal) {
+  document.addEventListener("load", ({ target }) => {
+    const sheet = target.closest?.(".qa-sheet");
+    const marks = [...(sheet?.querySelectorAll("mark") ?? [])];
+    if (!marks.length) return;
+    sheet.scrollTo(Math.min(...marks.map((mark) => mark.offsetLeft)) - 16, marks[0].offsetTop - sheet.clientHeight / 3);
+  }, { signal, capture: true });
+}
+
 export default function ({ data, setTriggerValue }) {
   const page = (window.questionAnswering ??= {});
   document.documentElement.lang = data.language;
@@ -116,7 +127,8 @@ export default function ({ data, setTriggerValue }) {
   page.listeners?.abort();
   const { signal } = (page.listeners = new AbortController());
   followTheEnd(page, data.lastTurn, signal);
-  answerButtons(setTriggerValue, signal);
+  answerButtons(page, setTriggerValue, signal);
   guardTheBox(page, data.session, setTriggerValue, signal);
   restoreDraft(page);
+  showMarks(signal);
 }
