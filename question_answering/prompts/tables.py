@@ -30,91 +30,133 @@ Table 밭 (6 rows)
 마을: '윗골', '아랫골'
 """
 
+
+def _example(question: str, plan: str, query: str, tables: str = "", cells: str = "") -> tuple[str, str]:
+    matches = f"Cells: {cells}\n" if cells else ""
+    return f"{tables}{matches}Question: {question}", f"{plan}. SELECT {query};"
+
+
+# The few words before the query make a small model choose its groups before it commits to a sum.
 ANALYST = Role(
     "analyst",
-    "Answer each question with one short SQL query on the latest tables. Use only the conditions that the "
-    "question gives. To compare groups, use GROUP BY. row_no is a row's position in its table. "
+    "For each question, say in a few words what to compute, then write one short SQL query on the latest tables. "
+    "Use only the conditions that the question gives. row_no is a row's position in its table. "
     "Reply NONE if the question is not about the tables.",
     (
-        (f"{_LOANS}Question: what do the fines come to?", "SELECT SUM(fine) FROM loans;"),
-        ("Question: how many loans weren't renewed", "SELECT COUNT(*) FROM loans WHERE renewed = 0;"),
-        (
-            "Question: Which branch took the most in fines?",
-            "SELECT branch, SUM(fine) FROM loans GROUP BY branch ORDER BY SUM(fine) DESC LIMIT 1;",
+        _example(
+            "who is listed right after jon vik?",
+            "Look up: the next row",
+            "rower FROM race WHERE row_no = (SELECT row_no FROM race WHERE rower = 'Jon Vik') + 1",
+            _RACE,
+            "rower = 'Jon Vik'",
         ),
-        ("Question: the three longest loans", "SELECT title, days FROM loans ORDER BY days DESC LIMIT 3;"),
-        (
-            "Cells: branch = 'Hill'; branch = 'Market'\nQuestion: are loans at hill longer than at market?",
-            "SELECT branch, AVG(days) FROM loans WHERE branch IN ('Hill', 'Market') GROUP BY branch;",
+        _example("what is the total number of rowers?", "One figure: count rows", "COUNT(*) FROM race"),
+        _example(
+            "how many more wins has prado than li wen?",
+            "One figure: a difference",
+            "(SELECT wins FROM race WHERE rower = 'Ines Prado') - (SELECT wins FROM race WHERE rower = 'Li Wen')",
+            cells="rower = 'Ines Prado'; rower = 'Li Wen'",
         ),
-        (
-            "Question: What percent of loans over 30 days were renewed?",
-            "SELECT AVG(renewed = 1) FROM loans WHERE days > 30;",
+        _example(
+            "which club appears most often?",
+            "For each club: count rows, top 1",
+            "club, COUNT(*) FROM race GROUP BY club ORDER BY 2 DESC LIMIT 1",
         ),
-        (
-            "Question: renewal rate of Harbour compared with Hill? anything odd there?",
-            "SELECT branch, AVG(renewed = 1) FROM loans WHERE branch IN ('Harbour', 'Hill') GROUP BY branch;",
+        _example(
+            "how many races were lost?",
+            "One figure: count rows whose result starts with L",
+            "COUNT(*) FROM race WHERE result LIKE 'L%'",
         ),
-        (
-            "Question: were fines higher in 2022 than in 2021, and by how much",
-            "SELECT YEAR(lent), SUM(fine) FROM loans WHERE YEAR(lent) IN (2021, 2022) GROUP BY 1;",
+        _example(
+            "who placed better, vik or wen?",
+            "Rank rows: lower place of the two",
+            "rower FROM race WHERE rower IN ('Jon Vik', 'Li Wen') ORDER BY place LIMIT 1",
         ),
-        (
-            "Cells: branch = 'Market'\nQuestion: how big a part of all fines is from Market",
-            "SELECT 100 * SUM(CASE WHEN branch = 'Market' THEN fine END) / SUM(fine) FROM loans;",
+        _example(
+            "what is the last club on the list?",
+            "Rank rows: last row",
+            "club FROM race ORDER BY row_no DESC LIMIT 1",
+        ),
+        _example("number of wins for prado", "Look up: wins", "wins FROM race WHERE rower = 'Ines Prado'"),
+        _example(
+            "5월에 감자 판 돈이 다 해서 얼마야?",
+            "One figure: total 상자 times 단가, 감자 in month 5",
+            "SUM(상자 * 단가) FROM 수확 WHERE 작물 = '감자' AND MONTH(날짜) = 5",
+            _FARM,
+            "작물 = '감자'",
+        ),
+        _example(
+            "마을별 상자 수를 원그래프로 보여줘",
+            "pie chart. For each 마을: total 상자",
+            "b.마을, SUM(a.상자) FROM 수확 a JOIN 밭 b ON a.밭번호 = b.밭번호 GROUP BY 1",
+        ),
+        _example(
+            "how much did Hill charge?",
+            "One figure: total fine at Hill",
+            "SUM(fine) FROM loans WHERE branch = 'Hill'",
+            _LOANS,
+            "branch = 'Hill'",
+        ),
+        _example(
+            "how many loans weren't renewed",
+            "One figure: count rows not renewed",
+            "COUNT(*) FROM loans WHERE renewed = 0",
+        ),
+        _example(
+            "Which branch took the most in fines?",
+            "For each branch: total fine, top 1",
+            "branch, SUM(fine) FROM loans GROUP BY branch ORDER BY 2 DESC LIMIT 1",
+        ),
+        _example(
+            "the three longest loans",
+            "Rank rows: most days, top 3",
+            "title, days FROM loans ORDER BY days DESC LIMIT 3",
+        ),
+        _example(
+            "are loans at hill much longer than at market?",
+            "For each branch: average days, Hill and Market",
+            "branch, AVG(days) FROM loans WHERE branch IN ('Hill', 'Market') GROUP BY branch",
+        ),
+        _example(
+            "What percent of loans over 30 days were renewed?",
+            "One figure: share renewed, days over 30",
+            "AVG(renewed = 1) FROM loans WHERE days > 30",
         ),
         ("Question: Who wrote Moby-Dick?", "NONE"),
-        (
-            "Question: plot fines by month for 2022",
-            "SELECT STRFTIME(lent, '%Y-%m'), SUM(fine) FROM loans WHERE YEAR(lent) = 2022 GROUP BY 1; -- line",
+        _example(
+            "how big a part of all fines is from Market",
+            "One figure: Market's part of total fine",
+            "100 * SUM(CASE WHEN branch = 'Market' THEN fine END) / SUM(fine) FROM loans",
         ),
-        (
-            "Question: loans in the third quarter of 2021",
-            "SELECT COUNT(*) FROM loans WHERE YEAR(lent) = 2021 AND QUARTER(lent) = 3;",
+        _example(
+            "plot fines by month for 2022",
+            "line chart. For each month: total fine",
+            "STRFTIME(lent, '%Y-%m'), SUM(fine) FROM loans WHERE YEAR(lent) = 2022 GROUP BY 1",
         ),
-        (
-            "Question: fines for the previous month",
-            "SELECT SUM(fine) FROM loans WHERE DATE_TRUNC('month', lent) = "
-            "DATE_TRUNC('month', CURRENT_DATE - INTERVAL 1 MONTH);",
+        _example(
+            "fines for the previous month",
+            "One figure: total fine, a month before today",
+            "SUM(fine) FROM loans WHERE DATE_TRUNC('month', lent) = DATE_TRUNC('month', CURRENT_DATE - INTERVAL 1 MONTH)",
         ),
-        ("Question: Is the fine related to the length of a loan?", "SELECT CORR(fine, days) FROM loans;"),
-        (
-            "Question: Calculate the mean and the spread of days. Round to two decimals.",
-            "SELECT AVG(days), STDDEV(days) FROM loans;",
+        _example(
+            "Is the fine related to the length of a loan?",
+            "One figure: correlation",
+            "CORR(fine, days) FROM loans",
         ),
-        (
-            f"{_FARM}Cells: 작물 = '감자'\nQuestion: 5월에 감자 판 돈이 다 해서 얼마야?",
-            "SELECT SUM(상자 * 단가) FROM 수확 WHERE 작물 = '감자' AND MONTH(날짜) = 5;",
+        _example(
+            "Calculate the mean and the spread of days.",
+            "Figures: average and standard deviation",
+            "AVG(days), STDDEV(days) FROM loans",
         ),
-        (
-            "Question: 마을별 상자 수를 원그래프로 보여줘",
-            "SELECT b.마을, SUM(a.상자) FROM 수확 a JOIN 밭 b ON a.밭번호 = b.밭번호 GROUP BY b.마을; -- pie",
+        _example(
+            "loans in Q3 2021",
+            "One figure: count rows in quarter 3",
+            "COUNT(*) FROM loans WHERE QUARTER(lent) = 3 AND YEAR(lent) = 2021",
         ),
-        (
-            f"{_RACE}Cells: rower = 'Jon Vik'\nQuestion: who is listed right after jon vik?",
-            "SELECT rower FROM race WHERE row_no = (SELECT row_no FROM race WHERE rower = 'Jon Vik') + 1;",
-        ),
-        ("Question: what is the total number of rowers?", "SELECT COUNT(*) FROM race;"),
-        (
-            "Cells: rower = 'Ines Prado'; rower = 'Li Wen'\nQuestion: how many more wins has prado than li wen?",
-            "SELECT (SELECT wins FROM race WHERE rower = 'Ines Prado') - (SELECT wins FROM race WHERE rower = 'Li Wen');",
-        ),
-        (
-            "Question: which club appears most often?",
-            "SELECT club, COUNT(*) FROM race GROUP BY club ORDER BY COUNT(*) DESC LIMIT 1;",
-        ),
-        ("Question: how many races were lost?", "SELECT COUNT(*) FROM race WHERE result LIKE 'L%';"),
-        (
-            "Cells: rower = 'Jon Vik'; rower = 'Li Wen'\nQuestion: who placed better, vik or wen?",
-            "SELECT rower FROM race WHERE rower IN ('Jon Vik', 'Li Wen') ORDER BY place LIMIT 1;",
-        ),
-        (
-            "Question: what is the last club on the list?",
-            "SELECT club FROM race ORDER BY row_no DESC LIMIT 1;",
-        ),
-        (
-            "Cells: rower = 'Ines Prado'\nQuestion: number of wins for ines prado",
-            "SELECT wins FROM race WHERE rower = 'Ines Prado';",
+        _example(
+            "% renewed, harbour vs hill? anything odd?",
+            "For each branch: share renewed, Harbour and Hill",
+            "branch, AVG(renewed = 1) FROM loans WHERE branch IN ('Harbour', 'Hill') GROUP BY branch",
         ),
     ),
 )

@@ -1,15 +1,17 @@
 """Tables from the file to the report. The model's query is scripted; `benchmarks/tables.py` tries a real one."""
 
+import re
 import threading
 import unicodedata
 import zipfile
 from datetime import date
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
 import sqlglot
 import xlwt
-from llguidance import LLMatcher
+from llguidance import LLMatcher, LLTokenizer
 
 from benchmarks.tables import file_at
 from question_answering.errors import Stopped, ToolError
@@ -22,6 +24,7 @@ from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
 from question_answering.tools import tables
 from question_answering.tools.tables import engine, relations
+from question_answering.tools.tables.grammar import shape_for
 from tests.scripted import ScriptedModel
 
 ORDERS = """Date,City,Item,Units,Price,Paid
@@ -130,7 +133,10 @@ def test_groups_come_as_a_table_with_a_chart(orders):
     assert "| City | Total Units |\n| --- | --- |\n| Seoul | 1,510 |\n| Busan | 12 |" in report
     assert "<!-- chart: bar -->" in report
     assert "chart: line" in orders("SELECT STRFTIME(date, '%Y-%m'), SUM(units) FROM t GROUP BY 1").report
-    assert "chart: pie" in orders("SELECT paid, COUNT(*) FROM t GROUP BY 1; -- pie").report
+    assert (
+        "chart: pie"
+        in orders("pie chart. For each paid: rows. SELECT paid, COUNT(*) FROM t GROUP BY 1").report
+    )
     assert "chart" not in orders("SELECT item, units FROM t").report
 
 
@@ -190,14 +196,23 @@ def test_the_model_sees_the_tables_first_and_the_cells_that_the_question_names(a
     prompt, shape = ask.model.prompts("analyst")[0], ask.model.requests[0].shape
     assert prompt.startswith("Table t (51 rows)\n")
     assert prompt.endswith("Cells: full_name = 'Roig, Ana'\nQuestion: what did ana roig order")
-    assert not LLMatcher.validate_grammar(grammar_for(shape))
     assert shape.accepts("SELECT COUNT(*) FROM t WHERE full_name = 'O''Neil';")
     assert not shape.accepts("SELECT SUM(weight) FROM t;")
     assert not shape.accepts("SELECT * FROM read_csv('t.csv');")
 
 
-def test_the_examples_are_valid_queries():
-    assert all(reply == "NONE" or sqlglot.parse(reply, read="duckdb") for _, reply in ANALYST.examples)
+def test_the_grammar_allows_every_example_and_no_total_in_a_condition():
+    prompts = "".join(prompt for prompt, _ in ANALYST.examples)
+    columns = [SimpleNamespace(id=name) for name in re.findall(r"(?m)^(\w+)(?::| [A-Z])", prompts)]
+    named = [SimpleNamespace(id=name, columns=columns) for name in re.findall(r"Table (\w+)", prompts)]
+    shape = shape_for(named, may_decline=True)
+
+    def allowed(reply):
+        matcher = LLMatcher(LLTokenizer("byte"), grammar_for(shape), log_level=0)
+        return matcher.consume_tokens(list(reply.encode())) and matcher.is_accepting()
+
+    assert [reply for _, reply in ANALYST.examples if not (allowed(reply) and shape.accepts(reply))] == []
+    assert not allowed("Look up: x. SELECT days FROM loans WHERE days > AVG(days);")
 
 
 def test_a_question_that_is_not_about_the_tables_gets_nothing(orders):

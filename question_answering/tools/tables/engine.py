@@ -39,7 +39,7 @@ class Engine:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
 
-    def rows(self, query: exp.Expression, limit: int = 1) -> list[Row]:
+    def rows(self, query: exp.Expr, limit: int = 1) -> list[Row]:
         sql = query.sql("duckdb", identify=True, comments=False)
         ends = time.monotonic() + MAX_SECONDS
         work = start(lambda: self._connection.sql(sql).limit(limit).fetchall())

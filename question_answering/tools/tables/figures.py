@@ -29,7 +29,7 @@ _KEEP_UNIT = (
 _KEEP_UNIT += (exp.Subquery, exp.Filter, exp.Add, exp.Sub, exp.ArgMax, exp.ArgMin)  # type: ignore[assignment]
 
 
-def shown(values: Sequence[Any], node: exp.Expression, query: Query) -> list[str]:
+def shown(values: Sequence[Any], node: exp.Expr, query: Query) -> list[str]:
     """One column of a result."""
     unit = "%" if is_percentage(node) else _unit(node, query)
     numbers = {float(value) for value in values if is_number(value)}
@@ -81,7 +81,7 @@ def _clock(value: float) -> str:
     return f"{'-' * (value < 0)}{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * bool(seconds)
 
 
-def _unit(node: exp.Expression, query: Query) -> str:
+def _unit(node: exp.Expr, query: Query) -> str:
     if isinstance(node, exp.Select):
         return _unit(node.expressions[0], query)
     if isinstance(node, exp.Mul):  # a price times a count
@@ -92,7 +92,7 @@ def _unit(node: exp.Expression, query: Query) -> str:
     return column.unit if (column := query.column(node)) else ""
 
 
-def _was_grouped(node: exp.Expression, query: Query) -> bool:
+def _was_grouped(node: exp.Expr, query: Query) -> bool:
     column = query.column(node.find(exp.Column))
     return bool(
         column and column.kind == "number" and "," in "".join(column.written.drop_null()[:50].to_pylist())

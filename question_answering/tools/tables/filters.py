@@ -83,10 +83,10 @@ def _ground_pattern(node: exp.Like, column: Column, query: Query) -> None:
     return None
 
 
-def _ground_values(node: exp.Expression, column: Column, wanted: list[str], query: Query) -> None:
+def _ground_values(node: exp.Expr, column: Column, wanted: list[str], query: Query) -> None:
     negated = isinstance(node, exp.NEQ) or bool(node.args.get("negate"))
     table = node.this.table or None
-    found: exp.Expression
+    found: exp.Expr
     if wanted == [""]:
         found = exp.column(column.written_id, table).is_(exp.null())
     else:

@@ -12,6 +12,8 @@ NONE = "NONE"
 _TOTALS = "COUNT SUM AVG MIN MAX MEDIAN MODE STDDEV STDDEV_POP VARIANCE CORR QUANTILE_CONT SKEWNESS"
 _FUNCTIONS = "ABS ROUND FLOOR SQRT COALESCE LENGTH LOWER SUBSTR "
 _FUNCTIONS += "YEAR QUARTER MONTH DAY HOUR DAYNAME STRFTIME strftime DATE_DIFF DATE_TRUNC"
+_FORMS = r"One figure|Figures|Look up|Rank rows|For each [^.:;\n]{1,40}"
+_PLAN = rf"(({'|'.join(KINDS)}) chart\. )?({_FORMS}): ([^.;\n]|\.[0-9]){{1,90}}\. "
 _STRING = r"'([^'\n]|'')*'"
 _ALIAS = "[a-z가-힣][a-z0-9_가-힣]*"
 _SHORT = "[a-z]|[tT][1-4]"
@@ -53,7 +55,8 @@ def shape_for(relations: Sequence[Relation], *, may_decline: bool) -> Lines:
     columns = sorted({ROW, *(column.id for relation in relations for column in relation.columns)})
     twice = [rule for rule in re.split(r"\n(?! )", _RULES) if rule.startswith("@")]
     rules = [
-        f'start: query ";" (" -- " ({_any(KINDS)}))?' + f' | "{NONE}"' * may_decline,
+        'start: PLAN query ";"' + f' | "{NONE}"' * may_decline,
+        f"PLAN: /{_PLAN}/",
         *(rule for rule in re.split(r"\n(?! )", _RULES) if rule not in twice),
         *(rule.replace("@@", "").replace("@", "row") for rule in twice),
         *(rule.replace("@@", "| total").replace("@", "total") for rule in twice),
@@ -65,7 +68,7 @@ def shape_for(relations: Sequence[Relation], *, may_decline: bool) -> Lines:
     words = [*keywords, *_TOTALS.split(), *_FUNCTIONS.split(), *map(literal, dict.fromkeys(tables + columns))]
     words += ["[0-9]+", _STRING, _SHORT, f"(AS|BY|HAVING) {_ALIAS}"]
     gap = "[ (),.*/+<>=!-]"
-    pattern = f"SELECT({gap}+({'|'.join(words)}))+{gap}*;( -- ({'|'.join(KINDS)}))?"
+    pattern = f"({_PLAN})?SELECT({gap}+({'|'.join(words)}))+{gap}*;"
     return Lines((pattern + f"|{NONE}" * may_decline,), grammar="\n".join(rules))
 
 

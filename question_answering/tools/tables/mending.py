@@ -114,7 +114,7 @@ def _group_bare_columns(select: exp.Select) -> None:
         select.group_by(*(part.copy() for part in bare), copy=False)
 
 
-def _check_use(node: exp.Expression, column: Column, query: Query) -> None:
+def _check_use(node: exp.Expr, column: Column, query: Query) -> None:
     parent = node.parent
     summed = isinstance(parent, _SUMS + _ARITHMETIC)
     compared = isinstance(parent, _ORDERINGS) and any(part.is_number for part in parent.iter_expressions())
@@ -144,7 +144,7 @@ def _check_use(node: exp.Expression, column: Column, query: Query) -> None:
         _keep_units_apart(node, column, column.units)
 
 
-def _keep_units_apart(node: exp.Expression, column: Column, units: Column) -> None:
+def _keep_units_apart(node: exp.Expr, column: Column, units: Column) -> None:
     """Dollars and won have no common total, so each gets its own."""
     total, select = node.find_ancestor(exp.AggFunc, exp.Select), node.find_ancestor(exp.Select)
     if not select or isinstance(total, exp.Count):

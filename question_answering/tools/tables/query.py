@@ -1,11 +1,14 @@
 """A model's query, parsed and tied to the real tables."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
 
+from question_answering.markup.charts import KINDS
 from question_answering.tools.tables.columns import Column
 from question_answering.tools.tables.engine import BadQuery
 from question_answering.tools.tables.relations import Relation
@@ -17,7 +20,7 @@ class Query:
     relations: Sequence[Relation]  # those that it reads
     chart: str  # the kind that was asked for
 
-    def column(self, node: exp.Expression | None) -> Column | None:
+    def column(self, node: exp.Expr | None) -> Column | None:
         """The column that this node names, looked for from its own SELECT outwards."""
         if not isinstance(node, exp.Column):
             return None
@@ -39,7 +42,7 @@ class Query:
 
 
 def parse(reply: str, relations: Sequence[Relation]) -> Query:
-    sql, _, chart = reply.rpartition(";")
+    plan, sql = re.split(r"(?:^|\. )(?=SELECT\b)", reply.removesuffix(";"), maxsplit=1)
     try:
         tree = sqlglot.parse_one(sql, read="duckdb")
     except sqlglot.errors.SqlglotError:
@@ -48,7 +51,7 @@ def parse(reply: str, relations: Sequence[Relation]) -> Query:
     used = [relation for relation in relations if relation.id in names]
     if not isinstance(tree, exp.Query) or not used or len(used) < len(names):
         raise BadQuery(f"Select FROM {' or '.join(relation.id for relation in relations)}.")
-    query = Query(tree, used, chart.strip(" -"))
+    query = Query(tree, used, next((kind for kind in KINDS if plan.startswith(f"{kind} chart")), ""))
     for select in list(tree.find_all(exp.Select)):
         _join_lookups(select, query, relations)
     return query
@@ -71,13 +74,13 @@ def _join_lookups(select: exp.Select, query: Query, relations: Sequence[Relation
             missing -= ids
 
 
-def own(node: exp.Expression, *kinds: type[exp.Expression]) -> list[exp.Expression]:
+def own(node: exp.Expr, *kinds: type[exp.Expr]) -> list[Any]:
     """Nodes of these kinds, outside any inner query."""
     nodes = node.walk(bfs=False, prune=lambda inner: inner is not node and isinstance(inner, exp.Select))
     return [inner for inner in nodes if isinstance(inner, kinds)]
 
 
-def aggregates(node: exp.Expression) -> list[exp.Expression]:
+def aggregates(node: exp.Expr) -> list[exp.Expr]:
     return [found for found in own(node, exp.AggFunc) if not isinstance(found.parent, exp.Window)]
 
 
@@ -85,7 +88,7 @@ def is_grouped(select: exp.Select) -> bool:
     return bool(select.args.get("group") or aggregates(select))
 
 
-def resolved(key: exp.Expression, select: exp.Select) -> exp.Expression:
+def resolved(key: exp.Expr, select: exp.Select) -> exp.Expr:
     """What a sort key or a group stands for, if it is an alias or a position."""
     for place, selected in enumerate(select.expressions, 1):
         by_alias = isinstance(key, exp.Column) and not key.table and key.name == selected.alias

@@ -45,7 +45,7 @@ def findings(query: Query, result: Result, notes: list[str]) -> Findings:
     )
 
 
-def _capital(name: str, node: exp.Expression) -> str:
+def _capital(name: str, node: exp.Expr) -> str:
     return name[:1].upper() + name[1:] if node.find(exp.AggFunc) else name
 
 
@@ -92,7 +92,7 @@ def _chart(query: Query, result: Result, order: list[int]) -> str:
     if any((column := query.column(node)) and column.units for node in last.find_all(exp.Column)):
         return ""
     if query.chart:
-        return "bar" if query.chart == "line" and len(result.rows) < 4 else query.chart
+        return query.chart
     ranked = query.tree.args.get("order") and query.tree.args["order"].expressions[0].this == last
     if len(result.rows) < 3 or len(order) > 3 or not (query.tree.args.get("group") or ranked):
         return ""
@@ -139,11 +139,11 @@ def _left_out(query: Query, result: Result) -> list[str]:
                     cell=example[:60],
                 )
             )
-    for node in query.tree.find_all(exp.Column):
-        if (column := query.column(node)) and column.units:
-            units = ", ".join(column.units.distinct.to_pylist())
+    for mixed in map(query.column, query.tree.find_all(exp.Column)):
+        if mixed and mixed.units:
+            units = ", ".join(mixed.units.distinct.to_pylist())
             found.append(
-                say("{column} mixes {units}, which are not converted.", column=column.name, units=units)
+                say("{column} mixes {units}, which are not converted.", column=mixed.name, units=units)
             )
     if result.ties:
         found.append(say("There is a tie for the last place, with {count} more.", count=result.ties))

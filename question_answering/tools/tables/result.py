@@ -17,7 +17,7 @@ _QUOTED_ROWS = 3
 
 @dataclass(slots=True)
 class Result:
-    selected: list[exp.Expression]  # one for each cell of a row
+    selected: list[exp.Expr]  # one for each cell of a row
     asked: int  # how many of them the query itself selects
     rows: list[Row]
     more: int = 0  # rows past those shown
@@ -85,7 +85,7 @@ def _run_select(select: exp.Select, query: Query, engine: Engine) -> Result:
     return result
 
 
-def _row_names(query: Query) -> list[exp.Expression]:
+def _row_names(query: Query) -> list[exp.Expr]:
     """A ranking of bare numbers or ids tells nobody whose they are."""
     select = query.tree
     if not isinstance(select, exp.Select) or is_grouped(select) or select.args.get("distinct"):
@@ -106,7 +106,7 @@ def _account(result: Result, query: Query, engine: Engine) -> None:
     select = query.tree
     assert isinstance(select, exp.Select)
 
-    def over(*parts: exp.Expression, filtered: bool = True) -> exp.Select:
+    def over(*parts: exp.Expr, filtered: bool = True) -> exp.Select:
         plain = exp.select(*parts)
         for clause in ("from_", "joins", *["where"] * filtered):
             plain.set(clause, select.copy().args.get(clause))

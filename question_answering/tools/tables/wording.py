@@ -31,18 +31,18 @@ _OF_ONE: dict[type, Callable[[str], str]] = {
 _PERIODS = {"year": exp.Year, "quarter": exp.Quarter, "month": exp.Month}
 
 
-def is_percentage(node: exp.Expression) -> bool:
+def is_percentage(node: exp.Expr) -> bool:
     node = node.unnest()
     if isinstance(node, exp.Mul) and any(map(_is_hundred, (node.this, node.expression))):
         return bool(node.find(exp.Div, exp.Avg)) or isinstance(node.parent, exp.Div)
     return isinstance(node, exp.Div | exp.Round) and is_percentage(node.this)
 
 
-def _is_hundred(node: exp.Expression) -> bool:
+def _is_hundred(node: exp.Expr) -> bool:
     return node.name in ("100", "100.0")
 
 
-def _test_in(node: exp.Expression) -> exp.Expression | None:
+def _test_in(node: exp.Expr) -> exp.Expr | None:
     """The condition that a total or an average counts."""
     if isinstance(node, exp.Cast) and isinstance(node.this.unnest(), exp.Predicate | exp.Connector | exp.Not):
         return node.this.unnest()
@@ -53,8 +53,8 @@ def _test_in(node: exp.Expression) -> exp.Expression | None:
     return None
 
 
-def words(node: exp.Expression, query: Query) -> str:
-    def of(inner: exp.Expression) -> str:
+def words(node: exp.Expr, query: Query) -> str:
+    def of(inner: exp.Expr) -> str:
         return words(inner, query)
 
     match node:
@@ -128,7 +128,7 @@ def words(node: exp.Expression, query: Query) -> str:
     return node.sql("duckdb").replace("__written", "")
 
 
-def clauses(select: exp.Expression, query: Query) -> list[str]:
+def clauses(select: exp.Expr, query: Query) -> list[str]:
     """Which rows it takes, and how it groups, sorts and cuts them."""
     parts = [
         say("joined on {x}", x=words(join.args["on"], query))
