@@ -39,123 +39,132 @@ def _example(question: str, plan: str, query: str, tables: str = "", cells: str 
 # The few words before the query make a small model choose its groups before it commits to a sum.
 ANALYST = Role(
     "analyst",
-    "For each question, say in a few words what to compute, then write one short SQL query on the latest tables. "
+    "For each question, say in a few words what to compute, name the column whose groups are compared, if any, "
+    "and write one short SQL query on the latest tables. "
     "Use only the conditions that the question gives. row_no is a row's position in its table. "
     "Reply NONE if the question is not about the tables.",
     (
         _example(
             "who is listed right after jon vik?",
-            "Look up: the next row",
+            "the next row. Groups: none",
             "rower FROM race WHERE row_no = (SELECT row_no FROM race WHERE rower = 'Jon Vik') + 1",
             _RACE,
             "rower = 'Jon Vik'",
         ),
-        _example("what is the total number of rowers?", "One figure: count rows", "COUNT(*) FROM race"),
+        _example("what is the total number of rowers?", "count rows. Groups: none", "COUNT(*) FROM race"),
         _example(
             "how many more wins has prado than li wen?",
-            "One figure: a difference",
+            "a difference. Groups: none",
             "(SELECT wins FROM race WHERE rower = 'Ines Prado') - (SELECT wins FROM race WHERE rower = 'Li Wen')",
             cells="rower = 'Ines Prado'; rower = 'Li Wen'",
         ),
         _example(
             "which club appears most often?",
-            "For each club: count rows, top 1",
+            "count rows by club, top 1. Groups: club",
             "club, COUNT(*) FROM race GROUP BY club ORDER BY 2 DESC LIMIT 1",
         ),
         _example(
             "how many races were lost?",
-            "One figure: count rows whose result starts with L",
+            "count rows whose result starts with L. Groups: none",
             "COUNT(*) FROM race WHERE result LIKE 'L%'",
         ),
         _example(
             "who placed better, vik or wen?",
-            "Rank rows: lower place of the two",
+            "lower place of the two. Groups: none",
             "rower FROM race WHERE rower IN ('Jon Vik', 'Li Wen') ORDER BY place LIMIT 1",
         ),
         _example(
             "what is the last club on the list?",
-            "Rank rows: last row",
+            "last row. Groups: none",
             "club FROM race ORDER BY row_no DESC LIMIT 1",
         ),
-        _example("number of wins for prado", "Look up: wins", "wins FROM race WHERE rower = 'Ines Prado'"),
+        _example(
+            "number of wins for prado", "wins. Groups: none", "wins FROM race WHERE rower = 'Ines Prado'"
+        ),
         _example(
             "5월에 감자 판 돈이 다 해서 얼마야?",
-            "One figure: total 상자 times 단가, 감자 in month 5",
+            "total 상자 times 단가, 감자 in month 5. Groups: none",
             "SUM(상자 * 단가) FROM 수확 WHERE 작물 = '감자' AND MONTH(날짜) = 5",
             _FARM,
             "작물 = '감자'",
         ),
         _example(
             "마을별 상자 수를 원그래프로 보여줘",
-            "pie chart. For each 마을: total 상자",
+            "pie chart. total 상자 by 마을. Groups: 마을",
             "b.마을, SUM(a.상자) FROM 수확 a JOIN 밭 b ON a.밭번호 = b.밭번호 GROUP BY 1",
         ),
         _example(
             "how much did Hill charge?",
-            "One figure: total fine at Hill",
+            "total fine at Hill. Groups: none",
             "SUM(fine) FROM loans WHERE branch = 'Hill'",
             _LOANS,
             "branch = 'Hill'",
         ),
         _example(
             "how many loans weren't renewed",
-            "One figure: count rows not renewed",
+            "count rows not renewed. Groups: none",
             "COUNT(*) FROM loans WHERE renewed = 0",
         ),
         _example(
             "Which branch took the most in fines?",
-            "For each branch: total fine, top 1",
+            "total fine by branch, top 1. Groups: branch",
             "branch, SUM(fine) FROM loans GROUP BY branch ORDER BY 2 DESC LIMIT 1",
         ),
         _example(
             "the three longest loans",
-            "Rank rows: most days, top 3",
+            "most days, top 3. Groups: none",
             "title, days FROM loans ORDER BY days DESC LIMIT 3",
         ),
         _example(
             "are loans at hill much longer than at market?",
-            "For each branch: average days, Hill and Market",
+            "average days by branch. Groups: branch",
             "branch, AVG(days) FROM loans WHERE branch IN ('Hill', 'Market') GROUP BY branch",
         ),
         _example(
             "What percent of loans over 30 days were renewed?",
-            "One figure: share renewed, days over 30",
+            "share renewed, days over 30. Groups: none",
             "AVG(renewed = 1) FROM loans WHERE days > 30",
         ),
         ("Question: Who wrote Moby-Dick?", "NONE"),
         _example(
             "how big a part of all fines is from Market",
-            "One figure: Market's part of total fine",
+            "Market's part of total fine. Groups: none",
             "100 * SUM(CASE WHEN branch = 'Market' THEN fine END) / SUM(fine) FROM loans",
         ),
         _example(
             "plot fines by month for 2022",
-            "line chart. For each month: total fine",
+            "line chart. total fine by month. Groups: month",
             "STRFTIME(lent, '%Y-%m'), SUM(fine) FROM loans WHERE YEAR(lent) = 2022 GROUP BY 1",
         ),
         _example(
             "fines for the previous month",
-            "One figure: total fine, a month before today",
+            "total fine, a month before today. Groups: none",
             "SUM(fine) FROM loans WHERE DATE_TRUNC('month', lent) = DATE_TRUNC('month', CURRENT_DATE - INTERVAL 1 MONTH)",
         ),
         _example(
             "Is the fine related to the length of a loan?",
-            "One figure: correlation",
+            "correlation. Groups: none",
             "CORR(fine, days) FROM loans",
         ),
         _example(
             "Calculate the mean and the spread of days.",
-            "Figures: average and standard deviation",
+            "average and standard deviation. Groups: none",
             "AVG(days), STDDEV(days) FROM loans",
         ),
         _example(
             "loans in Q3 2021",
-            "One figure: count rows in quarter 3",
+            "count rows in quarter 3. Groups: none",
             "COUNT(*) FROM loans WHERE QUARTER(lent) = 3 AND YEAR(lent) = 2021",
+            cells="QUARTER(lent) = 3",
+        ),
+        _example(
+            "how much did fines rise between 2021 and 2022",
+            "total fine by year. Groups: year",
+            "YEAR(lent), SUM(fine) FROM loans WHERE YEAR(lent) IN (2021, 2022) GROUP BY 1",
         ),
         _example(
             "% renewed, harbour vs hill? anything odd?",
-            "For each branch: share renewed, Harbour and Hill",
+            "share renewed by branch. Groups: branch",
             "branch, AVG(renewed = 1) FROM loans WHERE branch IN ('Harbour', 'Hill') GROUP BY branch",
         ),
     ),

@@ -135,7 +135,7 @@ def test_groups_come_as_a_table_with_a_chart(orders):
     assert "chart: line" in orders("SELECT STRFTIME(date, '%Y-%m'), SUM(units) FROM t GROUP BY 1").report
     assert (
         "chart: pie"
-        in orders("pie chart. For each paid: rows. SELECT paid, COUNT(*) FROM t GROUP BY 1").report
+        in orders("pie chart. rows by paid. Groups: paid. SELECT paid, COUNT(*) FROM t GROUP BY 1").report
     )
     assert "chart" not in orders("SELECT item, units FROM t").report
 
@@ -146,6 +146,12 @@ def test_groups_come_as_a_table_with_a_chart(orders):
 def test_the_highest_comes_with_its_figure_and_its_ties(ask, query):
     report = ask.file("name,age\nAl,9\nBo,40\nCy,\nDi,40\n")(query).report
     assert "| Bo | 40 |\n| Di | 40 |\n\n" in report and "a tie" in report
+
+
+def test_a_bare_highest_figure_names_its_row(ask):
+    found = ask.file("name,age\nAl,9\nBo,40\nCy,12\n")("SELECT MAX(age) FROM t")
+    assert found.report.startswith("Highest age: **40**  \nname: **Bo**\n\n")
+    assert (found.value, found.sources[0].text) == ("40", "| name: Bo; age: 40")
 
 
 def test_means_that_differ_are_not_shown_alike(ask):
@@ -212,7 +218,7 @@ def test_the_grammar_allows_every_example_and_no_total_in_a_condition():
         return matcher.consume_tokens(list(reply.encode())) and matcher.is_accepting()
 
     assert [reply for _, reply in ANALYST.examples if not (allowed(reply) and shape.accepts(reply))] == []
-    assert not allowed("Look up: x. SELECT days FROM loans WHERE days > AVG(days);")
+    assert not allowed("long loans. Groups: none. SELECT days FROM loans WHERE days > AVG(days);")
 
 
 def test_a_question_that_is_not_about_the_tables_gets_nothing(orders):
@@ -386,6 +392,10 @@ def test_too_many_cells_are_refused(ask, monkeypatch, kind):
     ask.book(S=[["heron", 2]] * 51) if kind == "xlsx" else ask.file("heron,2\n" * 51)
     with pytest.raises(ToolError, match="more than 100 cells"):
         ask("NONE")
+
+
+def test_a_figure_with_a_unit_is_not_added_to_bare_ones(ask):
+    assert "| k | 5 |\n| – | 500 |" in ask.file("a,n\nx,5k\ny,300\nz,200\n")("SELECT SUM(n) FROM t").report
 
 
 def test_a_hidden_sheet_is_left_out_and_named(ask):

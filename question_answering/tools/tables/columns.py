@@ -94,7 +94,9 @@ def _in_one_spelling(texts: pa.Array) -> pa.Array:
     if pc.count_distinct(texts[: 2 * _MAX_SPELLINGS]).as_py() > _MAX_SPELLINGS:
         return texts
     spellings: dict[str, str] = {}
-    return _mapped(texts, lambda text: spellings.setdefault(fold(clean(text)), clean(text)), pa.string())
+    return _mapped(
+        texts, lambda text: spellings.setdefault(fold(clean(text)).rstrip("."), clean(text)), pa.string()
+    )
 
 
 def _read_dates(column: Column) -> None:
@@ -146,10 +148,12 @@ def _read_amounts(column: Column, table: Table) -> None:
         rest, lambda text: (found.unit or None) if (found := cells.amount(text)) else None, pa.string()
     )
     names = pc.unique(units).drop_null().to_pylist()
-    if len(names) > 1 and len(units) - units.null_count > 1:
+    bare = units.null_count > values.null_count  # beside 5k, a bare 300 may not be 300k
+    if len(names) > 1 or (names and bare and names[0][-1] not in cells.CURRENCIES):
         if any(name.isalpha() and len(name) == 1 for name in names) and len(names) > 3:
             return  # 1a, 1b and 2c are labels
+        units = pc.if_else(pc.is_valid(values), units.fill_null("–"), None)
         column.units = Column(f"{column.name} (unit)", f"{column.id}__unit", units, units)
-    column.kind, column.unit = "number", names[0] if len(names) == 1 else ""
+    column.kind, column.unit = "number", names[0] if names and not column.units else ""
     whole = pc.all(pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), 1e15))).as_py()
     column.values = values.cast(pa.int64()) if whole else values

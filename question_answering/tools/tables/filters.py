@@ -45,6 +45,9 @@ def ground(query: Query, question: str) -> None:
         if isinstance(node.this, exp.Lower):
             node.set("this", node.this.this)
         given = [part for part in node.iter_expressions() if part is not node.this]
+        for part in given if isinstance(node.this, exp.DateTrunc | exp.TimestampTrunc) else ():
+            if re.fullmatch(r"\d{4}-\d\d", part.name):
+                part.set("this", f"{part.name}-01")
         column = query.column(node.this)
         if not column or not given or not all(isinstance(part, exp.Literal) for part in given):
             continue

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from pyarrow import compute as pc
 from sqlglot import exp
 
 from question_answering.errors import ToolError
@@ -137,6 +138,8 @@ def _check_use(node: exp.Expr, column: Column, query: Query) -> None:
     elif column.kind == "text" and summed:
         raise BadQuery(f"{column.id} holds text, not numbers.")
     elif column.kind == "number" and isinstance(parent, exp.Year):
+        if pc.max(column.values).as_py() > 9999:
+            raise BadQuery(f"{column.id} holds numbers, not dates.")
         parent.replace(node)
     elif column.is_flag and isinstance(parent, exp.Avg):
         node.replace(node.copy().eq(1))

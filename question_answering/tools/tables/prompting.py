@@ -1,5 +1,6 @@
 """What the model is shown of the tables."""
 
+import re
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -35,7 +36,11 @@ def likeliest(relations: Sequence[Relation], question: str) -> list[Relation]:
 def prompt_for(relations: Sequence[Relation], question: str) -> str:
     """The tables come first, so that the next question about them finds their text already read."""
     lines = [line for one in relations for line in _table(one, question, MAX_COLUMNS // len(relations))]
-    if matches := _matches(relations, question):
+    dates = [column.id for one in relations for column in one.columns if column.kind == "date"]
+    quarters = [
+        f"QUARTER({id}) = {n}" for id in dates[:1] for n in re.findall(r"(?i)\bQ([1-4])(?!\d)", question)
+    ]
+    if matches := quarters + _matches(relations, question):
         lines.append(f"Cells: {'; '.join(matches)}")
     return "\n".join([*lines, f"Question: {' '.join(question.split())}"])
 

@@ -28,6 +28,9 @@ def findings(query: Query, result: Result, notes: list[str]) -> Findings:
     if len(rows) == 1 and len(header) <= _IN_A_LINE:
         pairs = zip(header, rows[0], strict=True)
         body = "\n".join(f"{_text(name)}: **{_text(cell) or '–'}**" + "  " for name, cell in pairs).rstrip()
+        if result.holders:
+            column, holders = result.holders
+            body += f"  \n{_text(column.name)}: **{_text('; '.join(holders))}**"
     else:
         lines = [header, ["---"] * len(header), *rows]
         body = "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
@@ -78,6 +81,8 @@ def _difference(query: Query, result: Result, order: list[int]) -> str:
     elif before > 0:
         gap += f" ({abs(after / before - 1):.1%})"
     names = [_text(name) or "–" for name in shown([first[label], second[label]], key, query)]
+    if all(name.isdigit() and len(name) < 4 for name in names):
+        names = [f"{_text(words(key, query))} {name}" for name in names]
     values = {"first": names[0], "second": names[1], "gap": _text(gap)}
     if after > before:
         return "\n\n" + say("{second} is higher than {first} by {gap}.", **values)

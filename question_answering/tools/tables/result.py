@@ -8,7 +8,7 @@ from question_answering.tools.tables.columns import Column
 from question_answering.tools.tables.engine import Engine, Row
 from question_answering.tools.tables.mending import in_a_steady_order
 from question_answering.tools.tables.query import Query, aggregates, is_grouped, own
-from question_answering.tools.tables.relations import ROW
+from question_answering.tools.tables.relations import ROW, Relation
 
 MAX_ROWS = 100
 _MAX_TIES = 10
@@ -26,6 +26,7 @@ class Result:
     gaps: list[tuple[Column, int, int, str]] = field(
         default_factory=list
     )  # blanks, unreadable cells, and one
+    holders: tuple[Column, list[str]] | None = None  # the few rows that have a highest or lowest value
     sample: list[dict[str, str]] = field(default_factory=list)  # the first rows used
 
 
@@ -97,9 +98,13 @@ def _row_names(query: Query) -> list[exp.Expr]:
         or any(not c or c.kind != "number" for c in columns)
     ):
         return []
-    relation = query.relations[0]
-    texts = [column for column in relation.columns if column.kind == "text"]
-    return [exp.column(column.id) for column in texts if len(column.distinct) > 0.8 * relation.size][:1]
+    return [exp.column(column.id) for column in _naming(query.relations[0])[:1] if column.kind == "text"]
+
+
+def _naming(relation: Relation) -> list[Column]:
+    """The columns that tell its rows apart: words, or else a first column of ids, dates or years."""
+    candidates = [*(column for column in relation.columns if column.kind == "text"), relation.columns[0]]
+    return [column for column in candidates if len(column.distinct) > 0.8 * relation.size]
 
 
 def _account(result: Result, query: Query, engine: Engine) -> None:
@@ -140,5 +145,15 @@ def _account(result: Result, query: Query, engine: Engine) -> None:
     sample = over(*(exp.column(column.written_id, alias) for column in shown))
     if not is_grouped(select) and select.args.get("order"):
         sample.set("order", select.args["order"].copy())
+    extreme = result.selected[0]
+    if len(result.selected) == 1 and isinstance(extreme, exp.Max | exp.Min) and len(query.relations) == 1:
+        holds = exp.EQ(this=extreme.this.copy(), expression=over(extreme.copy()).subquery())
+        sample = sample.where(holds)
+        for column in [column for column in _naming(relation) if column is not query.column(extreme.this)][
+            :1
+        ]:
+            rows = engine.rows(over(exp.column(column.written_id)).where(holds.copy()), _QUOTED_ROWS + 1)
+            if 0 < len(rows) <= _QUOTED_ROWS:
+                result.holders = column, [name or "–" for (name,) in rows]
     for row in engine.rows(sample, _QUOTED_ROWS):
         result.sample.append({column.name: cell for column, cell in zip(shown, row, strict=True) if cell})

@@ -85,6 +85,12 @@ def words(node: exp.Expr, query: Query) -> str:
             return say("share with {x}", x=of(test))
         case exp.Mul() if is_percentage(node) and node.find(exp.Avg) and not node.find(exp.Div):
             return of(node.expression if _is_hundred(node.this) else node.this)
+        case exp.Case(this=None) if len(node.args["ifs"]) == 1:
+            branch, default = node.args["ifs"][0], node.args.get("default")
+            rest = (
+                [say("otherwise {x}", x=of(default))] if default and default.name not in ("NULL", "") else []
+            )
+            return f"{of(branch.args['true'])} ({', '.join([say('where {x}', x=of(branch.this)), *rest])})"
         case exp.Corr():
             return say("correlation of {x} and {y}", x=of(node.this), y=of(node.expression))
         case exp.Filter():
