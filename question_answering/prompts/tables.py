@@ -64,6 +64,11 @@ ANALYST = Role(
             "club, COUNT(*) FROM race GROUP BY club ORDER BY 2 DESC LIMIT 1",
         ),
         _example(
+            "Which club earned the most wins?",
+            "total wins by club, top 1. Groups: club",
+            "club, SUM(wins) FROM race GROUP BY club ORDER BY 2 DESC LIMIT 1",
+        ),
+        _example(
             "how many races were lost?",
             "count rows whose result starts with L. Groups: none",
             "COUNT(*) FROM race WHERE result LIKE 'L%'",

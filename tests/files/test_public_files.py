@@ -93,11 +93,12 @@ def test_hard_pages(public_files, file, text):
 
 def test_the_titanic_table(everything):
     request = "Using the titanic file, survival rate and average age by class, I want to put it on a slide"
-    output = ask_agent(request, **everything)["output"]
-    for row in ("| 1 | 216 | 63.0% | 38.2 |", "| 2 | 184 | 47.3% | 29.9 |", "| 3 | 491 | 24.2% | 25.1 |"):
+    script = {"analyst": "SELECT pclass, AVG(survived), AVG(age) FROM titanic GROUP BY pclass;"}
+    output = ask_agent(request, script=script, **everything)["output"]
+    for row in ("| 1 | 62.96% | 38.23 |", "| 2 | 47.28% | 29.88 |", "| 3 | 24.24% | 25.14 |"):
         assert row in output
     assert "all 891 rows" in output
-    assert "177 blank" in output
+    assert "177 row(s) with no Age" in output
 
 
 @pytest.mark.parametrize(

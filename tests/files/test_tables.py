@@ -174,10 +174,22 @@ def test_a_column_of_a_lookup_table_brings_its_join(orders):
     assert found.value == "10" and "joined on City" in found.report
 
 
-def test_a_total_less_itself_becomes_a_comparison(orders):
-    query = "SELECT SUM(units) - SUM(units) FROM t WHERE YEAR(date) = 2023 AND YEAR(date) = 2024"
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT SUM(units) - SUM(units) FROM t WHERE YEAR(date) = 2023 AND YEAR(date) = 2024",
+        "SELECT SUM(units) FROM t WHERE YEAR(date) = 2024 AND YEAR(date) > 2023",
+    ],
+)
+def test_a_muddled_difference_becomes_a_comparison(orders, query):
     report = orders(query, question="growth from 2023 to 2024").report
     assert "| 2023 | 15 |\n| 2024 | 1,505 |\n\n2024 is higher than 2023 by 1,490 (9933.3%)." in report
+
+
+def test_the_groups_that_the_model_named_are_kept_apart(orders):
+    report = orders("units by paid. Groups: paid. SELECT SUM(units) FROM t").report
+    assert "| yes | 1,501 |\n| no | 19 |" in report
+    assert orders("kinds. Groups: paid. SELECT COUNT(DISTINCT paid) FROM t").value == "2"
 
 
 def test_a_year_that_was_not_asked_for_is_no_filter(orders):
@@ -467,7 +479,7 @@ def as_ods(path):
         )
 
 
-@pytest.mark.parametrize("kind", ["xlsx"])
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
 def test_a_cells_format_keeps_its_meaning(ask, folder, kind):
     ask.book(S=FORMATTED) if kind == "xlsx" else {"xls": as_xls, "ods": as_ods}[kind](folder / f"t.{kind}")
     assert "| $ | 5 |\n| € | 6 |" in ask("SELECT SUM(cost) FROM t").report

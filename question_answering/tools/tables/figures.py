@@ -34,7 +34,9 @@ def shown(values: Sequence[Any], node: exp.Expr, query: Query) -> list[str]:
     unit = "%" if is_percentage(node) else _unit(node, query)
     numbers = {float(value) for value in values if is_number(value)}
     # A year or an id is no amount, and takes no separator.
-    is_amount = bool(unit or node.find(exp.Sum, exp.Count, exp.Avg, exp.Binary)) or _was_grouped(node, query)
+    is_amount = bool(unit or node.find(exp.Sum, exp.Count, exp.Avg, exp.Stddev, exp.Binary)) or _was_grouped(
+        node, query
+    )
     exact = not node.find(exp.Avg, exp.Div, exp.Stddev, exp.StddevPop, exp.Variance, exp.Corr, exp.Sqrt)
     extra = next(
         (

@@ -13,11 +13,13 @@ from question_answering.tools.tables.query import Query, aggregates, is_grouped,
 from question_answering.tools.tables.relations import ROW
 
 _SUMS = (exp.Sum, exp.Avg, exp.Median, exp.Stddev, exp.StddevPop, exp.Variance, exp.Corr, exp.PercentileCont)
+_MAX_GROUPS = 12
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
 def mend(query: Query) -> None:
+    _group_as_planned(query)
     for select in list(query.tree.find_all(exp.Select)):
         _spell_out(select, query)
         _part_of_the_whole(select)
@@ -26,6 +28,8 @@ def mend(query: Query) -> None:
     for node in list(query.tree.find_all(exp.Column)):
         if column := query.column(node):
             _check_use(node, column, query)
+    if any(pair.this == pair.expression for pair in query.tree.find_all(exp.Corr)):
+        raise BadQuery("Use CORR(a, b) on two different columns, with no GROUP BY.")
     for total in list(query.tree.find_all(exp.Sum, exp.Avg, exp.Count)):
         if isinstance(total.this.unnest() if total.this else None, exp.Predicate | exp.Connector | exp.Not):
             # COUNT(a > b) would count the rows where it is false too.
@@ -33,6 +37,20 @@ def mend(query: Query) -> None:
             total = total.replace(kind(this=exp.cast(total.this, "int")))
             if kind is exp.Avg and isinstance(total.parent, exp.Select | exp.Alias | exp.Ordered):
                 total.replace(exp.Mul(this=exp.Literal.number(100), expression=total.copy()))
+
+
+def _group_as_planned(query: Query) -> None:
+    """A model that has named its groups often leaves out the GROUP BY."""
+    select = query.tree
+    if not isinstance(select, exp.Select) or select.args.get("group") or not (totals := aggregates(select)):
+        return
+    if any(node.name == query.groups for total in totals for node in total.find_all(exp.Column)):
+        return
+    for relation in query.sources(select).values():
+        for column in relation.columns:
+            if column.id == query.groups and len(column.distinct) <= min(_MAX_GROUPS, relation.size / 2):
+                select.group_by(exp.column(column.id), copy=False)
+                return
 
 
 def _spell_out(select: exp.Select, query: Query) -> None:
@@ -81,6 +99,18 @@ def _one_against_another(select: exp.Select) -> None:
             tests = [either, *(test for test in tests if test not in equal or test.this != first.this)]
             where.set("this", exp.and_(*tests))
             break
+    years = [
+        test
+        for test in tests
+        if isinstance(test.this, exp.Year) and test.expression and test.expression.is_int
+    ]
+    if len(years) == 2 and years[0].this == years[1].this and any(test in equal for test in years):
+        # One year, and a bound that adds nothing to it: the change from one to the other was meant.
+        either = years[0].this.isin(*(test.expression for test in years))
+        where.set("this", exp.and_(either, *(test for test in tests if test not in years)))
+        if aggregates(select) and not select.args.get("group"):
+            select.group_by(either.this.copy(), copy=False)
+        tests = [either]
     for gap in own(select, exp.Sub):
         if gap.this == gap.expression:
             choices = [test for test in tests if isinstance(test, exp.In)]

@@ -19,6 +19,7 @@ class Query:
     tree: exp.Query
     relations: Sequence[Relation]  # those that it reads
     chart: str  # the kind that was asked for
+    groups: str  # what the model said that it would compare
 
     def column(self, node: exp.Expr | None) -> Column | None:
         """The column that this node names, looked for from its own SELECT outwards."""
@@ -51,7 +52,12 @@ def parse(reply: str, relations: Sequence[Relation]) -> Query:
     used = [relation for relation in relations if relation.id in names]
     if not isinstance(tree, exp.Query) or not used or len(used) < len(names):
         raise BadQuery(f"Select FROM {' or '.join(relation.id for relation in relations)}.")
-    query = Query(tree, used, next((kind for kind in KINDS if plan.startswith(f"{kind} chart")), ""))
+    query = Query(
+        tree,
+        used,
+        next((kind for kind in KINDS if plan.startswith(f"{kind} chart")), ""),
+        plan.partition("Groups: ")[2],
+    )
     for select in list(tree.find_all(exp.Select)):
         _join_lookups(select, query, relations)
     return query
