@@ -107,7 +107,8 @@ def _download(rows: list[list[str]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
     url = f"data:text/csv;base64,{b64encode(text.getvalue().encode('utf-8-sig', 'replace')).decode()}"
-    link = f'<a download="table.csv" href="{url}" data-href="{url}" tabindex="0" style="cursor:pointer;text-decoration:underline">↓ CSV</a>'
+    style = "cursor:pointer;text-decoration:underline"
+    link = f'<a download="table.csv" href="{url}" data-href="{url}" tabindex="0" style="{style}">↓ CSV</a>'
     return f'<p class="qa-download" style="font-size:.85rem">{link}</p>'
 
 
