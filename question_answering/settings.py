@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     model_api_key: SecretStr | None = None
     role_models: dict[str, str] = {}
     models_dir: Path = (CHECKOUT or _USER_DATA) / "models"
+    encoders: bool = True
     ranker: bool = True
     hub_url: str | None = None
     context_tokens: int = Field(default=4096, ge=1024)

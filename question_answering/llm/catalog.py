@@ -224,12 +224,37 @@ ENTRIES = (
     ),
 )
 CATALOG = {entry.name: entry for entry in ENTRIES}
-RANKER = Entry(
-    "ranker",
-    "Picks the passages for an explanation, in English",
-    "cross-encoder/ms-marco-MiniLM-L6-v2",
-    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-    (
+
+
+def _encoder(name: str, summary: str, repository: str, revision: str, size: int, *files: File) -> Entry:
+    return Entry(name, summary, repository, revision, files, size, 0, "Q8_0", folder="encoders")
+
+
+_ENCODERS = (
+    _encoder(
+        "embedder",
+        "Tells what a request asks for, in 50 languages",
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        131 * MB,
+        File("config.json", 645, "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e"),
+        File(
+            "sentencepiece.bpe.model",
+            5_069_051,
+            "cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865",
+        ),
+        File(
+            "model.safetensors",
+            470_641_600,
+            "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        ),
+    ),
+    _encoder(
+        "ranker",
+        "Picks the passages that answer, in English",
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+        39 * MB,
         File("config.json", 794, "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc"),
         File("vocab.txt", 231_508, "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"),
         File(
@@ -238,16 +263,61 @@ RANKER = Entry(
             "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
         ),
     ),
-    size=39 * MB,
-    cache_per_token=0,
-    quantize_to="Q8_0",
-    folder="ranking",
+    _encoder(
+        "reader",
+        "Finds the answer in a passage, in English",
+        "deepset/roberta-base-squad2",
+        "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+        135 * MB,
+        File("config.json", 571, "64fa58495a722d57609c22f199824bfe98c19be068136a70c268214a08cb8060"),
+        File("merges.txt", 456_318, "1ce1664773c50f3e0cc8842619a93edc4624525b728b188a9e0be33b7726adc5"),
+        File("vocab.json", 898_822, "06b4d46c8e752d410213d9548eb27a54db70fda0319b6271fb8d59dead5e1cab"),
+        File(
+            "model.safetensors",
+            496_254_442,
+            "ac5db66fdcfecb400345d09787b71009d60805ef9883451071669cf951b5e2c7",
+        ),
+    ),
+    _encoder(
+        "checker",
+        "Tells whether a sentence follows from its quote, in English",
+        "cross-encoder/nli-MiniLM2-L6-H768",
+        "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+        92 * MB,
+        File("config.json", 875, "8b0e41caff7567c0f53e6983f35591c3dec59507c9173ab125c5823394fb57f3"),
+        File("merges.txt", 456_356, "fe36cab26d4f4421ed725e10a2e9ddb7f799449c603a96e7f29b5a3c82a95862"),
+        File("vocab.json", 798_293, "ed19656ea1707df69134c4af35c8ceda2cc9860bf2c3495026153a133670ab5e"),
+        File(
+            "model.safetensors",
+            328_499_560,
+            "ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35",
+        ),
+    ),
+    _encoder(
+        "multilingual-ranker",
+        "Picks the passages that answer, across languages",
+        "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+        "1427fd652930e4ba29e8149678df786c240d8825",
+        132 * MB,
+        File("config.json", 891, "cc2cfe51aa3fd759d21d21acf5dfd6994aa67a3c9210636d22e143699d336c77"),
+        File(
+            "sentencepiece.bpe.model",
+            5_069_051,
+            "cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865",
+        ),
+        File(
+            "model.safetensors",
+            470_592_698,
+            "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+        ),
+    ),
 )
+ENCODERS = {entry.name: entry for entry in _ENCODERS}
 
 
 def find(name: str) -> Entry:
-    if name.lower() == RANKER.name:
-        return RANKER
+    if name.lower() in ENCODERS:
+        return ENCODERS[name.lower()]
     if name.lower() not in CATALOG:
         raise ModelError(f"The catalog has no model named {name!r}. Choose one of: {', '.join(CATALOG)}.")
     return CATALOG[name.lower()]

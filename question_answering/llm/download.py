@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from question_answering.errors import ModelError
-from question_answering.llm.catalog import RANKER, Entry, File, find, readable_size
+from question_answering.llm.catalog import ENCODERS, Entry, File, find, readable_size
 from question_answering.settings import Settings
 
 OnProgress = Callable[[str, float], None]  # what is going on, and how much of it is done
@@ -103,13 +103,14 @@ def _build(entry: Entry, workshop: Path, settings: Settings, report: OnProgress)
         return workshop / entry.files[0].name
 
     from question_answering.llm.convert import convert_chat_model
-    from question_answering.llm.convert_ranker import convert_ranker
+    from question_answering.llm.convert_encoder import convert_encoder
 
     converted = workshop / "converted"
-    if entry is RANKER:
-        convert_ranker(workshop, converted)
+    label = f"Converting {entry.name}"
+    if entry.name in ENCODERS:
+        report(label, 1.0)
+        convert_encoder(workshop, converted, entry.path(settings).with_suffix(".npz"))
     else:
-        label = f"Converting {entry.name}"
         convert_chat_model(workshop, converted, entry.name, entry.quantize_to, partial(report, label))
     with converted.open("r+b") as written:
         os.fsync(written.fileno())  # a power cut must not leave half a file under the final name

@@ -11,7 +11,7 @@ from question_answering.errors import ModelError
 from question_answering.llm.catalog import CATALOG
 from question_answering.llm.choosing import context_size, default_model, download_first_model
 from question_answering.llm.download import OnProgress, pull
-from question_answering.llm.ranker import fetch_ranker
+from question_answering.llm.judges import fetch_encoders
 from question_answering.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -37,12 +37,14 @@ def load_llm(
     """
     settings = load_settings()
     name = str(name_or_path or default_model(settings) or "").strip()
-    fetch_ranker(settings)
     if is_served(name):
         from question_answering.llm.connecting import connect
 
-        return connect(name, settings, context_tokens)
+        llm = connect(name, settings, context_tokens)
+        fetch_encoders(settings, on_progress)
+        return llm
     path = _find_file(name, settings, on_progress)
+    fetch_encoders(settings, on_progress)
 
     from question_answering.llm.chat_model import ChatGGUF
 

@@ -1,0 +1,1 @@
+"""Fitting the small heads that ship with the package."""
