@@ -48,6 +48,7 @@ PLAIN = Role(
         ),
     ),
 )
+PLAIN_PROSE = Role("plain", "Answer the last question from the paragraphs, in one to three sentences.")
 
 
 def paragraphs(search: BaseRetriever, query: str) -> str:
@@ -59,6 +60,7 @@ def measured(llm: BaseLanguageModel, answer: Callable[[Model], str | None]) -> R
     text = answer(bind(llm, run))
     return {
         "answer": text,
+        "output": text or "",
         "status": "answered",
         "usage": run.usage | {"seconds": time.monotonic() - started},
     }
@@ -73,6 +75,15 @@ def plain(llm: BaseLanguageModel, search: BaseRetriever, question: str) -> Row:
         ).text.strip()
 
     return measured(llm, answer)
+
+
+def plain_prose(llm: BaseLanguageModel, search: BaseRetriever, row: Row) -> Row:
+    """The same for a few sentences. It sees the last two exchanges, and searches with the last two questions."""
+    history = row.get("history", [])[-4:]
+    asked = [turn["text"] for turn in history if turn["role"] == "user"][-1:]
+    found = paragraphs(search, " ".join([*asked, row["question"]]))
+    turns = [*(turn["text"][:400] for turn in history), f"{found}\nQuestion: {row['question']}"]
+    return measured(llm, lambda model: model.ask(PLAIN_PROSE, turns, max_tokens=160).text.strip())
 
 
 def textbook(kind: str, model_path: str, search: BaseRetriever) -> Callable[[str], Row]:

@@ -22,6 +22,25 @@ def f1(answer: str | None, truths: Sequence[str]) -> float:
     return max(_overlap(normalise(answer or ""), normalise(truth)) for truth in truths)
 
 
+def first_paragraph(output: str) -> str:
+    return _without_marks(output).partition("\n\n")[0]
+
+
+def leads_with(output: str, truths: Sequence[str]) -> float:
+    """An answer stands in the first paragraph, within 40 words."""
+    lead = " ".join(normalise(" ".join(first_paragraph(output).split()[:40])))
+    return float(any(f" {' '.join(normalise(truth))} " in f" {lead} " for truth in truths))
+
+
+def word_f1(output: str, truths: Sequence[str]) -> float:
+    """Of the whole reply, quotes and notes included."""
+    return f1(_without_marks(output), truths)
+
+
+def _without_marks(output: str) -> str:
+    return re.sub(r" ?\[\d+\]", "", output)
+
+
 def _overlap(given: list[str], truth: list[str]) -> float:
     if given != truth and (given in (["yes"], ["no"]) or truth in (["yes"], ["no"])):
         return 0.0

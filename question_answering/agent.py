@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -21,15 +22,15 @@ from question_answering.errors import InputError, Stopped
 from question_answering.events import EVENT_NAME, Finished, Result
 from question_answering.llm.backend import Backend
 from question_answering.llm.bound import BoundModel, backend_of
+from question_answering.llm.judges import LocalJudges
 from question_answering.llm.loading import load_llm
-from question_answering.llm.ranker import load_ranker
+from question_answering.prompts.answers import WRITER
+from question_answering.prompts.research import READER
+from question_answering.prompts.understanding import CONFIDANT, REWRITER
+from question_answering.research.pipeline import Pipeline
 from question_answering.run import Options, Run, checked_question, running
 from question_answering.settings import Settings, load_settings
-from question_answering.strategies.answer import Answer
-from question_answering.strategies.conducting import conduct, read_fixed_prompts
-from question_answering.strategies.inquiry import Inquiry
 from question_answering.strategies.registry import find_strategy
-from question_answering.strategies.toolbox import Toolbox
 from question_answering.tools.own import adopt
 from question_answering.tools.registry import load_tools
 
@@ -59,8 +60,12 @@ def warm_up(
     """Have a local model read its fixed prompts now, so that the first question does not wait for that."""
     agent = _assemble(llm, tool_names, strategy, extra_tools)
     if hasattr(llm, "model_path") and hasattr(llm, "backend"):
+        model = BoundModel(agent.backend, Run(options=Options(stop or threading.Event())), agent.by_role)
+        # A strategy's module may name the roles that it starts with, in `roles(tools)`.
+        own = agent.strategy.roles(agent.tools) if hasattr(agent.strategy, "roles") else []
         with suppress(Stopped):
-            read_fixed_prompts(agent.inquiry(Run(options=Options(stop or threading.Event()))), agent.strategy)
+            for role in [*own, WRITER, REWRITER, CONFIDANT, READER]:
+                model.ask(role, "?", max_tokens=0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +75,7 @@ class _Agent:
     tools: Mapping[str, BaseTool]
     strategy: ModuleType
     settings: Settings
+    model_name: str
 
     def answer(self, inputs: Mapping[str, Any], config: RunnableConfig) -> Result:
         started = time.monotonic()
@@ -79,28 +85,24 @@ class _Agent:
             options,
             emit=lambda event: dispatch_custom_event(EVENT_NAME, event, config=config),
             deadline=started + (options.max_seconds or self.settings.max_seconds),
+            judges=LocalJudges(self.settings),
         )
-        inquiry = self.inquiry(run)
-        inquiry.history = convert_to_messages(inputs.get("chat_history") or [])
+        run.bound_model = BoundModel(self.backend, run, self.by_role)
+        max_steps = options.max_steps or self.settings.max_steps
+        pipeline = Pipeline(self.strategy.research, self.tools, max_steps, self.model_name)
         with running(run):
-            conduct(inquiry, self.strategy.research)
+            answer, steps = pipeline.answer(run, convert_to_messages(inputs.get("chat_history") or []))
         run.usage["seconds"] = round(time.monotonic() - started, 2)
-        answer = inquiry.answer
         result = Result(
             output=answer.text,
             answer=answer.short,
             status=answer.status,
             sources=answer.citations,
-            steps=inquiry.toolbox.steps,
+            steps=steps,
             usage=run.usage,
         )
         run.emit(Finished(result))
         return result
-
-    def inquiry(self, run: Run) -> Inquiry:
-        run.bound_model = BoundModel(self.backend, run, self.by_role)
-        toolbox = Toolbox(self.tools, run, run.options.max_steps or self.settings.max_steps)
-        return Inquiry(run.question, run, toolbox, Answer(run.emit), lambda: load_ranker(self.settings))
 
     def _question(self, inputs: Mapping[str, Any]) -> str:
         text = inputs.get("input") if isinstance(inputs, Mapping) else None
@@ -116,9 +118,15 @@ def _assemble(
     module = import_module(f"question_answering.strategies.{find_strategy(strategy).module}")
     if not isinstance(llm, BaseLanguageModel):
         raise InputError(f"load_agent takes a LangChain model, not {llm!r}. Get one from load_llm.")
+    if "unnester" in settings.role_models:
+        raise InputError(
+            'QA_ROLE_MODELS names "unnester", which is no role. Name "planner" or "asker" instead.'
+        )
     tools: dict[str, BaseTool] = {}
     for tool in [*load_tools(tool_names, settings), *map(adopt, extra_tools)]:
         name = f"{tool.name}-{len(tools) + 1}" if tool.name in tools else tool.name
         tools[name] = tool.model_copy(update={"name": name})
     by_role = {role: backend_of(_role_model(name)) for role, name in settings.role_models.items()}
-    return _Agent(backend_of(llm), by_role, tools, module, settings)
+    names = (getattr(llm, attribute, None) for attribute in ("model_path", "model_name", "model"))
+    model_name = Path(next(filter(None, names), type(llm).__name__)).name.removesuffix(".gguf")
+    return _Agent(backend_of(llm), by_role, tools, module, settings, model_name)

@@ -27,9 +27,20 @@ class Task(StrEnum):
     APP = "app"
 
 
+SHORT_ANSWER = frozenset({Task.FACT, Task.VERIFY, Task.STEPS})
+PUBLIC = SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE, Task.FETCH}  # what outside sources may answer
+ON_FILES = frozenset({Task.FILE, Task.TABLE, Task.SUMMARY, Task.SURVEY})
+OWN_TEXT = frozenset({Task.EDIT, Task.WRITE})
+SEARCH_COMMAND = "/search "  # what follows is looked up as it stands
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
-    message: str  # as typed
+    message: str  # as typed, with the form and length that it asks for
     task: Task
     question: str  # worded to stand alone
     language: str = "en"
+    query: str = ""  # the question as it may be searched: short, without the rest of the message
+    english: str = ""  # the query in English, if it is in another language
+    files: tuple[str, ...] = ()  # the names of those under discussion
+    may_leave: bool = False  # whether anything may be sent to an outside service

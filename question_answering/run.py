@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 from question_answering.asking import Model
 from question_answering.errors import InputError, ModelError, OutOfBudget, Stopped
 from question_answering.events import Event, Usage
+from question_answering.judging import Judges, NoJudges
 from question_answering.request import Request
 from question_answering.settings import Settings
 
@@ -49,6 +50,7 @@ class Run:
         default_factory=lambda: Usage(tokens_read=0, tokens_reused=0, tokens_written=0, seconds=0.0)
     )
     bound_model: Model | None = None
+    judges: Judges = field(default_factory=NoJudges)
     request: Request | None = None  # once the question has been understood
 
     @property
@@ -60,6 +62,9 @@ class Run:
         if self.bound_model is None:
             raise ModelError("This needs a model: call it through `load_agent`.")
         return self.bound_model
+
+    def model_writes(self, language: str) -> bool:
+        return self.model.languages is None or language in self.model.languages
 
     @property
     def seconds_left(self) -> float:

@@ -19,10 +19,7 @@ class Traits:
     examples: tuple[str, ...] = ()  # two or three short requests that call for it
     argument_examples: tuple[tuple[str, str], ...] = ()  # (request, JSON arguments)
     family: str = ""  # tools that do the same job; the first that is switched on stands for them all
-    topic: str | None = None  # a broad pattern for requests that may be for this specialist; others skip it
-    unfit: str | None = None  # a pattern for requests that another source, if there is one, answers better
-    cue: str | None = None  # a pattern that only requests for this tool hold, such as an arXiv id
-    needs: str | None = None  # a pattern without which a request cannot be for this tool
+    cue: str | None = None  # a pattern for a format that only this tool reads, such as an arXiv id
 
 
 def make_tool(name: str, function: Callable[..., Findings], traits: Traits) -> BaseTool:

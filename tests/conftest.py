@@ -17,7 +17,7 @@ def isolated(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("QA_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("QA_HUB_URL", CLOSED_PORT)
-    monkeypatch.setenv("QA_RANKER", "false")  # or results would depend on what has been downloaded
+    monkeypatch.setenv("QA_ENCODERS", "false")  # or results would depend on what has been downloaded
     for service in SERVICES:
         monkeypatch.setenv(f"QA_{service}_URL", CLOSED_PORT)
 
@@ -29,6 +29,25 @@ def small_gguf():
     from question_answering.settings import Settings
 
     return pull("smollm2-135m", Settings(hub_url=None))
+
+
+@pytest.fixture(scope="session")
+def judges():
+    """The real encoders, downloaded once."""
+    from question_answering.llm.catalog import ENCODERS
+    from question_answering.llm.download import pull
+    from question_answering.llm.judges import LocalJudges
+    from question_answering.settings import Settings
+
+    settings = Settings(hub_url=None, encoders=True)
+    for name in ENCODERS:
+        pull(name, settings)
+    return LocalJudges(settings)
+
+
+@pytest.fixture
+def with_encoders(judges, isolated, monkeypatch):
+    monkeypatch.setenv("QA_ENCODERS", "true")
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,36 @@ from pydantic import Field
 from question_answering.errors import MalformedReply
 from question_answering.llm.backend import Request
 
+# What a test need not script, unless it is about that.
+USUAL = {
+    "understander": "fact",
+    "confidant": "public",
+    "rewriter": lambda request: request.turns[-1].rpartition("Last message: ")[2].splitlines()[0][:280],
+    "recaller": lambda request: f"{request.turns[-1][:80]}\nIt is not known.",
+    "judge": "true",
+}
+
+
+def finishes(value, sentence=None):
+    """What ReAct's model says to end with this answer."""
+    return f"Finding: {sentence or f'It is {value}.'}\nAction: finish[{value}]"
+
+
+def acts(action, thought="More is needed."):
+    return f"Finding: {thought}\nAction: {action}"
+
+
+def reads(value, sentence=None):
+    return f"{sentence or f'It is {value}.'}\nAnswer: {value}"
+
+
+def if_shown(*values, reply=finishes):
+    """A model that gives the first of these answers that stands in what it was last shown."""
+    return lambda request: reply(next((value for value in values if value in request.turns[-1]), "unknown"))
+
 
 class ScriptedModel(BaseChatModel):
-    """Replies by role: `ScriptedModel(script={"router": "wikipedia", "reader": ["unknown", "Porto"]})`.
+    """Replies by role: `ScriptedModel(script={"router": "wikipedia", "next": [acts(...), finishes("Porto")]})`.
 
     A list is used up in order and its last entry repeats. A function gets the `Request`.
     """
@@ -48,8 +75,9 @@ class _Backend:
     def stream(self, request, tally):
         turn = len(self.model.prompts(request.role.name))
         self.model.requests.append(request)
-        assert request.role.name in self.model.script, f"no script for the role {request.role.name!r}"
-        reply = self.model.script[request.role.name]
+        name, script = request.role.name, self.model.script
+        assert name in script or name in USUAL, f"no script for the role {name!r}"
+        reply = script[name] if name in script else USUAL[name]
         if isinstance(reply, list):
             reply = reply[min(turn, len(reply) - 1)]
         elif callable(reply):

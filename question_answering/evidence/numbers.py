@@ -13,10 +13,10 @@ SCALES = {
 }
 _KOREAN_SMALL = {"십": 10, "백": 100, "천": 1000}
 _KOREAN_LARGE = {"만": 10**4, "억": 10**8, "조": 10**12}
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+_ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
 sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = {word: value for value, word in enumerate(_UNITS.split())} | {
+NUMBER_WORDS = {word: value for value, word in enumerate(_ONES.split())} | {
     word: 20 + 10 * index for index, word in enumerate(_TENS.split())
 }
 

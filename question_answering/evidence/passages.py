@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import KIN, terms
+from question_answering.evidence.words import terms, tokens_in
 
 _LONGEST = 520  # characters; a longer sentence or row is cut at a natural break
+_EXCERPT_TOKENS, _SHORT_TOKENS = 100, 40
 _ABBREVIATION = re.compile(
     r"(?:\b[A-Z]|\b(?:Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Mt|Ft|Gen|Col|Lt|Sgt|Capt|Adm|Rev|Gov|Sen|Co|Corp|Inc|Ltd|Bros|"
     r"No|Nos|Vol|Fig|Eq|al|vs?|ca?|b|d|pp?|lit|approx|e\.g|i\.e))\.$"
@@ -50,14 +51,68 @@ class Passage:
         return (self.source, self.paragraph, self.index) == (other.source, other.paragraph, other.index + 1)
 
 
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """Neighbouring passages of one source, which are ranked and read together."""
+
+    passages: tuple[Passage, ...]
+
+    @property
+    def source(self) -> Source:
+        return self.passages[0].source
+
+    @property
+    def text(self) -> str:
+        return " ".join(passage.text for passage in self.passages)
+
+    @property
+    def in_context(self) -> str:
+        """With where it stands, which often names its subject."""
+        place = dict.fromkeys([subject_of(self.source), self.source.locator, self.passages[0].heading])
+        return f"{', '.join(filter(None, place))}: {self.text}"
+
+
+def excerpts_of(passages: Iterable[Passage]) -> list[Excerpt]:
+    """A paragraph, or part of a long one. Short lines and rows under one heading go together."""
+    groups: list[list[Passage]] = []
+    size = 0
+    for passage in passages:
+        last, cost = groups[-1][-1] if groups else None, tokens_in(passage.text)
+        adjoins = last and (last.index + 1, last.heading) == (passage.index, passage.heading)
+        runs_on = last and (passage.follows(last) or (adjoins and size < _SHORT_TOKENS))
+        if runs_on and size + cost <= _EXCERPT_TOKENS:
+            groups[-1].append(passage)
+            size += cost
+        else:
+            groups.append([passage])
+            size = cost
+    return [Excerpt(tuple(group)) for group in groups]
+
+
+def as_text(passages: Iterable[Passage]) -> str:
+    """For a prompt: one line a source, its passages in their own order."""
+    by_source: dict[Source, list[Passage]] = {}
+    for passage in dict.fromkeys(passages):
+        by_source.setdefault(passage.source, []).append(passage)
+    lines = []
+    for source, found in by_source.items():
+        text = " ".join(passage.text for passage in sorted(found, key=lambda passage: passage.index))
+        subject = source.title if source.private else subject_of(source)
+        lines.append(text if text.removeprefix("The ").startswith(subject) else f"{subject}: {text}")
+    return "\n".join(lines)
+
+
 def coverage(words: set[str], passages: Iterable[Passage]) -> float:
     """The share of these terms that the passages hold, with their titles and headings."""
     held = {
         word
         for p in passages
-        for word in (*p.terms, *terms(" ".join([p.source.title, *p.source.links, p.heading])))
+        for word in (
+            *p.terms,
+            *terms(" ".join([p.source.title, *p.source.links, p.source.locator, p.heading])),
+        )
     }
-    return sum(not held.isdisjoint(KIN.get(word, [word])) for word in words) / len(words) if words else 1.0
+    return len(words & held) / len(words) if words else 1.0
 
 
 def points_back(sentence: str) -> bool:

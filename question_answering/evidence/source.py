@@ -46,8 +46,8 @@ class Findings:
 
     def __str__(self) -> str:
         found = (
-            self.report
-            or self.working
+            self.working
+            or self.report
             or self.value
             or "; ".join(dict.fromkeys(f"{source.title} {source.locator}".strip() for source in self.sources))
         )

@@ -35,7 +35,6 @@ _CAPITALISED = r"(?:[A-ZÀ-ÞĀ-ŽА-Я]\.|(?:St|Mr|Mrs|Dr|Jr)\.|[A-ZÀ-ÞĀ-Ž�
 _JOINER = r"(?:of|the|de|del|della|der|di|da|du|la|le|van|von|bin|ibn|al|v\.|&)"
 _NAME = re.compile(rf"(?<!\w){_CAPITALISED}(?: (?:{_JOINER} ){{0,2}}{_CAPITALISED}| \d{{1,3}}\b)*")
 _QUOTED = re.compile(r"[\"“《「]\s?([^\"“”《》「」]{2,80})[\"”》」]")
-NATIONALITY = re.compile(r"\w+(?:ian|ican|pean|rean|man|ish|ese)|French|Dutch|Greek|Swiss")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _STEMMER = Stemmer.Stemmer("english")
@@ -55,10 +54,11 @@ def language_of(text: str) -> str:
     return "ko" if share >= 0.5 or (any(korean) and not asks_in_english and share >= 0.2) else "en"
 
 
-def is_english(request: str, evidence: str) -> bool:
-    """`language_of` goes by script. German shares that, but few of the commonest words."""
-    words = re.findall(r"[^\W\d]+", evidence.lower())
-    return language_of(request) == "en" and 7 * sum(word in STOP_WORDS for word in words) > len(words)
+def is_english(text: str) -> bool:
+    """`language_of` goes by script. German shares that, but has accents and few of English's commonest words."""
+    words = re.findall(r"[^\W\d]+", text[:1000].lower())
+    foreign, common = sum(not word.isascii() for word in words), sum(word in STOP_WORDS for word in words)
+    return 25 * foreign <= len(words) or (7 * common > len(words) > 4 * foreign)
 
 
 def fold(text: str) -> str:
@@ -132,35 +132,6 @@ def tokens_in(text: str) -> int:
     """About how many tokens a model reads for this text."""
     wide = len(text.encode()) - len(text)
     return (len(text) + wide * 2) // 4 + 1
-
-
-# No stemmer joins these.
-_IRREGULAR = """lead led, win won winner, build built, make made, buy bought, sell sold, teach taught, fight fought,
-begin began begun, hold held, grow grew grown, speak spoke spoken, become became, take took taken, give gave given,
-run ran, fly flew flown, meet met, lose lost, pay paid, send sent, draw drew drawn"""
-# Sources seldom use the question's word for these.
-KIN = {
-    word: frozenset(terms(group))
-    for group in (
-        "born birth birthday birthplace native",
-        "die died death dead killed",
-        "wife husband spouse married",
-        "father mother parent son daughter child children",
-        "write wrote written writer author",
-        "direct director",
-        "compose composer music",
-        "performer singer sing sang sung recorded",
-        "founded founder established formed",
-        "study graduate educated attended",
-        "buried burial",
-        "located based headquarters",
-        "tall height",
-        "deep depth",
-        "long length",
-        *_IRREGULAR.split(","),
-    )
-    for word in terms(group)
-} | {_stem("accuracy"): frozenset(terms("accuracy performance results scores"))}
 
 
 def named_terms(text: str) -> set[str]:

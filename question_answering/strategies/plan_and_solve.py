@@ -1,104 +1,138 @@
-"""Plan-and-solve: a planner writes steps, workers run them, and a solver answers from the evidence."""
+"""Plan-and-solve: a planner writes steps, workers run them, and a solver answers from what they found."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Role
+from question_answering.asking import Lines, Role, literal
 from question_answering.events import Planned, PlanStep
-from question_answering.evidence.numbers import find_numbers
-from question_answering.evidence.questions import parse
-from question_answering.strategies.comparing import Comparison, comparison_in
-from question_answering.strategies.concluding import conclude
-from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.plans import READ, REFERENCE, make_plan, mirrored, planner_for
-from question_answering.strategies.reading import Reading
-from question_answering.strategies.routing import call_for
-from question_answering.strategies.steps import find_value, solve
-from question_answering.strategies.toolbox import Call
+from question_answering.evidence.comparing import COMPARE
+from question_answering.evidence.facts import Fact, read
+from question_answering.evidence.numbers import quantities
+from question_answering.evidence.passages import Excerpt
+from question_answering.evidence.ranking import PLAIN, Ranked, passages_in, reading_budget
+from question_answering.prompts.research import planner
+from question_answering.request import ON_FILES, Request, Task
+from question_answering.research.actions import act
+from question_answering.research.notebook import Call, Section
+from question_answering.research.routing import described
+from question_answering.research.searching import (
+    best_of,
+    consult,
+    find_value,
+    rank,
+    search_elsewhere,
+    take_notes,
+    to_read,
+    wants_prose,
+)
+from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
-
-def research(inquiry: Inquiry, tool: BaseTool) -> None:
-    question = inquiry.question
-    comparison = comparison_in(parse(question)) if traits_of(tool).searches else None
-    sides = _plan_both_sides(inquiry, tool, comparison) if comparison else []
-    plan = sides or make_plan(inquiry, question, tool.name)
-    values, setback = _work(inquiry, plan, read_all=bool(sides))
-    if setback:
-        plan = make_plan(inquiry, question, tool.name, setback)
-        values, _ = _work(inquiry, plan, read_all=False)
-    elif comparison and sides and len(values) == len(plan):
-        readings = [values[step.label] for step in plan]
-        if decided := comparison.decide(
-            inquiry, question, [readings[: len(plan) // 2], readings[len(plan) // 2 :]]
-        ):
-            return conclude(inquiry, decided)
-    if traits_of(tool).searches and not inquiry.computed:
-        inquiry.research(Call.of(tool, question))
-    last = _filled(plan[-1], values) if plan[-1].needs and _is_ready(plan[-1], values) else ""
-    return conclude(inquiry, solve(inquiry, list(values.values()), last))
+_REFERENCE = re.compile(r"#(E[0-9])(?![0-9])")
+_MOST_STEPS = 6
+_TEXT = r"[^\n\]#]"
 
 
-def roles(inquiry: Inquiry) -> list[Role]:
-    return [planner_for(inquiry)]
+@dataclass(slots=True)
+class _Work:
+    """What the steps have found, for the solver."""
+
+    values: dict[str, str] = field(default_factory=dict)
+    quoted: list[Ranked] = field(default_factory=list)  # what the values rest on
+    worked: list[str] = field(default_factory=list)
+    unread: dict[str, Sequence[Ranked]] = field(default_factory=dict)  # by query: steps that no other needs
 
 
-def _plan_both_sides(inquiry: Inquiry, tool: BaseTool, comparison: Comparison) -> list[PlanStep]:
-    """The model plans one side of a comparison, and the other side gets the same steps."""
-    first, second = comparison.subjects
-    if not (question := comparison.question_about(first)):
-        return []
-    # A fact about the subject itself is one step, which a planner could only reword.
-    steps = (
-        make_plan(inquiry, question, tool.name)
-        if comparison.through
-        else [PlanStep("E1", tool.name, question)]
-    )
-    return steps + mirrored(steps, first, second) if first in steps[0].input else []
+def roles(tools: Mapping[str, BaseTool]) -> list[Role]:
+    summaries, search, calculator = described(tools)
+    return [planner(summaries, search or next(iter(tools), "search"), calculator)]
 
 
-def _is_ready(step: PlanStep, values: Mapping[str, Reading]) -> bool:
-    return all(need in values and values[need].value for need in step.needs)
+def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fact | Section]:
+    plan = _make_plan(request, toolbox, tool)
+    toolbox.run.emit(Planned(tuple(plan)))
+    work = _carry_out(plan, request, toolbox)
+    if toolbox.notebook.computed and not (work.quoted or work.unread):
+        return
+    if wants_prose(request, next(iter(work.unread.values()), ())):
+        ranked = best_of(*work.unread.values(), rank(toolbox, request, request.query))
+        yield Section(request.question, take_notes(toolbox, request, ranked))
+    elif fact := _solve(request, toolbox, tool, work):
+        yield fact
 
 
-def _filled(step: PlanStep, values: Mapping[str, Reading]) -> str:
-    return REFERENCE.sub(
-        lambda found: (values[found[1]].value or "") if found[1] in step.needs else found[0], step.input
-    )
+def _make_plan(request: Request, toolbox: Toolbox, tool: BaseTool) -> list[PlanStep]:
+    has_one_job = request.task in ON_FILES | {Task.CALCULATE, Task.FETCH} or traits_of(tool).cue
+    if has_one_job or not toolbox.run.model_writes(request.language):
+        return [PlanStep("E1", tool.name, request.query)]  # a paraphrase could only lose detail
+    names = "|".join(map(literal, [*toolbox.tools, COMPARE]))
+    patterns = [rf"#E1 = {literal(tool.name)}\[{_TEXT}{{1,200}}\]"] + [
+        rf"#E{n} = ({names})\[{_TEXT}{{0,120}}(#E[1-{n - 1}]{_TEXT}{{0,100}}){{0,3}}\]"
+        for n in range(2, _MOST_STEPS + 1)
+    ]
+    (role,) = roles(toolbox.tools)
+    written = toolbox.run.model.ask(role, request.question, Lines(tuple(patterns)), max_tokens=700).text
+    toolbox.gate.derived(written, request.question)
+    steps = []
+    for line in written.split("\n"):
+        label, _, rest = line[1:-1].partition(" = ")
+        name, _, text = rest.partition("[")
+        needs = tuple(dict.fromkeys(_REFERENCE.findall(text)))
+        is_copied = not needs and any(f"[{text}]" in plan for _, plan in role.examples)
+        steps.append(PlanStep(label, name, request.query if is_copied or not text.strip() else text, needs))
+    return steps
 
 
-def _work(inquiry: Inquiry, plan: Sequence[PlanStep], *, read_all: bool) -> tuple[dict[str, Reading], str]:
-    """Run the steps in waves. Returns their values, and what went wrong if a step came to nothing."""
-    inquiry.run.emit(Planned(tuple(plan)))
-    values: dict[str, Reading] = {}
-    waiting, setback = list(plan), ""
-    while wave := [step for step in waiting if _is_ready(step, values)]:
+def _carry_out(plan: Sequence[PlanStep], request: Request, toolbox: Toolbox) -> _Work:
+    """In waves: the searches of all steps that are ready go out side by side."""
+    work, waiting = _Work(), list(plan)
+    while wave := [step for step in waiting if work.values.keys() >= set(step.needs)]:
         waiting = [step for step in waiting if step not in wave]
-        texts = {step: _filled(step, values) for step in wave}
-        calls = {step: _call(inquiry, step, text) for step, text in texts.items() if step.tool != READ}
-        observations = dict(zip(calls, inquiry.look_up(list(calls.values())), strict=True))
+        texts = {step: _filled(step, work.values, toolbox) for step in wave}
+        if not any(traits_of(tool).alongside and traits_of(tool).built_in for tool in toolbox.searchers):
+            tools = {step: toolbox.tools[step.tool] for step in wave if step.tool != COMPARE}
+            toolbox.call_all(
+                [Call.of(t, texts[s], s.label) for s, t in tools.items() if traits_of(t).searches]
+            )
         for step, text in texts.items():
-            seen = observations.get(step)
-            if seen and (seen.findings.value or seen.findings.report):
-                values[step.label] = Reading(text, seen.findings.value or seen.findings.report, trust=1.0)
-            elif not seen or (
-                seen.findings and (read_all or any(step.label in later.needs for later in waiting))
-            ):
-                values[step.label] = find_value(inquiry, text, step.label)
-            if (seen and seen.outcome != "ok") or (step.label in values and not values[step.label].value):
-                setback = f"This gave nothing, so try another way: {step.tool}[{text}]"
-    return values, setback
+            result = act(toolbox, request, step.tool, text, step.label)
+            if result.worked:
+                work.values[step.label] = result.value
+                work.worked.append(result.worked)
+            elif not any(step.label in later.needs for later in waiting):
+                work.unread |= {text: result.ranked} if result.ranked else {}
+            elif fact := find_value(toolbox, text, result.ranked, step.label):
+                work.values[step.label] = fact.value
+                work.quoted += [Ranked(Excerpt((passage,)), PLAIN) for passage in fact.support]
+    return work
 
 
-def _call(inquiry: Inquiry, step: PlanStep, text: str) -> Call:
-    inquiry.toolbox.spend_step()
-    tool = inquiry.toolbox.tools[step.tool]
-    if (
-        traits_of(tool).calculates
-        and len(find_numbers(text)) < 2
-        and not step.needs
-        and text != inquiry.question
-    ):
-        text = f"{inquiry.question}\n{text}"  # "double the given number": the question has that number
-    return call_for(inquiry, tool, text, step.label)
+def _filled(step: PlanStep, values: Mapping[str, str], toolbox: Toolbox) -> str:
+    calculates = step.tool != COMPARE and traits_of(toolbox.tools[step.tool]).calculates
+
+    def value(found: re.Match[str]) -> str:
+        text = values[found[1]] if found[1] in step.needs else found[0]
+        return f"{figures[0][0]:f}" if calculates and (figures := quantities(text)) else text
+
+    return _REFERENCE.sub(value, step.input)
+
+
+def _solve(request: Request, toolbox: Toolbox, tool: BaseTool, work: _Work) -> Fact | None:
+    shown, tokens = list(work.quoted), reading_budget() // max(len(work.unread), 1)
+    for query, ranked in work.unread.items():
+        shown += to_read(
+            toolbox, query, ranked, tokens, passages_in(shown), simple=request.task is not Task.VERIFY
+        )
+    fact = read(request.question, shown, work.worked) if work.unread or work.worked else None
+    if fact and fact.is_sure:
+        return fact
+    # The plan came to nothing, so the question is searched as it was asked.
+    consult(toolbox, request, tool, request.query)
+    search_elsewhere(toolbox, request, request.query)
+    ranked = rank(toolbox, request, request.query)
+    more = to_read(toolbox, request.question, ranked, reading_budget(), passages_in(shown), simple=False)
+    again = read(request.question, [*shown, *more], work.worked) if more else None
+    return max(filter(None, (fact, again)), key=lambda fact: fact.confidence, default=None)

@@ -1,142 +1,146 @@
-"""Zero-shot ReAct: act, observe, and let the model decide again."""
+"""Zero-shot ReAct: act, observe, think, and act again, until the model finishes or the budget ends."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from langchain_core.tools import BaseTool
 
 from question_answering.asking import Lines, Role, literal
 from question_answering.events import Thought
-from question_answering.evidence.questions import parse
-from question_answering.evidence.ranking import choose
-from question_answering.evidence.words import mentions, terms
-from question_answering.strategies.comparing import comparison_in
-from question_answering.strategies.concluding import conclude
-from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.reading import Reading, read, read_on
-from question_answering.strategies.routing import call_for, further_tools, has_several_parts, tool_list
-from question_answering.strategies.selecting import select
-from question_answering.strategies.toolbox import Call
+from question_answering.evidence.comparing import COMPARE
+from question_answering.evidence.facts import VALUE, Fact, grounds, weigh
+from question_answering.evidence.numbers import find_numbers
+from question_answering.evidence.passages import as_text
+from question_answering.evidence.ranking import RELEVANT, Ranked, passages_in, reading_budget
+from question_answering.evidence.verifying import figures_agree
+from question_answering.prompts.research import (
+    FINISH,
+    NOT_SAID,
+    NOTHING_NEW,
+    NOTHING_READ,
+    UNKNOWN,
+    asking,
+    decider,
+)
+from question_answering.request import Request, Task
+from question_answering.research.actions import Result, act
+from question_answering.research.notebook import Section
+from question_answering.research.routing import described
+from question_answering.research.searching import (
+    consult,
+    rank,
+    search_elsewhere,
+    take_notes,
+    to_read,
+    wants_prose,
+)
+from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
-FINISH, LOOKUP = "finish", "lookup"
+_UNBACKED = "The text does not say that. Look it up or work it out."
+_SETBACKS = 2  # steps that bring nothing, before the run ends with what it has
 
 
-def research(inquiry: Inquiry, tool: BaseTool) -> None:
-    inquiry.toolbox.spend_step()
-    inquiry.research(call_for(inquiry, tool, inquiry.question))
-    latest = best = _observe(inquiry, None)
-    while not _settled(inquiry, best) and (action := _decide(inquiry, best)):
-        inquiry.toolbox.spend_step()
-        known, guessed = len(inquiry.evidence.sources) + len(inquiry.computed), best and best.value
-        if isinstance(action, str):
-            latest = _look_inside(inquiry, action, latest)
-        else:
-            inquiry.research(action)
-            latest = latest if best and best.is_sure else _observe(inquiry, latest)
-        best = latest if not best or (latest and latest.trust >= best.trust) else best
-        if guessed or known == len(inquiry.evidence.sources) + len(inquiry.computed):
-            break  # it has had its second try, or nothing new came of this one
-    conclude(inquiry, best)
+def roles(tools: Mapping[str, BaseTool]) -> list[Role]:
+    return [decider(*described(tools))]
 
 
-def _observe(inquiry: Inquiry, before: Reading | None) -> Reading | None:
-    question = inquiry.question
-    if not inquiry.evidence.sources or parse(question).form == "prose":
-        return None
-    if before:
-        return read_on(inquiry, before)
-    if (comparison := comparison_in(parse(question))) and not comparison.through:
-        parts = [part for subject in comparison.subjects if (part := comparison.question_about(subject))]
-        chains = [[read(inquiry, part, select(inquiry, part, inquiry.budget // 2))] for part in parts]
-        if chains and (decided := comparison.decide(inquiry, question, chains)):
-            return decided
-    return read(inquiry, question, select(inquiry, question, inquiry.budget))
+def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fact | Section]:
+    if request.task is Task.OPERATE:
+        first = act(toolbox, request, tool.name, request.question)
+    else:
+        toolbox.spend_step()
+        first = Result(consult(toolbox, request, tool, request.query))
+        if computed := toolbox.notebook.computed:
+            if request.task is not Task.STEPS or traits_of(computed[0].call.tool).alongside:
+                return
+            first = Result(worked=str(computed[0].findings)[:400])
+        elif wants_prose(request, first.ranked):
+            yield Section(request.question, take_notes(toolbox, request, first.ranked))
+            return
+        elif not first.ranked and all(seen.error for seen in toolbox.notebook.observations.values()):
+            return
+    if fact := _Loop(request, toolbox).run(first):
+        yield fact
 
 
-def _settled(inquiry: Inquiry, reading: Reading | None) -> bool:
-    observations, tools = inquiry.toolbox.observations.values(), inquiry.toolbox.tools
-    used = {observation.call.tool.name for observation in observations}
-    if not any(observation.outcome == "ok" for observation in observations):
-        return all(name in used or traits_of(tool).calculates for name, tool in tools.items())
-    has_answer = bool(inquiry.computed or not reading or reading.is_sure or inquiry.addressed)
-    only_sums = all(traits_of(tools[name]).calculates for name in used)
-    more_to_do = has_several_parts(inquiry.question) and len(used) < min(len(tools), 3) and not only_sums
-    return has_answer and not more_to_do
+@dataclass(slots=True)
+class _Loop:
+    request: Request
+    toolbox: Toolbox
+    turns: list[str] = field(
+        default_factory=list
+    )  # each step is read once: the engine keeps what came before
+    shown: list[Ranked] = field(default_factory=list)
+    worked: list[str] = field(default_factory=list)
+    taken: set[tuple[str, str]] = field(default_factory=set)
 
+    def run(self, first: Result) -> Fact | None:
+        request, toolbox = self.request, self.toolbox
+        if request.task is Task.STEPS:
+            # Text that is beside the point leads a small model astray, where a blank page has it search.
+            first = replace(first, ranked=[entry for entry in first.ranked if entry.score >= RELEVANT])
+        observation, setbacks, best = self._observe(first, request.question), 0, None
+        observation = NOTHING_READ if observation == NOTHING_NEW else observation
+        while True:
+            thought, name, text = self._decide(observation, must_finish=setbacks >= _SETBACKS)
+            if name != FINISH:
+                observation = self._observe(self._act(name, text), text)
+                setbacks += observation == NOTHING_NEW
+                continue
+            if request.task is Task.OPERATE and not self.shown:
+                return None  # what the tools reported is the answer, whatever the model makes of it
+            fact = weigh(request.question, thought, text, self.shown, self.worked)
+            best = max(filter(None, (best, fact)), key=lambda fact: fact.confidence, default=None)
+            if (best and best.is_sure) or setbacks:
+                return best
+            setbacks += 1
+            if search_elsewhere(toolbox, request, request.query):
+                observation = self._observe(Result(rank(toolbox, request, request.query)), request.question)
+            elif text != UNKNOWN and (not fact or request.task is Task.STEPS):
+                observation = _UNBACKED
+            else:
+                return best
 
-def decider_for(inquiry: Inquiry) -> Role:
-    search = next(iter(inquiry.searchers), None)
-    examples = [
-        ("Request: Who wrote Emma?\nFound: Jane Austen", f"Thought: I have the answer.\nAction: {FINISH}")
-    ]
-    if search:
-        examples.append(
-            (
-                "Request: Where was the architect of Tower Lune born?\nSeen: Tower Lune was designed by Ana Roig.",
-                f"Thought: I need Ana Roig's birthplace.\nAction: {search.name}[Where was Ana Roig born?]",
-            )
-        )
-    if calculator := next(
-        (tool for tool in inquiry.toolbox.tools.values() if traits_of(tool).calculates), None
-    ):
-        examples.append(
-            (
-                "Request: What is a third of the height of Mount Arl?\nFound: 2,400 metres",
-                f"Thought: I need a third of 2400.\nAction: {calculator.name}[2400 / 3]",
-            )
-        )
-    actions = (
-        f"{tool_list(inquiry.toolbox.tools.values())}\n{LOOKUP}: Find a phrase in the pages already open."
-    )
-    return Role(
-        "next",
-        f"Think briefly, then take the next action.\n{actions}\n{FINISH}: Nothing is left to do.",
-        tuple(examples),
-    )
+    def _observe(self, result: Result, query: str) -> str:
+        tokens = reading_budget() * (2 if self.shown else 3) // 3
+        simple = self.request.task not in (Task.STEPS, Task.VERIFY) or query != self.request.question
+        new = to_read(self.toolbox, query, result.ranked, tokens, passages_in(self.shown), simple=simple)
+        self.shown += new
+        self.worked += filter(None, [result.worked])
+        return result.worked or result.error or as_text(passages_in(new)) or NOTHING_NEW
 
+    def _decide(self, observation: str, *, must_finish: bool) -> tuple[str, str, str]:
+        request, run = self.request, self.toolbox.run
+        self.turns.append(asking([observation], request.question, request.language, run.options.instructions))
+        names = "|".join(map(literal, [*self.toolbox.tools, COMPARE]))
+        finish = rf"{FINISH}\[{UNKNOWN if observation == _UNBACKED else VALUE}\]"
+        action = finish if must_finish else rf"{finish}|({names})\[[^\n\]]{{1,200}}\]"
+        shape = Lines((f"Finding: ({grounds(request.task, self.shown)})", f"Action: ({action})"), 2)
+        self.turns.append(run.model.ask(roles(self.toolbox.tools)[0], self.turns, shape, max_tokens=520).text)
+        thought, _, chosen = self.turns[-1].removeprefix("Finding: ").partition("\nAction: ")
+        name, _, text = chosen.removesuffix("]").partition("[")
+        if self._unread_figures(thought):  # or the next step would take them for something that it had read
+            self.turns[-1] = self.turns[-1].replace(thought, NOT_SAID)
+        elif name != FINISH:
+            run.emit(Thought(thought))
+        return thought, name, text.strip()
 
-def _decide(inquiry: Inquiry, reading: Reading | None) -> Call | str | None:
-    """The next call, a phrase to look up in the open pages, or None to finish."""
-    toolbox = inquiry.toolbox
-    lines = [f"Request: {inquiry.question}"]
-    lines += [
-        f"Seen: {passage.text}" for passage in (reading.shown[:1] if reading and not reading.is_sure else ())
-    ]
-    lines += [
-        f"Failed: {seen.call.tool.name}" for seen in toolbox.observations.values() if seen.outcome != "ok"
-    ][-2:]
-    found = [
-        reading.value if reading and reading.is_sure else None,
-        *(done.value or done.report for done in inquiry.computed),
-    ]
-    lines += [f"Found: {text[:200]}" for text in found if text]
-    actions = [literal(tool.name) for tool in further_tools(inquiry, "\n".join(lines))] + [LOOKUP]
-    shape = Lines(
-        (r"Thought: [^\n]{1,120}", rf"Action: ({FINISH}|({'|'.join(actions)})\[[^\n\]]{{0,160}}\])"), 2
-    )
-    role = decider_for(inquiry)
-    thought, action = inquiry.model.ask(role, "\n".join(lines), shape, max_tokens=320).text.split("\n")
-    inquiry.run.emit(Thought(thought.removeprefix("Thought: ")))
-    name, _, text = action.removeprefix("Action: ").removesuffix("]").partition("[")
-    if not text.strip() or any(f"[{text}]" in reply for _, reply in role.examples):
-        text = inquiry.question
-    if name == LOOKUP:
-        return (
-            None if any((step["tool"], step["input"]) == (LOOKUP, text) for step in toolbox.steps) else text
-        )
-    # The toolbox does not run a call twice; a repeat only has more of its results read.
-    return call_for(inquiry, toolbox.tools[name], text) if name != FINISH else None
+    def _act(self, name: str, text: str) -> Result:
+        tools = self.toolbox.tools
+        if not text or any(f"[{text}]" in reply for _, reply in roles(tools)[0].examples):
+            text = self.request.query
+        if (name, text) in self.taken:
+            return Result()
+        self.taken.add((name, text))
+        # A sum on figures from memory would look as well founded as one on figures that were read.
+        if (name == COMPARE or traits_of(tools[name]).calculates) and (unread := self._unread_figures(text)):
+            self.toolbox.spend_step()
+            return Result(error=f"{unread} is not in the text. Use its own figures, or look this one up.")
+        return act(self.toolbox, self.request, name, text)
 
-
-def _look_inside(inquiry: Inquiry, phrase: str, before: Reading | None) -> Reading | None:
-    shown = before.shown if before else ()
-    ranked = [
-        entry
-        for entry in inquiry.rank(phrase)
-        if entry.passage not in shown and entry.passage.terms.intersection(terms(phrase))
-    ]
-    ranked.sort(key=lambda entry: not mentions(entry.passage.text, phrase))
-    passages = choose(ranked, inquiry.budget // 2)
-    step = inquiry.toolbox.start(LOOKUP, phrase)
-    inquiry.toolbox.finish(
-        step, " ".join(p.text for p in passages) or "Nothing found.", "ok" if passages else "empty"
-    )
-    return read(inquiry, inquiry.question, passages, before) if passages else before
+    def _unread_figures(self, text: str) -> str:
+        constants = f"1; 2; 3; 4; 7; 10; 12; 24; 60; 100; 365; 1000; {self.toolbox.run.now().year}"
+        known = "; ".join([self.request.question, as_text(passages_in(self.shown)), *self.worked, constants])
+        figures = (text[number.start : number.end] for number in find_numbers(text))
+        return " and ".join(figure for figure in figures if not figures_agree(figure, known))

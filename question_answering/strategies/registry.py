@@ -1,4 +1,4 @@
-"""Every strategy, one entry each. A strategy's module has `research(inquiry, tool)`."""
+"""Every strategy, one entry each. A strategy's module has `research(request, toolbox, tool)`."""
 
 from dataclasses import dataclass
 

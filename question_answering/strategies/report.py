@@ -1,89 +1,48 @@
-"""Report: outline a topic, research each part, and write a sectioned, cited brief."""
+"""Report: outline a topic, research each part, and hand over a section for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Lines, Role
+from question_answering.answers.answer import without_marks
+from question_answering.asking import Lines
 from question_answering.events import Planned, PlanStep
-from question_answering.evidence.passages import Passage, coverage
-from question_answering.evidence.stretches import Excerpt
-from question_answering.evidence.words import keywords, named_terms, names, terms
-from question_answering.strategies.answer import without_marks
-from question_answering.strategies.concluding import conclude
-from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.noting import notes_for, passages_in
-from question_answering.strategies.routing import call_for
-from question_answering.strategies.toolbox import Call
-from question_answering.strategies.writing import write
+from question_answering.evidence.facts import Fact
+from question_answering.evidence.passages import Passage
+from question_answering.evidence.ranking import RELEVANT, choose, passages_in, reading_budget
+from question_answering.evidence.words import keywords, terms
+from question_answering.prompts.research import OUTLINER
+from question_answering.request import Request, Task
+from question_answering.research.actions import act
+from question_answering.research.notebook import Section
+from question_answering.research.searching import consult, take_notes
+from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
-_OUTLINER = Role(
-    "outliner",
-    "Outline a short brief on the request: name its topic, then three or four sections.",
-    (
-        (
-            "Write a report on wind power",
-            "Topic: wind power\n- How turbines work\n- History\n- Cost\n- Environmental impact",
-        ),
-        (
-            "I need a brief on how railways changed farming",
-            "Topic: railways changed farming\n- New markets for crops\n- Food prices\n- Rural labour",
-        ),
-        ("Who was Ada Lovelace?", "Topic: Ada Lovelace\n- Early life\n- Work\n- Legacy"),
-    ),
-)
-_EXCERPTS = 3  # a section
 _OUTLINE = Lines((r"Topic: [^\n]{2,80}", *[r"- [^\n]{2,60}"] * 4), required=3)
 
 
-def research(inquiry: Inquiry, tool: BaseTool) -> None:
-    if not traits_of(tool).searches:
-        inquiry.research(call_for(inquiry, tool, inquiry.question))
-        return conclude(inquiry)
-    outline = inquiry.model.ask(_OUTLINER, inquiry.question, _OUTLINE, max_tokens=340).text
+def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fact | Section]:
+    if not traits_of(tool).searches or request.task in (Task.SUMMARY, Task.TABLE, Task.SURVEY):
+        ranked = consult(toolbox, request, tool, request.query)
+        if not toolbox.notebook.computed:
+            yield Section(request.question, take_notes(toolbox, request, ranked))
+        return
+    outline = toolbox.run.model.ask(OUTLINER, request.question, _OUTLINE, max_tokens=340).text
+    toolbox.gate.derived(outline, request.question)
     topic, *lines = without_marks(outline).split("\n")
     topic, headings = topic.removeprefix("Topic: "), list(dict.fromkeys(line[2:] for line in lines))
-    if not set(terms(topic)) <= set(terms(inquiry.question)):
-        # The model strayed from the request.
-        topic = " ".join(names(inquiry.question) or keywords(inquiry.question))
-    steps = [
-        PlanStep(f"E{n}", tool.name, text)
-        for n, text in enumerate([topic, *(f"{topic}: {h}" for h in headings)], 1)
-    ]
-    inquiry.run.emit(Planned(tuple(steps)))
-    used: set[Passage] = set()
-    inquiry.release_reserve()  # a report is written as it goes
+    if not set(terms(topic)) <= set(terms(request.question)):  # the model strayed from the request
+        topic = " ".join(keywords(request.query))
+    queries = [topic, *(f"{topic}: {heading}" for heading in headings)]
+    steps = [PlanStep(f"E{number}", tool.name, query) for number, query in enumerate(queries, 1)]
+    toolbox.run.emit(Planned(tuple(steps)))
+    used: list[Passage] = []
     for step, heading in zip(steps, ["", *headings], strict=True):
-        inquiry.toolbox.spend_step()
-        inquiry.look_up([Call.of(tool, step.input, step.label)])
-        if inquiry.computed:
-            break
-        notes = notes_for(
-            inquiry, step.input, 2 * inquiry.budget if heading else inquiry.budget // 2, used, heading
-        )
-        if notes := _on_theme(notes, topic, heading)[:_EXCERPTS]:
-            inquiry.answer.paragraph("" if used else f"## {topic}")
-            inquiry.answer.paragraph(heading and f"### {heading}")
-            write(inquiry, step.input, notes)
-            used.update(passages_in(notes))
-    return None if used else conclude(inquiry)
-
-
-def _on_theme(notes: Sequence[Excerpt], topic: str, heading: str) -> list[Excerpt]:
-    """A name alone would let in its bearer's whole life, so the topic's other words must be there too."""
-    named = named_terms(topic)
-    theme = set(terms(topic)) - named
-    shares = {
-        note.key: len(theme & {*terms(note.key.source.title), *(t for p in note.passages for t in p.terms)})
-        for note in notes
-        # The introduction leaves what stands under a heading to the sections.
-        if not note.loose and coverage(named, note.passages) >= 0.5 and (heading or not note.key.heading)
-    }
-    least = max([1, *shares.values()]) / 2 if theme else 0
-    return [
-        note
-        for note in notes
-        if note.key in shares
-        and (shares[note.key] >= least or (heading and coverage(set(terms(heading)), note.passages) == 1))
-    ]
+        ranked = act(toolbox, request, tool.name, step.input, step.label).ranked
+        on_theme = [entry for entry in ranked if entry.score >= RELEVANT]
+        if notes := choose(on_theme, reading_budget() * (3 if heading else 1) // 2, seen=used):
+            titles = [f"## {topic}"] * (not used) + [f"### {heading}"] * bool(heading)
+            used += passages_in(notes)
+            toolbox.gate.read(used)
+            yield Section(f"Describe {step.input}", notes, "\n\n".join(titles))

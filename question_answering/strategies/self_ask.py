@@ -1,77 +1,55 @@
 """Self-ask: one follow-up question at a time, each from the last answer."""
 
+from collections.abc import Iterator
+
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Lines, Role
+from question_answering.asking import Lines
 from question_answering.events import Thought
-from question_answering.evidence.descriptions import asking_for
-from question_answering.evidence.questions import parse
+from question_answering.evidence.facts import Fact, read
+from question_answering.evidence.passages import Excerpt
+from question_answering.evidence.ranking import PLAIN, Ranked, passages_in, reading_budget
 from question_answering.evidence.words import plain
-from question_answering.strategies.comparing import comparison_in
-from question_answering.strategies.concluding import conclude
-from question_answering.strategies.inquiry import Inquiry
-from question_answering.strategies.reading import Reading
-from question_answering.strategies.routing import call_for
-from question_answering.strategies.steps import find_value, solve
-from question_answering.strategies.toolbox import Call
-from question_answering.strategies.unnesting import first_unnamed
+from question_answering.prompts.research import ASKER, DONE
+from question_answering.request import SHORT_ANSWER, Request
+from question_answering.research.actions import act
+from question_answering.research.notebook import Section
+from question_answering.research.searching import consult, find_value, take_notes, to_read, wants_prose
+from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
-_DONE = "Done"
-_ASKER = Role(
-    "asker",
-    f"Answer a question by asking simpler ones, one at a time. Reply {_DONE} when the answers settle it.",
-    (
-        (
-            "Question: Where was the author of The Glass Orchard born?",
-            "Who is the author of The Glass Orchard?",
-        ),
-        ("Answer: Nora Quill", "Where was Nora Quill born?"),
-        ("Answer: Halifax", _DONE),
-        ("Question: Which opened first, Mill Park or Sky Arch?", "When did Mill Park open?"),
-        ("Answer: 1962", "When did Sky Arch open?"),
-        ("Answer: 1930", _DONE),
-        ("Question: What sport did the coach of Ivy Chen play?", "Who is the coach of Ivy Chen?"),
-        ("Answer: Dale Munro", "What sport did Dale Munro play?"),
-        ("Answer: ice hockey", _DONE),
-    ),
-)
 _FOLLOW_UP = r"[^\n?]{3,160}\?"
 _MOST = 4
 
 
-def research(inquiry: Inquiry, tool: BaseTool) -> None:
-    question = inquiry.question
-    chain = _ask_follow_ups(inquiry, tool) if traits_of(tool).searches else []
-    if comparison := comparison_in(parse(question)):
-        sides = [
-            [reading for reading in chain if subject in reading.question] for subject in comparison.subjects
-        ]
-        if not comparison.through and all(sides) and (decided := comparison.decide(inquiry, question, sides)):
-            return conclude(inquiry, decided)
-    inquiry.research(call_for(inquiry, tool, question))
-    return conclude(inquiry, solve(inquiry, chain, chain[-1].question if len(chain) > 1 else ""))
+def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fact | Section]:
+    asks = request.task in SHORT_ANSWER and traits_of(tool).searches
+    quoted = _ask_follow_ups(request, toolbox, tool) if asks else []
+    ranked = consult(toolbox, request, tool, request.query)
+    if toolbox.notebook.computed:
+        return
+    if wants_prose(request, ranked):
+        yield Section(request.question, take_notes(toolbox, request, ranked))
+        return
+    more = to_read(
+        toolbox, request.question, ranked, reading_budget() // 2, passages_in(quoted), simple=False
+    )
+    if fact := read(request.question, [*quoted, *more]):
+        yield fact
 
 
-def _ask_follow_ups(inquiry: Inquiry, tool: BaseTool) -> list[Reading]:
-    turns, chain = [f"Question: {inquiry.question}"], list[Reading]()
-    left = "" if parse(inquiry.question).subjects else inquiry.question  # with the answers so far filled in
-    while len(chain) < _MOST and (not chain or chain[-1].value):
-        if description := first_unnamed(inquiry, left):
-            follow_up = asking_for(description)
-        elif left and left != inquiry.question:
-            follow_up = left
-        else:
-            shape = Lines((f"{_DONE}|{_FOLLOW_UP}" if chain else _FOLLOW_UP,))
-            follow_up = inquiry.model.ask(_ASKER, turns, shape).text
-        asked = [*(reading.question for reading in chain), *(reply for _, reply in _ASKER.examples)]
-        if plain(follow_up) in map(plain, asked):
+def _ask_follow_ups(request: Request, toolbox: Toolbox, tool: BaseTool) -> list[Ranked]:
+    """The quotes that their answers rest on."""
+    turns, quoted = [f"Question: {request.question}"], list[Ranked]()
+    for _ in range(_MOST):
+        shape = Lines((f"{DONE}|{_FOLLOW_UP}" if quoted else _FOLLOW_UP,))
+        follow_up = toolbox.run.model.ask(ASKER, turns, shape).text
+        if plain(follow_up) in map(plain, [*turns, *(reply for _, reply in ASKER.examples)]):
             break
-        inquiry.toolbox.spend_step()
-        inquiry.run.emit(Thought(follow_up))
-        inquiry.look_up([Call.of(tool, follow_up)])
-        chain.append(find_value(inquiry, follow_up))
-        turns += [follow_up, f"Answer: {chain[-1].value}"]
-        if description:
-            left = left.replace(description, chain[-1].value or "")
-    return chain
+        toolbox.gate.derived(follow_up, request.question)
+        toolbox.run.emit(Thought(follow_up))
+        if not (fact := find_value(toolbox, follow_up, act(toolbox, request, tool.name, follow_up).ranked)):
+            break
+        quoted += [Ranked(Excerpt((passage,)), PLAIN) for passage in fact.support]
+        turns += [follow_up, f"Answer: {fact.value}"]
+    return quoted

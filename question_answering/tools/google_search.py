@@ -18,8 +18,6 @@ TRAITS = Traits(
     takes_request=True,
     family="web",
     examples=("Google the opening hours of the Prado", "Who sells spare parts for this kettle?"),
-    cue=r"(?i)^(?:please )?google (?:the|for|how|what|who|it)\b|\bsearch (?:on |with )?google\b"
-    r"|구글링|구글에서",
 )
 
 

@@ -22,8 +22,7 @@ _PARTICLE = "(?:[을를은는이가의와과]|이?랑|(?:에서?|으로)[는도]
 TRAITS = Traits(
     takes_request=True,
     examples=("Summarise https://example.org/post", "What does https://example.org/a.pdf say about fees?"),
-    cue=r"(?i)https?://(?![\w.]*arxiv\.org/)\S",
-    needs=ADDRESS,
+    cue=r"(?i)https?://(?![\w.]*arxiv\.org/)\S+",
 )
 
 

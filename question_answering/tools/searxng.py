@@ -18,7 +18,6 @@ TRAITS = Traits(
     takes_request=True,
     family="web",
     examples=("Search for reviews of standing desks", "Where can I download the tax form?"),
-    cue=r"(?i)\bsearx(?:ng)?\b",
 )
 
 

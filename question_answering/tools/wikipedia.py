@@ -26,8 +26,6 @@ _LISTS_MEANINGS = re.compile(r"\b(may|can|might) (also )?refer to:|다음(을|�
 TRAITS = Traits(
     searches=True,
     takes_request=True,
-    unfit=r"\bhow (?:do|can|should) (?:I|we|you)\b|\bhow to\b|\b(?:prices?|pricing|cheap\w*|buy|reviews?|near me|"
-    r"opening hours|download|install|recipe|right now)\b|^best\b|가격|추천|방법|후기",
     family="encyclopedia",
     examples=(
         "Who designed the Sydney Opera House?",

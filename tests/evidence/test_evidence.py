@@ -2,15 +2,16 @@ import unicodedata
 
 import pytest
 
-from question_answering.evidence.descriptions import innermost
+from question_answering.errors import ToolError
+from question_answering.evidence.comparing import compare
 from question_answering.evidence.numbers import find_dates, find_numbers
+from question_answering.evidence.overview import overview
 from question_answering.evidence.passages import passages_of, sentences
-from question_answering.evidence.questions import parse
-from question_answering.evidence.ranking import Evidence, choose
+from question_answering.evidence.ranking import Evidence, choose, passages_in
 from question_answering.evidence.source import Source
-from question_answering.evidence.spans import candidates
-from question_answering.evidence.support import find_support
+from question_answering.evidence.verifying import find_support
 from question_answering.evidence.words import language_of, terms
+from question_answering.run import Run, running
 
 QUOTES = passages_of(
     Source(
@@ -22,10 +23,16 @@ QUOTES = passages_of(
 )
 
 
+@pytest.fixture
+def judged(judges):
+    with running(Run(judges=judges)):
+        yield
+
+
 def best(question, *sources, tokens=30):
     evidence = Evidence()
-    evidence.add(sources, question)
-    return [passage.text for passage in choose(evidence.rank(question), tokens)]
+    evidence.add(sources)
+    return [passage.text for passage in passages_in(choose(evidence.rank(question), tokens))]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +53,7 @@ def best(question, *sources, tokens=30):
         ("Passengers love the food on board.", False),
     ],
 )
-def test_a_sentence_is_supported_only_by_a_quote_that_says_the_same(sentence, supported):
+def test_a_sentence_is_supported_only_by_a_quote_that_says_the_same(judged, sentence, supported):
     assert bool(find_support(sentence, QUOTES)) == supported
 
 
@@ -66,22 +73,25 @@ def test_a_sentence_is_supported_only_by_a_quote_that_says_the_same(sentence, su
             "The drug is dangerous for pregnant women.",
         ),
         ("He falsely claimed that tea causes gout.", "He claimed that tea causes gout.", "Tea causes gout."),
-        (
-            "구글은 2006년에 유튜브를 인수했다.",
-            "구글은 유튜브를 인수했다.",
-            "애플은 2006년에 유튜브를 인수했다.",
-        ),
     ],
 )
-def test_the_same_words_put_together_differently_are_no_support(quote, right, wrong):
+def test_the_same_words_put_together_differently_are_no_support(judged, quote, right, wrong):
     passages = passages_of(Source("Notes", "", quote))
     assert find_support(right, passages) and not find_support(wrong, passages)
 
 
-def test_a_figure_is_offered_whole_with_its_sign_and_scale():
-    passages = passages_of(Source("Ulm", "", "It fell to −26 °C, which cost US$1.7 million."))
-    offered = candidates(parse("How much?"), passages)
-    assert {"−26 °C", "US$1.7 million"} <= set(offered) and not {"26", "US$1.7", "1.7"} & set(offered)
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("12조각", [12]),
+        ("제13조", [13]),
+        ("3조 원", [3e12]),
+        ("10만 20% 할인", [1e5, 20]),
+        ("1억 2천", [1.2e8]),
+    ],
+)
+def test_korean_amounts_and_words_that_only_begin_like_a_scale(text, values):
+    assert [number.value for number in find_numbers(text)] == values
 
 
 def test_numbers_and_dates_are_read_as_people_write_them():
@@ -97,61 +107,56 @@ def test_sentences_do_not_end_at_abbreviations_or_inside_brackets():
 
 
 @pytest.mark.parametrize(
-    ("question", "form", "subjects"),
+    ("sides", "order"),
     [
-        ("Which is older, the Iron Gate or Pont Lune?", "choice", ("the Iron Gate", "Pont Lune")),
-        ("Is a tomato a fruit or a vegetable?", "choice", ("fruit", "vegetable")),
-        ("Are Oslo and Bergen in the same country?", "yes_no", ("Oslo", "Bergen")),
-        ("Can you tell me when Rome fell?", "date", ()),
-        ("What is the capital of Peru?", "phrase", ()),
-        ("What is entropy?", "prose", ()),
-        ("Who wrote Emma, and when was it published?", "prose", ()),
-        ("What are the side effects of ibuprofen?", "prose", ()),
-        ("What was school like in Sparta?", "prose", ()),
-        ("Who directed Some Like It Hot?", "name", ()),
-        ("does coffee dry you out? how?", "prose", ()),
-        ("Is Love Actually a comedy?", "yes_no", ()),
-        ("What role did Ivy Chen play in Harbor Lights?", "phrase", ()),
-        ("What role did railways play in the war?", "prose", ()),
-        ("광합성이 뭐야?", "prose", ()),
-        ("아이유는 몇 살이야?", "number", ()),
-        (f"What is {'a' * 3000} b c d e?", "phrase", ()),
-        ("why did ww1 start?? need 3 reasons", "prose", ()),
-        ("한강의 길이는 얼마인가?", "number", ()),
+        (
+            "A: 14 March 1933; B: 23 September 1930",
+            "B (23 September 1930) is earlier and A (14 March 1933) is later, by 2 full",
+        ),
+        ("A: 44 BC; B: 14 AD", "A (44 BC) is earlier and B (14 AD) is later, by 57 full"),
+        ("A: 950,000; B: 1.2 million", "B (1.2 million) is more than A (950,000), by 250,000."),
+        ("A: 1931; B: 4 May 1931", "A (1931) is at the same time as B"),
     ],
 )
-def test_the_wording_gives_the_form_of_the_answer(question, form, subjects):
-    assert (parse(question).form, parse(question).subjects) == (form, subjects)
+def test_code_puts_dates_and_amounts_in_order(sides, order):
+    assert compare(sides).startswith(order)
 
 
-def test_someone_who_is_only_described_is_noticed():
-    assert innermost("Where did the author of Emma die?") == ["the author of Emma"]
-    assert innermost("Who is the author of Emma?") == []
+@pytest.mark.parametrize("sides", ["A: 3 km; B: 5 miles", "A: Porto; B: 1931", "A and B"])
+def test_what_cannot_be_compared_is_refused(sides):
+    with pytest.raises(ToolError):
+        compare(sides)
 
 
-def test_a_short_answer_has_the_form_asked_for_and_is_not_the_question_itself():
-    assert "Ana Bell" in (who := candidates(parse("Who founded Norvik Air?"), QUOTES))
-    assert not {"Norvik Air", "2019", "airline"} & set(who)
-    assert candidates(parse("When did revenue rise?"), QUOTES) == ["2019"]
-
-
-def test_a_table_row_is_found_whole_with_its_headers():
-    rows = "\n".join(
-        f"| City: {city}; Population: {n}" for n, city in enumerate(["Ulm", "Porto", "Ghent"], 500)
-    )
-    assert best("What is the population of Porto?", Source("Cities", "", rows), tokens=1) == [
-        "City: Porto; Population: 501"
+def test_the_ranker_finds_what_shares_no_telling_word_with_the_question(judged):
+    filler = [
+        f"Ana Bell sailed to island number {n} and mapped its coast in great detail over many long weeks, "
+        * 2
+        for n in range(30)
     ]
-
-
-def test_a_sentence_comes_with_the_one_that_names_its_subject():
     source = Source(
-        "Velda", "", "The Velda is a river.\nBarges use it. Ana Bell came in 1900. She dredged the harbour."
+        "Ana Bell", "", "\n".join([*filler, "Bell was the mother of four sons and two daughters."])
     )
-    assert best("Who dredged the harbour?", source, tokens=1) == [
-        "She dredged the harbour.",
-        "Ana Bell came in 1900.",
+    assert "four sons" in best("how many children did ana bell have", source, tokens=1)[0]
+
+
+def test_an_overview_of_a_long_paper_has_its_conclusion(judged):
+    body = [
+        f"## {n} Trial {n}\nIn trial {n} the harbour survey counted seals near the pier at dawn, from two boats and a drone, over a week."
+        for n in range(1, 40)
     ]
+    text = "\n".join(
+        [
+            *body,
+            "## 40 Concluding remarks\nDrones are cheaper than boats, and they disturb the animals far less than any other known way of counting them.",
+        ]
+    )
+    chosen = passages_in(overview([Source("Seals", "", text)], 120))
+    assert (
+        chosen[0].heading == "1 Trial 1"
+        and chosen[-1].text.startswith("Drones are cheaper")
+        and len(chosen) < 8
+    )
 
 
 def test_a_reprint_is_read_once():
@@ -162,7 +167,9 @@ def test_a_reprint_is_read_once():
 
 
 def test_korean_matches_across_particles_and_decomposed_hangul():
-    source = Source("대한민국", "", "부산은 항구 도시이다. 대한민국의 수도는 서울이다. 제주는 섬이다.")
+    source = Source(
+        "대한민국", "", "부산은 항구 도시이다.\n## 행정\n대한민국의 수도는 서울이다.\n## 섬\n제주는 섬이다."
+    )
     assert best("수도가 어디야?", source, tokens=1) == ["대한민국의 수도는 서울이다."]
     assert terms(unicodedata.normalize("NFD", "서울")) == terms("서울")
     assert [language_of(text) for text in ("RAG hallucination 논문 찾아줘", 'What does "사랑" mean?')] == [

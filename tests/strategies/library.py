@@ -6,8 +6,10 @@ from pydantic import Field
 
 from question_answering import Options, load_agent
 from question_answering.callbacks import EventHandler
+from question_answering.evidence.source import Findings
 from question_answering.evidence.words import terms
-from tests.scripted import ScriptedModel
+from question_answering.traits import Traits, make_tool
+from tests.scripted import ScriptedModel, finishes
 
 ARTICLES = {
     "Lantern Bridge": "The Lantern Bridge crosses the Velda. It was designed by Mira Kovac and opened in 1931.",
@@ -15,6 +17,16 @@ ARTICLES = {
     "Iron Gate": "The Iron Gate is a viaduct designed by Paul Enders. It opened in 1904 and is 480 metres long.",
     "Paul Enders": "Paul Enders (born 9 March 1851) was an architect from Ulm.",
 }
+WHO = "Who designed the Lantern Bridge?"
+DESIGNED = finishes("Mira Kovac", "The Lantern Bridge was designed by Mira Kovac.")
+
+
+def searcher(name, reply, **traits):
+    def search(query: str) -> Findings:
+        """Search."""
+        return reply(query)
+
+    return make_tool(name, search, Traits(**{"searches": True, "takes_request": True} | traits))
 
 
 class Library(BaseRetriever):

@@ -1,27 +1,26 @@
 import threading
 
-import pytest
-
 from question_answering.evidence.source import Findings, Source
-from tests.strategies.library import Library, ask
-from tests.strategies.test_react import WHO, searcher
+from tests.scripted import reads
+from tests.strategies.library import WHO, ask, searcher
 
 BORN = "Where was the designer of the Lantern Bridge born?"
 DESIGNER = "Who is the designer of the Lantern Bridge?"
+MIRA = reads("Mira Kovac", "The Lantern Bridge was designed by Mira Kovac.")
+PORTO = reads("Porto", "Mira Kovac, who designed the Lantern Bridge, was born in Porto.")
 
 
 def plan(question, script, **more):
-    return ask(question, script, "plan-and-solve", **more)
+    return ask(question, {"understander": "steps"} | script, "plan-and-solve", **more)
 
 
 def test_a_step_uses_an_earlier_result():
-    script = {
-        "planner": f"#E1 = search[{DESIGNER}]\n#E2 = search[Where was #E1 born?]",
-        "reader": ["Mira Kovac", "Porto"],
-    }
-    result = plan(BORN, script)
+    result = plan(
+        BORN,
+        {"planner": f"#E1 = search[{DESIGNER}]\n#E2 = search[Where was #E1 born?]", "reader": [MIRA, PORTO]},
+    )
     assert "Where was Mira Kovac born?" in result["inputs"] and result["answer"] == "Porto"
-    assert [source["title"] for source in result["sources"]] == ["Lantern Bridge", "Mira Kovac"]
+    assert {source["title"] for source in result["sources"]} == {"Lantern Bridge", "Mira Kovac"}
     (planned,) = [event for event in result["events"] if event.kind == "planned"]
     assert [step.needs for step in planned.steps] == [(), ("E1",)]
 
@@ -30,102 +29,72 @@ def test_independent_steps_run_side_by_side():
     both = threading.Barrier(2, timeout=10)
 
     def meet(query):
-        if query in ("north", "south"):
-            both.wait()
-        return Findings((Source(query, "", f"The Lantern Bridge was designed by Ana Bell, says {query}."),))
+        both.wait()
+        return Findings((Source(query, "", f"The Lantern Bridge was designed by Mira Kovac, says {query}."),))
 
-    script = {"planner": "#E1 = search[north]\n#E2 = search[south]", "reader": "Ana Bell"}
+    script = {"planner": "#E1 = search[north]\n#E2 = search[south]", "reader": MIRA}
     result = plan(WHO, script, tools=[searcher("search", meet)])
-    assert [step["outcome"] for step in result["steps"][:2]] == ["ok", "ok"]
+    assert [step["outcome"] for step in result["steps"]] == ["ok", "ok"]
 
 
-def test_an_empty_step_is_planned_again_but_only_once():
+def test_a_plan_that_comes_to_nothing_gives_way_to_the_question_as_asked():
+    result = plan(WHO, {"planner": "#E1 = search[moon]\n#E2 = search[Who hired #E1?]", "reader": MIRA})
+    assert (result["inputs"][0], result["inputs"][-1], result["answer"]) == ("moon", WHO, "Mira Kovac")
+
+
+def test_a_value_that_was_read_feeds_the_calculator():
+    steps = "#E1 = search[How long is the Iron Gate?]\n#E2 = llm-math[#E1 / 2]"
+    readings = [
+        reads("480 metres", "The Iron Gate is 480 metres long."),
+        reads("240 metres", "Half the length of the Iron Gate is 240 metres."),
+    ]
     result = plan(
-        WHO,
-        {
-            "planner": ["#E1 = search[moon]", "#E1 = search[mars]", "#E1 = search[sun]"],
-            "reader": "Mira Kovac",
-        },
+        "What is half the length of the Iron Gate?",
+        {"planner": steps, "reader": readings},
+        names=["llm-math"],
     )
-    assert result["inputs"][:2] == ["moon", "mars"] and "sun" not in result["inputs"]
-    assert "moon" in result["llm"].prompts("planner")[1]
-    assert result["answer"] == "Mira Kovac"
-
-
-def test_a_step_whose_value_is_not_in_the_evidence_is_planned_again():
-    first = "#E1 = search[Who paid for the Lantern Bridge?]\n#E2 = search[Who hired #E1?]"
-    result = plan(
-        WHO, {"planner": [first, "#E1 = search[Lantern Bridge]"], "reader": ["unknown", "Mira Kovac"]}
-    )
-    assert "Who paid" in result["llm"].prompts("planner")[1] and result["answer"] == "Mira Kovac"
-
-
-def test_a_read_step_feeds_the_calculator():
-    steps = "#E1 = search[Iron Gate]\n#E2 = read[How long is the Iron Gate?]\n#E3 = llm-math[#E2 / 2]"
-    script = {"router": "search", "planner": steps, "reader": "480"}
-    assert plan("What is half the length of the Iron Gate?", script, names=["llm-math"])["answer"] == "240"
-
-
-def test_a_step_that_says_the_given_number_gets_it_from_the_question():
-    given = []
-    calculator = searcher(
-        "calc", lambda text: given.append(text) or Findings(value="7"), searches=False, calculates=True
-    )
-    script = {"planner": "#E1 = search[Iron Gate]\n#E2 = calc[double the given number]"}
-    plan(
-        "Find the Iron Gate, and then double 640",
-        script | {"router": "search"},
-        tools=[Library(), calculator],
-    )
-    assert "640" in given[0]
+    assert (result["inputs"][-1], result["answer"]) == ("480 / 2", "240 metres")
 
 
 def test_a_sum_is_one_step_with_the_request_as_asked():
-    assert plan("What is 12.5% of 640?", {"router": "llm-math"}, names=["llm-math"])["answer"] == "80"
+    assert plan("12.5% of 640", {"understander": "calculate"}, names=["llm-math"])["answer"] == "80"
 
 
-def test_one_side_of_a_comparison_is_planned_and_code_decides():
+def test_both_sides_of_a_comparison_are_planned_and_code_orders_them():
+    steps = [
+        "search[Who designed the Lantern Bridge?]",
+        "search[Who designed the Iron Gate?]",
+        "search[When was #E1 born?]",
+        "search[When was #E2 born?]",
+        "compare[Lantern Bridge: #E3; Iron Gate: #E4]",
+    ]
+    values = [reads(value) for value in ("Mira Kovac", "Paul Enders", "4 June 1890", "9 March 1851")]
     script = {
-        "planner": "#E1 = search[Who is the designer of Lantern Bridge?]\n#E2 = search[When was #E1 born?]",
-        "reader": ["Mira Kovac", "Paul Enders", "4 June 1890", "9 March 1851"],
+        "planner": "\n".join(f"#E{n} = {step}" for n, step in enumerate(steps, 1)),
+        "reader": [*values, reads("Iron Gate", "The Iron Gate has the older designer, Paul Enders.")],
     }
     result = plan("Which has the designer who is older, Lantern Bridge or Iron Gate?", script)
+    assert "Iron Gate (9 March 1851) is earlier" in result["llm"].prompts("reader")[-1]
     assert result["answer"] == "Iron Gate" and result["steps"][-1]["tool"] == "compare"
-    assert len(result["sources"]) == 4
 
 
 def test_a_plan_that_runs_out_of_steps_answers_from_what_it_has():
-    script = {"planner": "#E1 = search[Lantern Bridge]\n#E2 = search[Where is #E1?]", "reader": "Mira Kovac"}
+    script = {"planner": "#E1 = search[Lantern Bridge]\n#E2 = search[Where is #E1?]", "reader": MIRA}
     result = plan(WHO, script, max_steps=1)
     assert (result["status"], result["answer"]) == ("cut_short", "Mira Kovac")
 
 
 def test_self_ask_builds_each_question_on_the_last_answer():
-    script = {"asker": [DESIGNER, "Where was Mira Kovac born?", "Done"], "reader": ["Mira Kovac", "Porto"]}
-    result = ask("Someone designed the Lantern Bridge and was born where?", script, "self-ask")
+    script = {"asker": [DESIGNER, "Where was Mira Kovac born?", "Done"], "reader": [MIRA, PORTO]}
+    result = ask(BORN, script, "self-ask")
     assert result["llm"].prompts("asker")[1:] == ["Answer: Mira Kovac", "Answer: Porto"]
     assert result["answer"] == "Porto"
 
 
-@pytest.mark.parametrize("strategy", ["self-ask", "plan-and-solve"])
-def test_a_nested_question_is_taken_apart_from_the_inside(strategy):
-    described = "the architect who designed the Lantern Bridge"
-    script = {"unnester": described, "reader": ["Mira Kovac", "Porto"]}
-    result = ask(f"Where was {described} born?", script, strategy)
-    searches = [step["input"] for step in result["steps"] if step["tool"] == "search"]
-    assert searches[:2] == [f"Who is {described}?", "Where was Mira Kovac born?"]
-    assert result["answer"] == "Porto"
-
-
 def test_a_report_has_a_cited_section_for_each_part_that_the_sources_cover():
-    text = "The Velda is a river.\n## Floods\nThe Velda flooded in 1926.\n## Trade\nBarges carry grain on the Velda."
-    script = {
-        "outliner": "Topic: Velda\n- Floods\n- Trade\n- Whales",
-        "writer": "Nothing here is supported at all.",
-    }
+    text = f"The Velda is a river{' of note' * 40}.\n## Floods\nThe Velda flooded in 1926.\n## Trade\nBarges carry grain on the Velda."
+    script = {"outliner": "Topic: Velda\n- Floods\n- Trade\n- Whales", "writer": "Whales number 900 there."}
     pages = searcher("search", lambda query: Findings((Source("Velda", "", text),)))
-    output = ask("Write a report on the Velda", {"router": "search", **script}, "report", tools=[pages])[
-        "output"
-    ]
+    output = ask("Write a report on the Velda", script, "report", tools=[pages])["output"]
     assert "### Floods\n\nThe Velda flooded in 1926. [" in output and "### Trade\n\nBarges" in output
-    assert "Whales" not in output and "Nothing here" not in output
+    assert "Whales" not in output

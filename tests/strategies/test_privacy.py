@@ -1,20 +1,22 @@
-"""Private words reach no public search, whatever they were turned into on the way."""
+"""Private words reach no public search, whatever they were turned into and whatever a model makes of them."""
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
 
-from question_answering.agent import _assemble
 from question_answering.evidence.source import Findings, Source
-from question_answering.run import Run
-from question_answering.strategies.noting import notes_for
-from question_answering.strategies.privacy import Guard
+from question_answering.request import Request, Task
+from question_answering.research.privacy import Gate
 from question_answering.traits import Traits
-from tests.scripted import ScriptedModel
-from tests.strategies.library import ask
-from tests.strategies.test_react import searcher
+from tests.scripted import acts, finishes
+from tests.strategies.library import ask, searcher
 
-FINISH = "Thought: Done.\nAction: finish"
+GIVES_UP = finishes("unknown")
+SILENT = {"chat": "No idea.", "next": GIVES_UP}
+DRAFT = (
+    "Thoughts?\n\nHi Ola, the Zorblat deal fell through last night and we have to let four people go "
+    "before the end of the month. Please keep this to yourself until the board has met."
+)
 
 
 @pytest.fixture
@@ -28,87 +30,128 @@ def web(sent):
 
 
 def after(question, quote, **details):
-    cited = {"title": "notes", "url": "", "quote": quote, **details}
+    cited = {"n": 1, "title": "notes", "url": "", "quote": quote, **details}
     return [HumanMessage(question), AIMessage(f"{quote} [1]", additional_kwargs={"sources": [cited]})]
 
 
-def refusals(result):
-    return [step["input"] for step in result["steps"] if step["output"].startswith("Not sent")]
+def offers(result):
+    return [step["input"] for step in result["steps"] if step["tool"] == "offer"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        DRAFT,
+        "and this one: the biopsy come back benign, i will tell mum tonight",
+        "어색한 데 없어? 다음 달에 저희 회사가 조르블랫을 인수할 예정입니다",
+        "### Task:\nGive the chat a title.\n### Chat History:\nUSER: who built the Zorblat dam\nASSISTANT: Ola did.",
+    ],
+)
+def test_the_users_own_text_goes_to_no_tool(with_encoders, web, sent, message):
+    result = ask(message, {"editor": "Done.", "chat": "Done."}, tools=[web])
+    assert (sent, result["steps"], result["output"]) == ([], [], "Done.")
+
+
+def test_a_draft_that_is_taken_for_a_question_is_stopped_by_the_second_judge_and_the_search_offered(
+    web, sent
+):
+    result = ask(DRAFT, SILENT | {"confidant": "private", "rewriter": "Zorblat deal"}, tools=[web])
+    assert sent == [] and offers(result) == ["Zorblat deal"]
+    assert "`/search Zorblat deal`" in result["output"]
+    ask("/search Zorblat deal", SILENT | {"confidant": "private"}, tools=[web])
+    assert sent[0] == "Zorblat deal"
+
+
+def test_a_body_of_text_does_not_leave_though_every_model_would_let_it(web, sent):
+    whole = " ".join(DRAFT.split())
+    ask(DRAFT, SILENT | {"rewriter": whole, "next": [acts(f"web[{whole}]"), GIVES_UP]}, tools=[web])
+    assert not any("board" in query for query in sent)
+
+
+def test_a_request_about_a_file_does_not_spill_onto_the_web(web, sent, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("Herons fish.")
+    script = {"understander": "file", "writer": "unknown"}
+    result = ask(
+        "what does this file say about Zorblat", script, tools=[web], names=["documents"], documents=[notes]
+    )
+    assert sent == [] and result["status"] == "not_found" and offers(result)
+
+
+def test_a_change_to_an_answer_does_not_block_later_searches(web, sent):
+    history = [
+        *after("Who was Ana Bell?", "Ana Bell was a short-story writer.", url="https://example.org/bell"),
+        *after("make that shorter", "Bell wrote stories.", url="https://example.org/bell"),
+    ]
+    script = SILENT | {
+        "understander": lambda request: "rework" if "make" in request.turns[-1] else "fact",
+        "rewriter": "Where were Ana Bell's shorter stories printed?",
+    }
+    result = ask("Where were her shorter ones printed?", script, tools=[web], history=history)
+    assert sent[0] == script["rewriter"] and not offers(result)
 
 
 def test_a_translation_of_private_words_stays_here(web, sent):
-    script = {
+    script = SILENT | {
         "rewriter": "김민수는 해고되었다 그 이유는 뭐야?",
         "translator": "Why was Kim Minsu dismissed?",
-        "router": "web",
-        "chat": "모릅니다.",
-        "next": FINISH,
     }
     history = after("메모 내용은?", "김민수는 해고되었다.", private=True)
-    result = ask("그 이유는 뭐야?", script, tools=[web], history=history)
-    assert sent == [] and "Why was Kim Minsu dismissed?" in refusals(result)
+    assert offers(ask("그 이유는 뭐야?", script, tools=[web], history=history)) and sent == []
 
 
 def test_the_reply_of_a_tool_that_is_now_off_stays_here(web, sent):
-    script = {
-        "rewriter": "Who founded Zorblat Holdings?",
-        "router": "web",
-        "chat": "No idea.",
-        "next": FINISH,
-    }
     history = after("Who owes most?", "The debtor is Zorblat Holdings.")
-    assert refusals(ask("Who founded it?", script, tools=[web], history=history)) and sent == []
+    result = ask(
+        "Who founded it?",
+        SILENT | {"rewriter": "Who founded Zorblat Holdings?"},
+        tools=[web],
+        history=history,
+    )
+    assert offers(result) and sent == []
 
 
-def test_a_number_from_a_tool_of_the_user_stays_here(web, sent):
-    @tool
-    def salary() -> int:
-        """Get my salary."""
-        return 87345
-
-    script = {"router": "salary", "next": ["Thought: Go on.\nAction: web[jobs paying 87,345]", FINISH]}
-    result = ask("Get my salary and then find who earns that", script, tools=[salary, web])
-    assert refusals(result) == ["jobs paying 87,345"] and sent == []
-
-
-def test_a_figure_computed_from_a_file_stays_here(web, sent, tmp_path):
-    (table := tmp_path / "staff.csv").write_text("name,salary\nZorblat,91000\nAnn,50000\n")
-    script = {"next": ["Thought: Go on.\nAction: web[jobs paying 91000]", FINISH], "reader": "unknown"}
-    question = "What is the highest salary in staff.csv? Who?"
-    result = ask(question, script, tools=[web], names=["documents"], documents=[table])
-    assert refusals(result) == ["jobs paying 91000"] and sent == []
-
-
-def test_the_columns_of_a_file_stay_here(web, sent, tmp_path):
-    (table := tmp_path / "staff.csv").write_text("name,Zorblat bonus\nBo,91000\nAnn,50000\n")
-    script = {
-        "next": ["Thought: Go on.\nAction: web[Zorblat bonus]", FINISH],
-        "matcher": "none",
-        "reader": "unknown",
+def test_a_draft_of_an_earlier_turn_stays_here_even_when_files_may_be_shared(web, sent):
+    script = SILENT | {
+        "understander": lambda request: "edit" if "fix" in request.turns[-1] else "fact",
+        "rewriter": "Who else makes Zorblat?",
     }
-    question = "What is the average tenure in staff.csv? What is typical?"
-    result = ask(question, script, tools=[web], names=["documents"], documents=[table])
-    assert refusals(result) == ["Zorblat bonus"] and not any("Zorblat" in query for query in sent)
+    history = [HumanMessage("fix Zorblat halve relapses"), AIMessage("It is fine.")]
+    assert (
+        offers(ask("Who else makes it?", script, tools=[web], history=history, share_documents=True))
+        and sent == []
+    )
 
 
-def test_a_draft_that_was_only_to_be_edited_stays_here(web, sent):
-    script = {"rewriter": "Who else makes Zorblat?", "router": "web", "chat": "No idea.", "next": FINISH}
-    history = [HumanMessage("Proofread this: Zorblat halves the relapse rate"), AIMessage("It is fine.")]
-    assert refusals(ask("Who else makes it?", script, tools=[web], history=history)) and sent == []
+def test_what_a_tool_of_the_user_returned_goes_back_to_it_and_to_no_public_search(web, sent):
+    asked = []
+
+    @tool
+    def staff(query: str) -> str:
+        """The staff list."""
+        asked.append(query)
+        return "The auditor is Zorblax Quux, on 87345 a year."
+
+    script = {
+        "router": "staff",
+        "arguments": ['{"query": "auditor"}', '{"query": "Zorblax Quux"}'],
+        "next": [acts("web[jobs paying 87,345]"), acts("staff[Zorblax Quux]"), GIVES_UP],
+    }
+    ask("Who is our auditor?", script, tools=[staff, web])
+    assert asked == ["auditor", "Zorblax Quux"] and not any("87" in query for query in sent)
 
 
-def test_a_sum_on_a_private_figure_stays_here():
-    guard = Guard()
-    guard.keep("Bo earns 91,000.")
-    guard.returned(Traits(built_in=True, outside=False), "91000 * 2", Findings(value="182000"))
-    assert not guard.allows(Traits(), "jobs paying 182,000") and guard.allows(Traits(), "jobs paying 5000")
+@pytest.mark.parametrize("share", [False, True])
+def test_text_from_a_file_goes_into_no_outside_query_unless_allowed(web, sent, share):
+    secret = Source("notes.txt", "", "The Lantern Bridge project is led by Zed Quorra.", private=True)
+    files = searcher("files", lambda query: Findings((secret,)), outside=False)
+    script = {"next": [acts("web[Zed Quorra]"), GIVES_UP]}
+    ask("Who leads the Lantern Bridge project?", script, tools=[files, web], share_documents=share)
+    assert any("Quorra" in query for query in sent) == share
 
 
-def test_what_the_model_recalls_about_private_words_stays_here():
-    filler = " ".join(f"Ships of type {n} sail the northern route every spring." for n in range(80))
-    llm = ScriptedModel(script={"recaller": "Quillon was sold."})
-    inquiry = _assemble(llm, [], "zero-shot-react", []).inquiry(Run("Why?"))
-    inquiry.evidence.add([Source("Ships", "", filler)])
-    inquiry.toolbox.guard.keep("Zorblat")
-    notes_for(inquiry, "Why did Zorblat fail?", 100)
-    assert not inquiry.toolbox.guard.allows(Traits(), "Quillon")
+def test_a_figure_computed_from_a_file_and_a_sum_on_it_stay_here():
+    gate, own = Gate(Request("?", Task.STEPS, "?", may_leave=True)), Traits(built_in=True, outside=False)
+    gate.returned(Traits(built_in=True, alongside=True), "highest?", Findings(report="Zorblat bonus: 91,000"))
+    gate.returned(own, "91000 * 2", Findings(value="182000"))
+    assert not any(gate.allows(Traits(), query) for query in ("jobs paying 182,000", "91000", "Zorblat"))
+    assert gate.allows(Traits(), "jobs paying 5000")

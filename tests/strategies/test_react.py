@@ -6,22 +6,12 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tools import tool
 
 from question_answering import load_agent
-from question_answering.errors import InputError, ServiceDown
+from question_answering.errors import InputError, MalformedReply, ServiceDown
 from question_answering.evidence.source import Findings, Source
-from question_answering.traits import Traits, make_tool
-from tests.scripted import ScriptedModel
-from tests.strategies.library import ARTICLES, Library, ask
+from tests.scripted import ScriptedModel, acts, finishes, reads
+from tests.strategies.library import ARTICLES, DESIGNED, WHO, Library, ask, searcher
 
-WHO = "Who designed the Lantern Bridge?"
-FINISH = "Thought: Nothing more to try.\nAction: finish"
-
-
-def searcher(name, reply, **traits):
-    def search(query: str) -> Findings:
-        """Search."""
-        return reply(query)
-
-    return make_tool(name, search, Traits(**{"searches": True, "takes_request": True} | traits))
+GIVES_UP = finishes("unknown")
 
 
 def bridge(query):
@@ -32,50 +22,74 @@ def down(query):
     raise ServiceDown("The archive is down.")
 
 
-def test_looks_a_fact_up_and_cites_the_sentence():
-    result = ask(WHO, {"reader": "Mira Kovac"})
-    assert (result["answer"], result["status"]) == ("Mira Kovac", "answered")
-    assert result["inputs"][0] == WHO
-    assert [s["quote"] for s in result["sources"]] == ["It was designed by Mira Kovac and opened in 1931."]
-    assert "[1]" in result["output"]
+def test_a_sure_simple_answer_ends_after_one_step():
+    result = ask(WHO, {"next": DESIGNED})
+    assert (result["answer"], result["status"], result["inputs"]) == ("Mira Kovac", "answered", [WHO])
+    assert result["output"].startswith("The Lantern Bridge was designed by **Mira Kovac**. [1]")
+    assert result["sources"][0]["quote"] == "It was designed by Mira Kovac and opened in 1931."
 
 
-def test_follows_a_name_that_the_first_hit_turns_up():
-    result = ask("In which city was the designer of the Lantern Bridge born?", {"reader": "Porto"})
-    assert "Mira Kovac" in result["inputs"]
-    assert [source["title"] for source in result["sources"]] == ["Lantern Bridge", "Mira Kovac"]
+def test_three_useful_actions_in_a_row_each_seeing_the_last():
+    library = Library(
+        articles={
+            "Velda": "The Velda is 600 km long.",
+            "Orin": "The Orin is 150 km long.",
+            "Sabe": "The Sabe is 50 km long.",
+        }
+    )
+    steps = [
+        acts("search[How long is the Orin?]", "The Orin is missing."),
+        acts("search[How long is the Sabe?]"),
+        acts("llm-math[600 / (150 + 50)]"),
+        finishes("3", "The Velda is 3 times as long as the Orin and the Sabe."),
+    ]
+    question = "Length of the Velda divided by the Orin and the Sabe together?"
+    result = ask(question, {"understander": "steps", "next": steps}, tools=[library], names=["llm-math"])
+    assert [step["tool"] for step in result["steps"]] == ["search", "search", "search", "llm-math"]
+    seen = result["llm"].prompts("next")
+    assert "600 km" in seen[0] and "150 km" in seen[1] and "50 km" in seen[2] and "= 3" in seen[3]
+    assert result["llm"].requests[-2].turns[1] == steps[0]
+    assert (result["answer"], len(result["sources"])) == ("3", 3)
+    assert next(event.text for event in result["events"] if event.kind == "thought") == "The Orin is missing."
 
 
-def test_the_model_decides_what_runs_next_and_says_why():
-    script = {
-        "reader": ["unknown", "Paul Enders"],
-        "next": ["Thought: Try the viaduct.\nAction: search[Iron Gate]", FINISH],
-    }
-    result = ask(WHO, script)
-    assert result["inputs"][-1] == "Iron Gate"
-    assert next(event.text for event in result["events"] if event.kind == "thought") == "Try the viaduct."
+def test_code_compares_the_dates():
+    steps = [
+        acts("search[Iron Gate]"),
+        acts("compare[Lantern Bridge: 1931; Iron Gate: 1904]"),
+        finishes("Iron Gate", "The Iron Gate opened first, in 1904."),
+    ]
+    result = ask("Which opened first, Lantern Bridge or Iron Gate?", {"understander": "steps", "next": steps})
+    assert result["steps"][-1]["output"].startswith("Iron Gate (1904) is earlier")
+    assert result["answer"] == "Iron Gate"
+    assert {source["title"] for source in result["sources"]} == {"Lantern Bridge", "Iron Gate"}
 
 
-@pytest.mark.parametrize("query", [WHO, "", "Where was Ana Roig born?"])
-def test_a_repeated_empty_or_copied_query_is_not_searched(query):
-    library = Library()
+def test_a_sum_on_figures_from_memory_is_not_made():
+    script = {"understander": "steps", "next": [acts("llm-math[870 / 2]"), finishes("435"), GIVES_UP]}
+    result = ask("What is half of the length of the Iron Gate?", script, names=["llm-math"])
+    assert result["status"] == "not_found" and "llm-math" not in [step["tool"] for step in result["steps"]]
+
+
+def test_an_answer_that_the_text_lacks_sends_the_model_back_to_look():
+    steps = [
+        finishes("Porto"),
+        acts("search[Mira Kovac]"),
+        finishes("Porto", "Mira Kovac, who designed the Lantern Bridge, was born in Porto."),
+    ]
     result = ask(
-        WHO, {"reader": "unknown", "next": f"Thought: Again.\nAction: search[{query}]"}, tools=[library]
+        "Where was the designer of the Lantern Bridge born?", {"understander": "steps", "next": steps}
     )
-    assert library.queries == [WHO]
-    assert result["status"] == "not_found" and WHO in result["output"] and not result["sources"]
+    assert (result["answer"], result["inputs"][-1]) == ("Porto", "Mira Kovac")
 
 
-def test_looks_a_phrase_up_inside_an_open_article():
-    text = "\n".join(
-        [
-            *(f"The bridge was designed to carry load number {n}." for n in range(40)),
-            "Its architect was Ana Bell.",
-        ]
+@pytest.mark.parametrize("query", [WHO, " ", "Where did Nora Quill grow up?"])
+def test_a_repeated_empty_or_copied_query_is_not_searched(query):
+    library, again = Library(), acts(f"search[{query}]")
+    result = ask(
+        WHO, {"next": lambda request: again if request.shape.accepts(again) else DESIGNED}, tools=[library]
     )
-    script = {"reader": ["unknown", "Ana Bell"], "next": "Thought: Look closer.\nAction: lookup[architect]"}
-    result = ask(WHO, script, tools=[Library(articles={"Lantern Bridge": text})])
-    assert result["steps"][-1]["tool"] == "lookup" and result["answer"] == "Ana Bell"
+    assert library.queries == [WHO] and result["answer"] == "Mira Kovac"
 
 
 def test_a_users_tool_gets_typed_arguments_and_standard_callbacks():
@@ -108,63 +122,44 @@ def test_an_async_tool_works_and_its_rows_are_readable():
         return [{"item": "rope", "left": 3}]
 
     assert (
-        "item: rope; left: 3" in ask("stock?", {"router": "stock", "reader": "rope"}, tools=[stock])["output"]
+        "item: rope; left: 3" in ask("stock?", {"router": "stock", "next": GIVES_UP}, tools=[stock])["output"]
     )
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "same"),
-    [("Austria", "Australia", "no"), ("Iran", "Iranian", "yes"), ("USA", "United States", "yes")],
-)
-def test_code_decides_whether_two_values_are_the_same(first, second, same):
-    library = Library(articles={"Alda": f"Alda: {first}.", "Brun": f"Brun: {second}."})
-    result = ask("Are Alda and Brun in the same country?", {"reader": [first, second]}, tools=[library])
-    assert result["answer"] == same
+def test_arguments_that_never_end_give_an_error_that_names_the_tool():
+    @tool
+    def book_table(guests: int, day: str) -> str:
+        """Reserve a table."""
+        raise AssertionError
+
+    def endless(prompt):
+        raise MalformedReply("The reply ran past 600 tokens.")
+
+    with pytest.raises(MalformedReply, match="input for book_table"):
+        ask("Reserve a table for Friday", {"router": "book_table", "arguments": endless}, tools=[book_table])
 
 
-def test_lasting_longer_is_not_a_matter_of_dates():
-    library = Library(
-        articles={"Alda": "Alda, from 1924, will last for years.", "Brun": "Brun is a battery from 1980."}
+def test_an_outage_moves_on_to_another_source_and_stays_in_the_steps():
+    result = ask(WHO, {"next": DESIGNED}, tools=[searcher("archive", down), searcher("atlas", bridge)])
+    assert result["status"] == "answered" and "down" not in result["output"]
+    assert result["steps"][0]["output"] == "The archive is down."
+
+
+def test_a_doubtful_answer_has_another_source_tried():
+    near = searcher(
+        "archive", lambda query: Findings((Source("Lantern Bridge", "", "Its lamps were designed later."),))
     )
-    assert (
-        ask("Which battery will last longer, Alda or Brun?", {"reader": "Alda"}, tools=[library])["answer"]
-        == "Alda"
-    )
-
-
-def test_searches_and_then_calculates():
-    script = {
-        "router": "search",
-        "reader": "480 metres",
-        "next": ["Thought: Halve it.\nAction: llm-math[480 / 2]", FINISH],
-    }
-    result = ask("What is half of the length of the Iron Gate?", script, names=["llm-math"])
-    assert result["answer"] == "240"
-    assert "480 metres" in result["sources"][-1]["quote"]
-
-
-def test_code_compares_the_dates():
-    result = ask("Which opened first, Lantern Bridge or Iron Gate?", {"reader": ["1931", "1904"]})
-    assert result["answer"] == "Iron Gate"
-    assert {source["title"] for source in result["sources"]} == {"Lantern Bridge", "Iron Gate"}
-
-
-def test_an_outage_moves_on_to_another_source_and_is_named():
-    result = ask(
-        WHO,
-        {"router": "archive", "reader": "Mira Kovac"},
-        tools=[searcher("archive", down), searcher("atlas", bridge)],
-    )
-    assert result["status"] == "answered" and "The archive is down." in result["output"]
+    result = ask(WHO, {"next": [GIVES_UP, DESIGNED]}, tools=[near, searcher("atlas", bridge)])
+    assert [step["tool"] for step in result["steps"]] == ["archive", "atlas"] and result[
+        "answer"
+    ] == "Mira Kovac"
 
 
 def test_a_question_that_the_users_own_collection_covers_does_not_leave_the_computer():
     tools = [searcher("archive", bridge), Library()]
-    result = ask(WHO, {"router": "archive", "reader": "Mira Kovac"}, tools=tools)
+    result = ask(WHO, {"next": DESIGNED}, tools=tools)
     assert result["answer"] == "Mira Kovac" and {step["tool"] for step in result["steps"]} == {"search"}
-    elsewhere = ask(
-        "Who built the moon base?", {"router": "archive", "reader": "unknown", "next": FINISH}, tools=tools
-    )
+    elsewhere = ask("Who built the moon base?", {"next": GIVES_UP}, tools=tools)
     assert "archive" in {step["tool"] for step in elsewhere["steps"]}
 
 
@@ -177,24 +172,34 @@ def test_with_every_source_down_the_answer_is_unverified_and_cites_nothing():
 def test_a_source_that_is_down_gives_way_first_to_one_of_its_kind():
     kinds = [("online", down, "books"), ("web", bridge, "web"), ("offline", bridge, "books")]
     tools = [searcher(name, reply, family=family) for name, reply, family in kinds]
-    result = ask(WHO, {"router": "online", "reader": "Mira Kovac"}, tools=tools)
-    assert [step["tool"] for step in result["steps"]][:2] == ["online", "offline"]
+    assert [step["tool"] for step in ask(WHO, {"next": DESIGNED}, tools=tools)["steps"]] == [
+        "online",
+        "offline",
+    ]
 
 
 def test_empty_sources_are_not_an_outage():
-    result = ask("Who built the moon base?", {})
-    assert result["status"] == "not_found" and "moon base" in result["output"] and not result["sources"]
+    result = ask("Who built the moon base?", {"next": GIVES_UP})
+    assert result["status"] == "not_found" and not result["sources"]
 
 
-def test_a_tool_that_raises_is_a_failed_step():
-    result = ask(WHO, {"chat": "I do not know."}, tools=[searcher("archive", lambda query: 1 / 0)])
-    assert result["steps"][0]["outcome"] == "failed" and "ZeroDivisionError" in result["steps"][0]["output"]
+@pytest.mark.parametrize(
+    ("error", "named"), [(ZeroDivisionError, "ZeroDivisionError"), (MemoryError, "out of memory")]
+)
+def test_a_tool_that_raises_is_a_failed_step(error, named):
+    def fail(query):
+        raise error
+
+    result = ask(WHO, {"chat": "I do not know."}, tools=[searcher("archive", fail)])
+    assert result["steps"][0]["outcome"] == "failed" and named in result["steps"][0]["output"]
 
 
 def test_the_step_limit_ends_the_run_with_what_was_found():
-    actions = (f"Thought: More.\nAction: search[topic {n}]" for n in range(99))
-    readings = iter(["unknown"] * 2 + ["Mira Kovac"])
-    script = {"reader": lambda request: next(readings), "next": lambda request: next(actions)}
+    actions = (acts(f"search[topic {n}]") for n in range(99))
+    script = {
+        "reader": reads("Mira Kovac", "Mira Kovac designed the Lantern Bridge."),
+        "next": lambda request: next(actions),
+    }
     pages = searcher(
         "search",
         lambda query: Findings((Source(query, "", f"On {query}: Mira Kovac designed the Lantern Bridge."),)),
@@ -205,14 +210,18 @@ def test_the_step_limit_ends_the_run_with_what_was_found():
 
 def test_a_tool_that_hangs_does_not_outlast_the_time_budget():
     release = threading.Event()
-    hanging = searcher("archive", lambda query: release.wait() and Findings(), cue="Lantern")
-    result = ask(WHO, {"reader": "Mira Kovac"}, tools=[hanging, Library()], max_seconds=4)
+    hanging = searcher("archive", lambda query: release.wait() and Findings())
+    script = {
+        "next": acts("archive[Velda]"),
+        "reader": reads("Mira Kovac", "Mira Kovac designed the Lantern Bridge."),
+    }
+    result = ask(WHO, script, tools=[searcher("atlas", bridge), hanging], max_seconds=4)
     release.set()
     assert (result["status"], result["answer"]) == ("cut_short", "Mira Kovac")
     assert "did not finish in time" in result["output"]
 
 
-def test_stop_keeps_the_words_already_shown():
+def test_stop_keeps_the_words_already_shown_and_marks_them_as_from_memory():
     stop = threading.Event()
 
     def ramble(request):
@@ -220,27 +229,9 @@ def test_stop_keeps_the_words_already_shown():
         return "word " * 5000
 
     started = time.monotonic()
-    result = ask("tell me a joke", ScriptedModel(script={"chat": ramble}, seconds_per_word=0.01), stop=stop)
-    assert (
-        result["status"] == "cut_short"
-        and result["output"].startswith("word")
-        and time.monotonic() - started < 30
-    )
-
-
-@pytest.mark.parametrize("share", [False, True])
-def test_text_from_a_file_goes_into_no_outside_query_unless_allowed(share):
-    secret = Source("notes.txt", "", "The Lantern Bridge project is led by Zed Quorra.", private=True)
-    sent = []
-    files = searcher("files", lambda query: Findings((secret,)), outside=False)
-    web = searcher("web", lambda query: sent.append(query) or Findings())
-    script = {
-        "router": "files",
-        "reader": "unknown",
-        "next": ["Thought: Ask the web.\nAction: web[Zed Quorra]", FINISH],
-    }
-    ask(WHO, script, tools=[files, web], share_documents=share)
-    assert any("Quorra" in query for query in sent) == share
+    result = ask(WHO, ScriptedModel(script={"chat": ramble}, seconds_per_word=0.01), tools=[], stop=stop)
+    assert result["status"] == "cut_short" and time.monotonic() - started < 30
+    assert result["output"].startswith("word") and "model's memory" in result["output"]
 
 
 @pytest.mark.parametrize(

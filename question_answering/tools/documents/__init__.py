@@ -1,6 +1,5 @@
-"""The user's own files: searched, worked through one by one, or calculated over."""
+"""The user's own files: searched, summed up, worked through one by one, or calculated over."""
 
-import re
 import threading
 import time
 from dataclasses import dataclass, field
@@ -11,19 +10,21 @@ from langchain_core.tools import BaseTool
 from question_answering.errors import ToolError
 from question_answering.events import Progress
 from question_answering.evidence.source import Findings, Source
-from question_answering.evidence.words import language_of
 from question_answering.files.index import Damaged, File, Index
+from question_answering.messages import say
+from question_answering.request import ON_FILES, Request, Task
 from question_answering.run import Run, current_run
 from question_answering.settings import Settings
 from question_answering.tools import tables
-from question_answering.tools.documents.file_by_file import work_through
-from question_answering.tools.documents.jobs import FILE_WORD, job_for, named_in
-from question_answering.tools.documents.wording import say
+from question_answering.tools.documents.scope import files_meant
+from question_answering.tools.documents.survey import survey
+from question_answering.tools.reports import as_written
 from question_answering.traits import Traits, make_tool
 
-PIECES = 6
-NAMED_FILES = 4
-_NOTES = 3
+PIECES = 8
+FEW_FILES = 4
+_READ_WHOLE = 24  # pieces; the ranker then finds what shares no word with the question
+_NOTES, _LISTED = 3, 50
 
 TRAITS = Traits(
     searches=True,
@@ -31,12 +32,6 @@ TRAITS = Traits(
     takes_request=True,
     outside=False,
     examples=("What does my contract say about overtime?", "Average price by region in the spreadsheet"),
-    cue=rf"\b(?:my|this|these|attached|uploaded|each) {FILE_WORD}\b"
-    r"|(?<!\S)[\w-]+\.(?:pdf|docx|pptx|xlsx|csv|tsv)\b"
-    r"|\bI(?:'ve| have)? (?:just )?(?:uploaded|attached|gave you|sent you|shared)\b|(?:올린|첨부한?|업로드한) ",
-    topic=rf"\b(?:(?<!for )(?:my|our)|(?:the|this|that|all) (?:\w+ )?{FILE_WORD}|notes|slides?|sheet|columns?|rows?)\b"
-    r"|\.(?:md|txt)\b"
-    r"|파일|문서|자료|보고서|계약서|엑셀|(?:^|\s)내 ",
 )
 
 
@@ -46,7 +41,7 @@ class _Shelf:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     files: list[File] | None = None
-    report: Findings | None = None
+    has_tried_tables: bool = False
 
 
 def build(settings: Settings) -> list[BaseTool]:
@@ -67,35 +62,72 @@ def build(settings: Settings) -> list[BaseTool]:
 
 def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     run = current_run()
+    request = run.request or Request(query, Task.FILE, query)
     index = Index(run.options.index_dir or settings.data_dir / "index")
     if shelf.files is None:
         shelf.files = _update(index, run, settings)
-    files, named = shelf.files, named_in(query, shelf.files)
-    if not files:
-        # The tool is also searched beside others, for questions that are not about files.
-        about_files = re.search(str(TRAITS.cue), run.question, re.IGNORECASE)
-        return Findings(notes=(say("no_files"),) if about_files else ())
-    # A question comes a second time in English, and should not get a second report.
-    if shelf.report and language_of(run.question) != "en":
-        return shelf.report
-    job = job_for(query, files, named)
-    tabular = [file for file in named or files if file.columns]
-    found = work_through(job, index) if job else tables.answer(query, tabular, settings) if tabular else None
-    if found:
-        shelf.report = found
-        return found
-    notes = _problems(named, files)
-    if found is not None:  # a figure that could not be computed must not be guessed from a few rows
-        files, named = ([file for file in group if not file.columns] for group in (files, named))
-        notes = found.notes + notes
-    return Findings(_search(query, index, files, named), notes=notes)
+    if not shelf.files:
+        is_missed = (
+            request.task in ON_FILES
+        )  # the tool is also searched for questions that are not about files
+        return Findings(
+            notes=(say("There are no files to read. Attach some, or name a folder."),) * is_missed
+        )
+    if request.task is Task.APP:
+        return _listing(shelf.files)
+    files = files_meant(request, shelf.files)
+    if request.task is Task.SURVEY and len(files) > 1:
+        return survey(request, files, index)
+    if request.task is Task.SUMMARY:
+        return _to_sum_up(files, index)
+    found = index.search(query, files, PIECES)
+    if not shelf.has_tried_tables and (tabular := _tables_meant(request, files, found)):
+        shelf.has_tried_tables = True
+        if calculated := tables.answer(request.question, tabular, settings):
+            return calculated
+    if len(files) <= FEW_FILES:
+        openings = [
+            source for file in files if not file.columns for source in index.contents(file, _READ_WHOLE + 1)
+        ]
+        found += (
+            openings if len(openings) <= _READ_WHOLE else [s for f in files for s in index.contents(f, 1)]
+        )
+    # With many files, what is wrong with one matters only if nothing else answers, or it is the one that does.
+    titles = {source.title for source in found}
+    noted = [file for file in files if len(files) <= FEW_FILES or not found or file.name in titles]
+    return Findings(tuple(dict.fromkeys(found)), notes=_problems(noted))
+
+
+def _tables_meant(request: Request, files: list[File], found: list[Source]) -> list[File]:
+    """The likeliest first. None where the question's words point to a document instead."""
+    titles = [source.title for source in found]
+    tabular = [file for file in files if file.columns]
+    tabular.sort(key=lambda file: titles.index(file.name) if file.name in titles else len(titles))
+    leads = bool(tabular) and titles[:1] == [tabular[0].name]
+    return tabular if request.task is Task.TABLE or leads or len(tabular) == len(files) else []
+
+
+def _to_sum_up(files: list[File], index: Index) -> Findings:
+    """Of several, the newest document, and a table only if there is nothing else."""
+    file = max(files, key=lambda file: (not file.columns, int(file.stamp.split()[2])))
+    guessed = [say("I took {name} to be the file that you mean.", name=file.name)] * (len(files) > 1)
+    return Findings(tuple(index.contents(file)), notes=(*guessed, *_problems([file])))
+
+
+def _listing(files: list[File]) -> Findings:
+    lines = [f"- {as_written(file.name)}" for file in files[:_LISTED]] + ["- …"] * (len(files) > _LISTED)
+    return Findings(
+        report="\n".join([say("I have {count:,} file(s):", count=len(files)), "", *lines]),
+        notes=_problems(files),
+    )
 
 
 def _update(index: Index, run: Run, settings: Settings) -> list[File]:
     roots = run.options.documents or ([settings.documents] if settings.documents else [])
     for root in roots:
         if not root.expanduser().exists():
-            raise ToolError(say("missing", root if settings.personal else root.name))
+            name = root if settings.personal else root.name
+            raise ToolError(say("There is no file or folder called {name}.", name=name))
     last = shown = time.monotonic()
     first = True
 
@@ -106,7 +138,7 @@ def _update(index: Index, run: Run, settings: Settings) -> list[File]:
         last = now
         run.check()
         if first or now - shown > 0.3:
-            run.emit(Progress(say("indexing", name), fraction))
+            run.emit(Progress(say("Indexing {name}", name=name), fraction))
             shown, first = now, False
 
     files = index.update(roots, settings.max_file_mb, on_progress)
@@ -114,15 +146,9 @@ def _update(index: Index, run: Run, settings: Settings) -> list[File]:
     return files
 
 
-def _search(query: str, index: Index, files: list[File], named: list[File]) -> tuple[Source, ...]:
-    found: list[Source] = []
-    for file in named[:NAMED_FILES]:
-        found += index.search(query, [file], 2) + index.contents(file, 1)
-    found += index.search(query, files, PIECES)
-    return tuple(dict.fromkeys(found))
-
-
-def _problems(named: list[File], files: list[File]) -> tuple[str, ...]:
-    problems = list(dict.fromkeys(file.problem for file in named + files if file.problem))
-    more = [say("more_problems", len(problems) - _NOTES)] if len(problems) > _NOTES else []
+def _problems(files: list[File]) -> tuple[str, ...]:
+    problems = list(dict.fromkeys(note for file in files for note in file.problem.splitlines()))
+    more = [say("Other files not fully read: {count}.", count=len(problems) - _NOTES)] * (
+        len(problems) > _NOTES
+    )
     return (*problems[:_NOTES], *more)

@@ -1,0 +1,1 @@
+"""Writing the reply from what research found. Nothing here searches."""

@@ -1,0 +1,59 @@
+"""A short answer as one sentence with its value in bold, and what tools computed as they gave it."""
+
+import re
+from collections.abc import Sequence
+
+from question_answering.answers.answer import MARK, Answer, without_marks
+from question_answering.evidence.facts import Fact
+from question_answering.evidence.passages import Passage
+from question_answering.evidence.source import Findings
+from question_answering.evidence.words import plain, terms
+from question_answering.messages import say
+
+
+def state(answer: Answer, fact: Fact, rivals: Sequence[Passage] = ()) -> None:
+    value, sentence = without_marks(fact.value), without_marks(fact.sentence).replace("**", "")
+    answer.short = value
+    verdict = {"yes": say("Yes"), "no": say("No")}.get(plain(value))
+    if not verdict and (
+        found := re.search(rf"(?<![^\W_]){re.escape(value)}(?![a-z0-9])", sentence, re.IGNORECASE)
+    ):
+        lead = f"{sentence[: found.start()]}**{found[0]}**{sentence[found.end() :]}"
+    else:
+        told = next((p.standing_alone for p in fact.support if p.text == fact.sentence), sentence)
+        told = told[len(value) + 2 :] if told.lower().startswith(f"{value.lower()}, ") else told
+        lead = f"**{verdict or value}**. {told[:1].upper()}{told[1:]}".strip()
+    answer.paragraph(answer.backed(lead, fact.support).strip())
+    # A quote that the sentence only repeats is one click away.
+    said = set(terms(lead))
+    quote(answer, [passage for passage in fact.support if len(passage.terms - said) > 2])
+    if rivals:
+        answer.paragraph(say("Other sources give a different figure:"))
+        for index, passage in enumerate(rivals):
+            line = f"{passage.source.title}, {passage.source.published or say('undated')}: {passage.text}"
+            answer.add(f"- {answer.backed(line, [passage])}", "\n" if index else "\n\n")
+
+
+def quote(answer: Answer, passages: Sequence[Passage]) -> None:
+    answer.paragraph(
+        " ".join(answer.backed(f"“{passage.standing_alone}”", [passage]) for passage in passages)
+    )
+
+
+def show_computed(answer: Answer, findings: Findings, *, headline: bool = True) -> None:
+    def renumber(mark: re.Match[str]) -> str:
+        numbers = [int(n) for n in mark[1].split(",") if 0 < int(n) <= len(findings.sources)]
+        sources = [findings.sources[n - 1] for n in numbers]
+        return " " * bool(sources) + "".join(answer.cite(source, source.text) for source in sources)
+
+    if headline:
+        answer.short = findings.value
+    if findings.report:
+        answer.paragraph(MARK.sub(renumber, findings.report) if findings.sources else findings.report)
+        return
+    value = findings.value or ""
+    if "\n" in value:
+        answer.paragraph(f"```\n{value.replace('```', '` ` `')}\n```")
+    elif headline:
+        answer.paragraph(say("**{value}**", value=value))
+    answer.paragraph("  \n".join(findings.working.splitlines()))

@@ -1,0 +1,50 @@
+"""Reading the notes, and then doing what was asked: an explanation, a summary, a quiz, a table."""
+
+from collections.abc import Sequence
+
+from question_answering.answers.answer import Answer, without_marks
+from question_answering.answers.draft import Draft
+from question_answering.asking import Role
+from question_answering.evidence.passages import Passage, as_text
+from question_answering.evidence.ranking import PLAIN, Ranked, passages_in
+from question_answering.messages import say
+from question_answering.prompts.answers import WRITER
+from question_answering.prompts.research import asking
+from question_answering.request import Request, Task
+from question_answering.run import current_run
+
+
+def write(
+    answer: Answer, request: Request, asked: str, notes: Sequence[Ranked], found: Sequence[Passage]
+) -> bool:
+    """Add cited text to the answer. Returns whether the notes gave any."""
+    if not notes:
+        return False
+    run, passages, free = current_run(), passages_in(notes), request.task is Task.COMPOSE
+    draft = Draft(answer, passages, answer.marks, free=free, unread=found)
+    if run.model_writes(request.language):
+        # A message that was reworded to stand alone may have lost the form and length that it asks for.
+        if asked == request.question != request.message and len(request.message) < 300:
+            asked = f"{request.message} ({asked})"
+        prompt = asking(
+            [without_marks(as_text(passages))], asked, request.language, run.options.instructions, "Request"
+        )
+        fill(
+            draft, WRITER, prompt, max_tokens=(500 if free else 320) * (1 if request.language == "en" else 2)
+        )
+    if not draft.used and not draft.declined and notes[0].score >= PLAIN:
+        answer.paragraph("" if run.model_writes(request.language) else say("The sources say:"))
+        for passage in passages_in(notes[:2]):
+            draft.quote(passage)
+    return bool(draft.used)
+
+
+def fill(draft: Draft, role: Role, prompt: str, max_tokens: int) -> None:
+    """Have the model write into the draft."""
+    live = draft.take if draft.is_live else None
+    reply = current_run().model.ask(role, prompt, max_tokens=max_tokens, on_text=live)
+    draft.take(("" if live else reply.text) + ("" if reply.cut else "\n"))
+    if reply.cut and draft.used:
+        draft.answer.cut_at_limit()
+    if draft.unmatched and draft.used:
+        draft.answer.remarks.append(say("Lines without a number could not be matched to a source."))

@@ -1,0 +1,307 @@
+"""Roles that choose tools, plan and read. Where a role names tools, it is made from those that are switched on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+
+from question_answering.asking import Role
+
+UNKNOWN, FINISH, DONE, NO_TOOL = "unknown", "finish", "Done", "none"
+NOT_SAID = "The answer is missing."
+NOTHING_READ, NOTHING_NEW = "Nothing has been read yet.", "Nothing new was found."
+LANGUAGE_NAMES = {
+    "ko": "Korean",
+    "ja": "Japanese",
+    "zh": "Chinese",
+    "es": "Spanish",
+    "fr": "French",
+    "de": "German",
+    "pt": "Portuguese",
+    "it": "Italian",
+}
+_COMPARE = "compare: Put dates or amounts in order, and give their difference."
+
+
+def asking(
+    notes: Iterable[str], question: str, language: str, instructions: str, label: str = "Question"
+) -> str:
+    """The prompt of any role that answers from evidence."""
+    in_language = f"Write in {LANGUAGE_NAMES[language]}." if language in LANGUAGE_NAMES else ""
+    return "\n".join(filter(None, [*notes, f"{label}: {question}", in_language, instructions]))
+
+
+def _listed(tools: Mapping[str, str]) -> str:
+    return "\n".join(f"{name}: {summary}" for name, summary in tools.items())
+
+
+def router(tools: Mapping[str, str], examples: Mapping[str, Sequence[str]]) -> Role:
+    columns = [[(text, name) for text in texts] for name, texts in examples.items()]
+    columns.append([("Write a function that reverses a list", NO_TOOL)])
+    return Role(
+        "router",
+        f"Name the best tool for each request.\n{_listed(tools)}\n{NO_TOOL}: No tool fits.",
+        tuple(example for row in zip_longest(*columns) for example in row if example),
+    )
+
+
+ARGUMENTS = Role(
+    "arguments",
+    "Fill in the arguments of the tool from the request. Reply in JSON.",
+    (
+        (
+            "Tool: book_table(guests, day): Reserve a table.\nRequest: Get us a table on Friday, we are four",
+            '{"guests": 4, "day": "Friday"}',
+        ),
+    ),
+)
+
+# Each is (text, question, the sentence that answers, the bare answer).
+_SEAT = (
+    "Mill Park is a football stadium in Redfield. It held 5,000 people in 1962, and holds 8,400 today.",
+    "how many fit in mill park",
+    "Mill Park holds 8,400 people.",
+    "8,400",
+)
+_CHAIN = (
+    "Nora Quill (born 3 May 1941) is a Canadian writer. She grew up in Halifax and lives in Lyon.",
+    "In which city did the author of The Glass Orchard grow up?",
+    "Nora Quill, who wrote The Glass Orchard, grew up in Halifax.",
+    "Halifax",
+)
+_VERDICT = (
+    "Zeta cake was first baked in Bern, and later became popular in Italy. It is sold in every Roman bakery.",
+    "is zeta cake an italian invention",
+    "Zeta cake was first baked in Bern, and later became popular in Italy.",
+    "no",
+)
+_ALIKE = (
+    "Tomas Berg is a Swedish painter and poet.\nLena Ruiz was a Mexican poet.",
+    "Are Tomas Berg and Lena Ruiz both poets?",
+    "Tomas Berg is a poet, and Lena Ruiz was a poet too.",
+    "yes",
+)
+_ORDER = (
+    "Sky Arch (4 May 1930) is earlier and Tower Lune (1962) is later, by 32 full years.",
+    "Which is newer, Sky Arch or Tower Lune?",
+    "Tower Lune, of 1962, is newer than Sky Arch, of 1930.",
+    "Tower Lune",
+)
+_TWO_PARTS = (
+    '"Blue Hour" is a song written by Carl Weiss and first recorded by Mina Roth in 1974.',
+    "who sang blue hour first, and when?",
+    '"Blue Hour" was first sung by Mina Roth in 1974.',
+    "Mina Roth in 1974",
+)
+_NOT_SAID = (
+    "Port Ansel bid to host the 1988 Lake Games. Its harbour lights were designed by Leo Hart.",
+    "who won the 1988 lake games",
+    NOT_SAID,
+    UNKNOWN,
+)
+
+
+def _put(example: tuple[str, str, str, str]) -> str:
+    return f"{example[0]}\nQuestion: {example[1]}"
+
+
+_AUTHOR = "The Glass Orchard is a 1987 novel by Nora Quill."
+READER = Role(
+    "reader",
+    "Answer the question from the text alone, in one short sentence. Then give the bare answer. "
+    f"If the text does not say, the answer is {UNKNOWN}.",
+    tuple(
+        (_put(example), f"{example[2]}\nAnswer: {example[3]}")
+        for example in (
+            _SEAT,
+            _VERDICT,
+            (f"{_AUTHOR}\n{_CHAIN[0]}", *_CHAIN[1:]),
+            _NOT_SAID,
+            _ORDER,
+            _ALIKE,
+            _TWO_PARTS,
+        )
+    ),
+)
+
+
+def decider(tools: Mapping[str, str], search: str, calculator: str) -> Role:
+    """ReAct's role. `search` and `calculator` name the tools for its examples, and may be empty."""
+
+    def act(text: str, question: str, thought: str, action: str) -> tuple[str, str]:
+        return f"{text}\nQuestion: {question}", f"Finding: {thought}\nAction: {action}"
+
+    def finish(example: tuple[str, str, str, str]) -> tuple[str, str]:
+        return act(*example[:3], f"{FINISH}[{example[3]}]")
+
+    examples = [finish(_SEAT), finish(_VERDICT)]
+    if search:
+        half = "What is half the height of Mount Arl?"
+        examples += [
+            act(
+                _AUTHOR,
+                _CHAIN[1],
+                "The Glass Orchard is by Nora Quill, but where she grew up is missing.",
+                f"{search}[Where did Nora Quill grow up?]",
+            ),
+            finish(_CHAIN),
+            act(NOTHING_READ, _ORDER[1], "Both dates are missing.", f"{search}[When did Sky Arch open?]"),
+            act(
+                "Sky Arch opened on 4 May 1930.",
+                _ORDER[1],
+                "The date of Tower Lune is missing.",
+                f"{search}[When was Tower Lune built?]",
+            ),
+            act(
+                "Tower Lune was built in 1962.",
+                _ORDER[1],
+                "The dates are 4 May 1930 and 1962.",
+                "compare[Sky Arch: 4 May 1930; Tower Lune: 1962]",
+            ),
+            finish(_ORDER),
+            act(*_NOT_SAID[:3], f"{search}[1988 Lake Games winner]"),
+            act(NOTHING_NEW, *_NOT_SAID[1:3], f"{FINISH}[{UNKNOWN}]"),
+        ]
+        if calculator:
+            examples += [
+                act(
+                    "Mount Arl is 2,400 metres high.",
+                    half,
+                    "The whole height is 2,400 metres.",
+                    f"{calculator}[2400 / 2]",
+                ),
+                act(
+                    "2400 / 2 = 1200",
+                    half,
+                    "Half the height of Mount Arl is 1200 metres.",
+                    f"{FINISH}[1200 metres]",
+                ),
+            ]
+    return Role(
+        "next",
+        "Answer the question from the text alone, never from memory. State your finding in one short sentence, then act.\n"
+        f"{_listed(tools)}\n{_COMPARE}\n{FINISH}: Give the bare answer, or {UNKNOWN}.",
+        (*examples, finish(_ALIKE), finish(_TWO_PARTS)),
+    )
+
+
+def planner(tools: Mapping[str, str], search: str, calculator: str) -> Role:
+    plans = {
+        "where was the author of the glass orchard born?": [
+            f"{search}[Who is the author of The Glass Orchard?]",
+            f"{search}[Where was #E1 born?]",
+        ],
+        "how deep is lake orin": [f"{search}[How deep is Lake Orin?]"],
+        "Which opened first, Mill Park or Sky Arch?": [
+            f"{search}[When did Mill Park open?]",
+            f"{search}[When did Sky Arch open?]",
+            "compare[Mill Park: #E1; Sky Arch: #E2]",
+        ],
+        "Who is Lena Ruiz's maternal uncle?": [
+            f"{search}[Who is the mother of Lena Ruiz?]",
+            f"{search}[Who is the brother of #E1?]",
+        ],
+        "which bridge has the younger architect, iron gate or long span?": [
+            f"{search}[Who is the architect of Iron Gate?]",
+            f"{search}[Who is the architect of Long Span?]",
+            f"{search}[When was #E1 born?]",
+            f"{search}[When was #E2 born?]",
+            "compare[Birth of the architect of Iron Gate: #E3; Birth of the architect of Long Span: #E4]",
+        ],
+        "Are Lake Orin and Lake Sabe in the same country?": [
+            f"{search}[Which country is Lake Orin in?]",
+            f"{search}[Which country is Lake Sabe in?]",
+        ],
+        "What river flows through the city where the maker of Zeta is based?": [
+            f"{search}[Who is the maker of Zeta?]",
+            f"{search}[In which city is #E1 based?]",
+            f"{search}[What river flows through #E2?]",
+        ],
+        "explain why there are tides": [f"{search}[Why are there tides?]"],
+        "Ivy Chen starred in a sitcom that aired on which network?": [
+            f"{search}[Which sitcom did Ivy Chen star in?]",
+            f"{search}[On which network did #E1 air?]",
+        ],
+    }
+    if calculator:
+        plans["What share of the Velda's length is in Peru?"] = [
+            f"{search}[How long is the Velda?]",
+            f"{search}[How much of the Velda's length is in Peru?]",
+            f"{calculator}[#E2 / #E1 * 100]",
+        ]
+    return Role(
+        "planner",
+        "Write a short plan. Each step asks one tool one thing, and may use an earlier result, such as #E1.\n"
+        f"{_listed(tools)}\n{_COMPARE}",
+        tuple(
+            (asked, "\n".join(f"#E{number} = {step}" for number, step in enumerate(steps, 1)))
+            for asked, steps in plans.items()
+        ),
+    )
+
+
+ASKER = Role(
+    "asker",
+    f"Answer a question by asking simpler ones, one at a time. Reply {DONE} when the answers settle it.",
+    (
+        (
+            "Question: Where was the author of The Glass Orchard born?",
+            "Who is the author of The Glass Orchard?",
+        ),
+        ("Answer: Nora Quill", "Where was Nora Quill born?"),
+        ("Answer: Halifax", DONE),
+        ("Question: Which opened first, Mill Park or Sky Arch?", "When did Mill Park open?"),
+        ("Answer: 1962", "When did Sky Arch open?"),
+        ("Answer: 1930", DONE),
+        ("Question: What sport did the coach of Ivy Chen play?", "Who is the coach of Ivy Chen?"),
+        ("Answer: Dale Munro", "What sport did Dale Munro play?"),
+        ("Answer: ice hockey", DONE),
+    ),
+)
+
+# A source seldom explains in the request's words, but often in those of an answer from memory.
+# That answer may be wrong, so it only steers the search and the choice of evidence.
+RECALLER = Role(
+    "recaller",
+    "Name the encyclopedia article that answers the request. Then give the gist of the answer in one short "
+    "sentence, with its key terms.",
+    (
+        (
+            "explain why the sea comes in and goes out, simply",
+            "Tide\nThe gravity of the Moon and Sun pulls the oceans into two bulges.",
+        ),
+        (
+            "a quiz on what the plague did to europe",
+            "Black Death\nA third of Europe died, wages rose and serfdom declined.",
+        ),
+        ("what cash do they use in peru", "Peru\nThe currency of Peru is the sol."),
+    ),
+)
+
+OUTLINER = Role(
+    "outliner",
+    "Outline a short brief on the request: name its topic, then three or four sections.",
+    (
+        (
+            "Write a report on wind power",
+            "Topic: wind power\n- How turbines work\n- History\n- Cost\n- Environmental impact",
+        ),
+        (
+            "I need a brief on how railways changed farming",
+            "Topic: railways changed farming\n- New markets for crops\n- Food prices\n- Rural labour",
+        ),
+        ("Who was Ada Lovelace?", "Topic: Ada Lovelace\n- Early life\n- Work\n- Legacy"),
+    ),
+)
+
+SURVEYOR = Role(
+    "surveyor",
+    "The user wants the same things from each file. Write one short question for each thing.",
+    (
+        ("table of the rent and end date in every lease", "How much is the rent?\nWhen does the lease end?"),
+        (
+            "how do a.pdf and b.pdf differ in price and warranty",
+            "What is the price?\nHow long is the warranty?",
+        ),
+        ("summarise all of these", "What is the main point?"),
+        ("보고서마다 저자 정리해줘", "저자는 누구인가?"),
+    ),
+)

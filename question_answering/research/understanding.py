@@ -1,0 +1,169 @@
+"""One step of understanding: from a message and its conversation to a `Request`."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from langchain_core.messages import BaseMessage
+
+from question_answering.answers.answer import citations_in, without_marks
+from question_answering.asking import Lines, OneOf, Role
+from question_answering.evidence.words import language_of, terms
+from question_answering.prompts.understanding import (
+    CONFIDANT,
+    OWN,
+    PUBLIC_QUESTION,
+    REWRITER,
+    TRANSLATOR,
+    UNDERSTANDER,
+)
+from question_answering.request import ON_FILES, OWN_TEXT, PUBLIC, SEARCH_COMMAND, SHORT_ANSWER, Request, Task
+from question_answering.research.privacy import ADDRESS, may_hold_pasted_text
+from question_answering.run import current_run
+
+_ONE_LINE = Lines((r"[^\n]{1,280}",))
+_SURE = 0.5  # of a task, with those that are handled like it
+_DOUBT, _GRAVE_DOUBT = 0.04, 0.35  # that a question is really the user's own text
+_ALIKE = (SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE}, ON_FILES, OWN_TEXT | {Task.CHAT})
+_STANDS_ALONE = PUBLIC | {Task.CALCULATE, Task.FILE, Task.TABLE}  # tools do not see the conversation
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What a message arrives into."""
+
+    history: Sequence[BaseMessage] = ()
+    has_files: bool = False
+    reaches_outside: bool = False
+
+
+def understand(message: str, setting: Setting) -> Request:
+    insists = message.startswith(SEARCH_COMMAND)
+    message = message.removeprefix(SEARCH_COMMAND).strip()
+    odds = _odds(message, setting, PUBLIC if insists else frozenset(Task))
+    task, language = _decide(message, odds), _language(message)
+    may_leave = insists or _may_leave(message, task, odds, setting)
+    question = query = message
+    if task in _STANDS_ALONE and not insists and not ADDRESS.search(message):
+        is_long = task in PUBLIC and may_hold_pasted_text(message)
+        if setting.history or is_long or task is Task.FETCH:
+            query = _stand_alone(message, task, setting.history, language)
+        # A long riddle needs all its details to be answered, though not to be searched.
+        question = message if task is Task.STEPS and not setting.history else query
+        if setting.history and question != message and current_run().judges.classifier():
+            # "And for cats?" is whatever kind of request the last one was.
+            again = _odds(question, setting, PUBLIC | {task} | ({Task.TABLE} if setting.has_files else set()))
+            task = max(again, key=again.__getitem__) if task in PUBLIC else task
+    translates = language != "en" and task in PUBLIC | {Task.FILE} and current_run().model_writes(language)
+    return Request(
+        message,
+        task,
+        question,
+        language,
+        query,
+        english=_ask_line(TRANSLATOR, query) if translates else "",
+        files=_under_discussion(setting.history),
+        may_leave=may_leave,
+    )
+
+
+def is_public(message: str) -> bool:
+    """Whether an earlier message was a question for outside sources, and not the user's own business."""
+    odds = _odds(message, Setting(), frozenset(Task))
+    if current_run().judges.classifier():
+        return _share(odds, PUBLIC) >= _SURE
+    return _decide(message, odds) in PUBLIC
+
+
+def _odds(message: str, setting: Setting, possible: frozenset[Task]) -> dict[Task, float]:
+    """The classifier sees the words alone. What is there to be worked on makes some tasks likelier."""
+    run = current_run()
+    classify = run.judges.classifier()
+    odds = (
+        {Task(name): share for name, share in classify(message).tasks.items()}
+        if classify
+        else dict.fromkeys(Task, 1.0)
+    )
+    has_page = bool(ADDRESS.search(message))
+    files = 3 if run.options.attached else 1 if setting.has_files or has_page else 0.1
+    weights = dict.fromkeys(ON_FILES, files) | {Task.TABLE: files if setting.has_files else 0.005}
+    weights |= dict.fromkeys((Task.REWORK, Task.REFERENCES), 1 if setting.history else 0.05)
+    odds = {task: share * weights.get(task, 1) + 1e-9 for task, share in odds.items() if task in possible}
+    return {task: share / sum(odds.values()) for task, share in odds.items()}
+
+
+def _share(odds: Mapping[Task, float], tasks: frozenset[Task]) -> float:
+    return sum(odds.get(task, 0) for task in tasks)
+
+
+def _decide(message: str, odds: Mapping[Task, float]) -> Task:
+    best = max(odds, key=odds.__getitem__)
+    alike = next((group for group in _ALIKE if best in group), frozenset({best}))
+    if current_run().judges.classifier() and _share(odds, alike) >= _SURE:
+        return best
+    shape = OneOf(tuple(odds), tuple(2 * math.log(share) for share in odds.values()))
+    if current_run().judges.classifier():  # a server takes no bias, so it gets only the likely ones
+        likely = [at for at, share in enumerate(odds.values()) if share >= odds[best] / 4]
+        shape = OneOf(tuple(shape.options[at] for at in likely), tuple(shape.bias[at] for at in likely))
+    return Task(current_run().model.ask(UNDERSTANDER, _ends_of(message), shape).text)
+
+
+def _may_leave(message: str, task: Task, odds: Mapping[Task, float], setting: Setting) -> bool:
+    """Fails closed. Wherever the classifier or the message's layout leaves a doubt, the chat model must agree."""
+    run = current_run()
+    if not setting.reaches_outside or run.options.attached:
+        return False
+    if task is Task.OPERATE or (task in ON_FILES and ADDRESS.search(message)):
+        return True
+    if task not in PUBLIC:
+        return False
+    classified, doubt = bool(run.judges.classifier()), _share(odds, OWN_TEXT | {Task.CHAT})
+    if classified and (
+        doubt >= _GRAVE_DOUBT or (setting.has_files and _share(odds, ON_FILES) >= _GRAVE_DOUBT)
+    ):
+        return False
+    if classified and doubt < _DOUBT and not may_hold_pasted_text(message):
+        return True
+    return run.model.ask(CONFIDANT, _ends_of(message), OneOf((OWN, PUBLIC_QUESTION))).text == PUBLIC_QUESTION
+
+
+def _language(message: str) -> str:
+    """The script tells Korean and Japanese. Foreign names must not make an English question French."""
+    if (by_script := language_of(message)) != "en" or not (classify := current_run().judges.classifier()):
+        return by_script
+    odds = classify(message).languages
+    best = max(odds, key=odds.__getitem__)
+    return best if odds[best] >= 0.7 and best not in ("ko", "ja") else "en"
+
+
+def _stand_alone(message: str, task: Task, history: Sequence[BaseMessage], language: str) -> str:
+    run = current_run()
+    if not run.model_writes(language):
+        return message
+    recent = [turn for turn in history if turn.type in ("human", "ai")][-4:]
+    lines = [f"This year is {run.now().year}."] * (task is Task.FETCH) + [_line(turn) for turn in recent]
+    prompt = "\n".join([*lines, f"Last message: {_ends_of(message)}"])
+    rewritten = _ask_line(REWRITER, prompt)
+    words = set(terms(rewritten))
+    is_faithful = words and len(words & set(terms(prompt))) >= 0.6 * len(words)
+    return rewritten if is_faithful else message
+
+
+def _ask_line(role: Role, prompt: str) -> str:
+    return current_run().model.ask(role, prompt, _ONE_LINE, max_tokens=300).text.strip()
+
+
+def _line(turn: BaseMessage) -> str:
+    text = " ".join(without_marks(turn.text).replace("**", "").split())
+    return f"{'Q' if turn.type == 'human' else 'A'}: {text[:150]}"
+
+
+def _ends_of(message: str) -> str:
+    """What is wanted stands at the start or the end, and the middle of a long message is slow to read."""
+    return re.sub(r"(?s)^(.{350}).{20,}(.{250})$", r"\1 … \2", message)
+
+
+def _under_discussion(history: Sequence[BaseMessage]) -> tuple[str, ...]:
+    cited = next((found for turn in reversed(history[-6:]) if (found := citations_in(turn))), [])
+    return tuple(dict.fromkeys(citation["title"] for citation in cited if citation.get("private")))
