@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from question_answering.asking import Lines, literal
+from question_answering.asking import Lines
 from question_answering.evidence.passages import Excerpt, Passage, as_text, coverage, passages_of
 from question_answering.evidence.ranking import PLAIN, Ranked, choose, passages_in
 from question_answering.evidence.verifying import (
@@ -17,7 +17,6 @@ from question_answering.evidence.verifying import (
 from question_answering.evidence.words import is_english, mentions, plain, terms
 from question_answering.judging import Span
 from question_answering.prompts.research import NOT_SAID, READER, UNKNOWN, asking
-from question_answering.request import Task
 from question_answering.run import current_run
 
 SURE = 0.5
@@ -53,26 +52,13 @@ def worth_reading(ranked: Sequence[Ranked], tokens: int, seen: Sequence[Passage]
     return choose(ranked, tokens, margin=_MARGIN, seen=seen)
 
 
-def grounds(task: Task, shown: Sequence[Ranked]) -> str:
-    """A pattern for the sentence that leads to an answer. A verdict must rest on one of the source's own.
-
-    Left free, a small model repeats the question as a statement, and then agrees with itself.
-    """
-    if task is not Task.VERIFY or not shown:
-        return SENTENCE
-    return "|".join(literal(text) for text in [*(p.text for p in passages_in(shown)), NOT_SAID])
-
-
 def read(question: str, shown: Sequence[Ranked], worked: Sequence[str] = ()) -> Fact | None:
     """Have the chat model answer from these excerpts, and from lines that code has worked out."""
     if not shown and not worked:
         return None
     run = current_run()
     prompt = asking([as_text(passages_in(shown)), *worked], question, run.language, run.options.instructions)
-    task = run.request.task if run.request and run.request.question == question else Task.FACT
-    reply = run.model.ask(
-        READER, prompt, Lines((grounds(task, shown), f"Answer: {VALUE}"), 2), max_tokens=400
-    ).text
+    reply = run.model.ask(READER, prompt, Lines((SENTENCE, f"Answer: {VALUE}"), 2), max_tokens=400).text
     sentence, _, value = reply.partition("\nAnswer: ")
     return weigh(question, sentence, value, shown, worked)
 

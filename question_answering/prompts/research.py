@@ -68,15 +68,21 @@ _CHAIN = (
     "Halifax",
 )
 _VERDICT = (
-    "Zeta cake was first baked in Bern, and later became popular in Italy. It is sold in every Roman bakery.",
-    "is zeta cake an italian invention",
     "Zeta cake was first baked in Bern, and later became popular in Italy.",
+    "is zeta cake an italian invention",
+    "Zeta cake was first baked in Bern, so it is not an Italian invention.",
+    "no",
+)
+_NEAR_MISS = (
+    "Ivy Chen took up skating at thirty, and won a medal two years later.",
+    "was ivy chen a child skater?",
+    "Ivy Chen took up skating at thirty, so she was not a child skater.",
     "no",
 )
 _ALIKE = (
     "Tomas Berg is a Swedish painter and poet.\nLena Ruiz was a Mexican poet.",
     "Are Tomas Berg and Lena Ruiz both poets?",
-    "Tomas Berg is a poet, and Lena Ruiz was a poet too.",
+    "Tomas Berg is a poet and Lena Ruiz was a poet, so both are poets.",
     "yes",
 )
 _ORDER = (
@@ -118,6 +124,7 @@ READER = Role(
             _ORDER,
             _ALIKE,
             _TWO_PARTS,
+            _NEAR_MISS,
         )
     ),
 )
@@ -179,7 +186,7 @@ def decider(tools: Mapping[str, str], search: str, calculator: str) -> Role:
         "next",
         "Answer the question from the text alone, never from memory. State your finding in one short sentence, then act.\n"
         f"{_listed(tools)}\n{_COMPARE}\n{FINISH}: Give the bare answer, or {UNKNOWN}.",
-        (*examples, finish(_ALIKE), finish(_TWO_PARTS)),
+        (*examples, finish(_ALIKE), finish(_TWO_PARTS), finish(_NEAR_MISS)),
     )
 
 

@@ -8,7 +8,7 @@ from langchain_core.tools import BaseTool
 from question_answering.asking import Lines, Role, literal
 from question_answering.events import Thought
 from question_answering.evidence.comparing import COMPARE
-from question_answering.evidence.facts import VALUE, Fact, grounds, weigh
+from question_answering.evidence.facts import SENTENCE, VALUE, Fact, weigh
 from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import as_text
 from question_answering.evidence.ranking import RELEVANT, Ranked, passages_in, reading_budget
@@ -116,7 +116,7 @@ class _Loop:
         names = "|".join(map(literal, [*self.toolbox.tools, COMPARE]))
         finish = rf"{FINISH}\[{UNKNOWN if observation == _UNBACKED else VALUE}\]"
         action = finish if must_finish else rf"{finish}|({names})\[[^\n\]]{{1,200}}\]"
-        shape = Lines((f"Finding: ({grounds(request.task, self.shown)})", f"Action: ({action})"), 2)
+        shape = Lines((f"Finding: {SENTENCE}", f"Action: ({action})"), 2)
         self.turns.append(run.model.ask(roles(self.toolbox.tools)[0], self.turns, shape, max_tokens=520).text)
         thought, _, chosen = self.turns[-1].removeprefix("Finding: ").partition("\nAction: ")
         name, _, text = chosen.removesuffix("]").partition("[")
