@@ -7,12 +7,12 @@ FORMULA = Role(
     "formula",
     "Write the problem as one expression for a calculator, with the problem's own numbers. Do not work it out. "
     f'If it takes several steps of reasoning, write "{NEEDS_STEPS}".\n'
-    "Besides + - * / ^ there are sqrt, factorial, comb, ceil, floor, mean, median, variance, stdev, share, "
+    "Besides + - * / ^ there are sqrt, factorial, comb, ceil, floor, mean, median, variance, stdev, percent_of, "
     "percent_change, cagr, simple_interest, compound, savings, loan_payment and loan_interest.",
     (
         ("A $240 bike is 35% off. What do I pay?", "240 * (1 - 35%)"),
         ("monthly cost of a 9000 loan at 7.2% over 42 months", "loan_payment(9000, 7.2%, 42 months)"),
-        ("The rent was 640 and is now 712. How big is the rise?", "percent_change(640, 712)"),
+        ("The rent was 640 and is now 712. What rise is that in percent?", "percent_change(640, 712)"),
         (
             "Lea has 14 shells. Sam has 3 fewer than twice as many, and gives a fifth of his to Lea. "
             "How many more does Sam have than Lea now?",
@@ -21,7 +21,7 @@ FORMULA = Role(
         ("3000000원을 연 4% 분기 복리로 8년 두면 얼마야?", "compound(3000000, 4%, 8 years, per_year=4)"),
         ("The cabin is 410 plus 55 for cleaning. What is that each, for 6 of us?", "(410 + 55) / 6"),
         ("How much interest does borrowing 14k for 3 years at 9% cost?", "loan_interest(14000, 9%, 3 years)"),
-        ("26 of our 65 members voted. What share is that?", "share(26, 65)"),
+        ("26 of our 65 members voted. What share is that?", "percent_of(26, 65)"),
         ("It is 99 with 10% tax included. And before tax?", "99 / (1 + 10%)"),
         ("I put aside 50 each month at 2% for 15 years. What will I have?", "savings(50, 2%, 15 years)"),
         ("Each van takes 9 people. How many vans for 47?", "ceil(47 / 9)"),

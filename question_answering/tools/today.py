@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, cast
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil.relativedelta import relativedelta
@@ -21,6 +21,7 @@ from question_answering.tools.dates.periods import (
     WEEKDAYS,
     Toward,
     When,
+    offset_in,
     period_of,
     recurs,
     shifted,
@@ -48,12 +49,12 @@ TRAITS = Traits(
         "3주 뒤는 무슨 요일이야?",
     ),
     argument_examples=(
-        ("5월 3일부터 45일 뒤는 며칠이야?", '{"day": "05-03", "add": 45, "unit": "days"}'),
+        ("What was the date 45 days before 3 May?", '{"day": "05-03", "add": -45, "unit": "days"}'),
         (
             "How many weeks from 2 Oct 2019 to our party?",
             '{"since": "2019-10-02", "until": "unknown", "unit": "weeks"}',
         ),
-        ("다음 주 화요일이 며칠이야?", '{"day": "Tuesday next week"}'),
+        ("다음 주 화요일까지 며칠 남았어?", '{"until": "Tuesday next week"}'),
         ("What time is it in Munich?", '{"day": "now", "zone": "Europe/Berlin"}'),
     ),
 )
@@ -72,11 +73,9 @@ def today(
     """
     now = current_run().now()
     now = now.astimezone(_zone(zone)) if zone else now
-    match day.removesuffix("s").split():
-        case ["in", hours, "hour"]:
-            day, add, unit = "now", int(hours), "hours"
-        case [hours, "hour" | "hours", "ago"]:
-            day, add, unit = "now", -int(hours), "hours"
+    if not since and not (day and until) and (offset := offset_in(day or until)) and add in (0, offset[0]):
+        # The count is in the request already, so the date is what is asked for.
+        day, until, add, unit = "now", "", offset[0], cast(Unit, offset[1])
     if add and not (is_given(add) or abs(add) == 1 or may_be_in_words(add) or _in_weeks(add, unit)):
         raise unknown_day()
     try:
@@ -141,8 +140,13 @@ def _day_of(when: str, today: date, toward: Toward) -> date:
             )
     period = period_of(when, today, toward)
     day = period.last if toward == "future" and period.first <= today else period.first  # "left this month"
-    dated = re.search(r"\d\d-(\d\d)(?![-\d])", when)
-    if dated and not is_given(int(dated[1])) and (day.month, day.day) not in FIXED.values():
+    dated = re.search(r"\d-(\d\d?)(?![-\d])", when) or re.search(r"\b(\d\d?)\b(?![-\d]| \w+s\b)", when)
+    if (
+        dated
+        and not offset_in(when)
+        and not is_given(int(dated[1]))
+        and (day.month, day.day) not in FIXED.values()
+    ):
         raise unknown_day()
     return day
 
@@ -156,8 +160,6 @@ def _added(when: str, add: int, unit: Unit, now: datetime) -> tuple[str, list[st
         value, start, result = f"{then:%Y-%m-%d %H:%M}", f"{now:%H:%M}", f"{_long(then.date())} {then:%H:%M}"
     else:
         first = _day_of(when, now.date(), "nearest")
-        if when.startswith("in ") or when.endswith(" ago"):  # the same move, written twice
-            first = now.date() if first == shifted(now.date(), add, unit) else first
         last = shifted(first, add, unit)
         value, start, result = str(last), _long(first), _long(last)
     return value, [say(wording, amount=_amount(abs(add), unit), start=start, result=result)]

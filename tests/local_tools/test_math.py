@@ -62,7 +62,7 @@ def in_steps(working, formula=NEEDS_STEPS, counted="amount"):
         ("variance(2, 4, 9)", "13"),
         ("pstdev(2, 4, 4, 4, 5, 5, 7, 9)", "2"),
         ("mode(1, 2, 2)", "2"),
-        ("share(9, 40)", "22.5%"),
+        ("percent_of(9, 40)", "22.5%"),
     ],
 )
 def test_what_code_can_parse_needs_no_model(call, request_, value):

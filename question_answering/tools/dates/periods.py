@@ -35,15 +35,21 @@ def _any(options: Iterable[str]) -> str:
 
 
 _SHIFT, _WEEKDAY, _AMOUNT = _any(_SHIFTS), _any(WEEKDAYS), "[0-9]{1,5} (hour|day|week|month|year)s?"
-_MONTH_DAY = "[01][0-9]-[0-3][0-9]"
+_DAY, _MONTH = "[0-3]?[0-9]", _any(MONTHS)
+_MONTH_DAY = f"[01]?[0-9]-{_DAY}"
 _YEARLY = _any(
-    [*HOLIDAYS, f"(lunar )?{_MONTH_DAY}", f"(end of |{_any(_ORDINALS)} {_WEEKDAY} of )?{_any(MONTHS)}"]
+    [
+        *HOLIDAYS,
+        f"(lunar )?{_MONTH_DAY}|{_DAY} {_MONTH}|{_MONTH} {_DAY}",
+        f"(end of |{_any(_ORDINALS)} {_WEEKDAY} of )?{_MONTH}",
+    ]
 )
+# Each form has every ending that a model may have in mind: given only "ago", "3 weeks" would be forced into it.
 _FORMS = (
     *("", UNKNOWN, *_NEAR),
     f"({_SHIFT} )?{_WEEKDAY}|{_WEEKDAY} ({_SHIFT} week|in [0-9] weeks)",
-    f"(end of )?{_SHIFT} (week|weekend|month|year)|[0-3]?[0-9] of {_SHIFT} month",
-    f"(next|past|last|in) {_AMOUNT}|{_AMOUNT} ago",
+    f"(end of )?{_SHIFT} (week|weekend|month|year)|{_DAY} of {_SHIFT} month",
+    f"(next|past|last|in) {_AMOUNT}|{_AMOUNT} (ago|before|earlier|after|later|from now|from today)",
     f"{_YEARLY}( [0-9]{{4}}| {_SHIFT} year)?",
     f"[0-9]{{4}}(-[01][0-9]|-{_MONTH_DAY})?",
 )
@@ -64,6 +70,16 @@ def period_of(when: When, today: date, toward: Toward) -> Period:
         return _period(without_guessed_year(when), today, toward)
     except (ValueError, OverflowError):
         raise ToolError(say("The calendar has no date “{when}”.", when=when)) from None
+
+
+def offset_in(when: When) -> tuple[int, str] | None:
+    """How far from today, with the unit in the plural."""
+    match when.split():
+        case [amount, unit, "ago" | "before" | "earlier"]:
+            return -int(amount), f"{unit.removesuffix('s')}s"
+        case ["in", amount, unit] | [amount, unit, "after" | "later"] | [amount, unit, "from", _]:
+            return int(amount), f"{unit.removesuffix('s')}s"
+    return None
 
 
 def recurs(when: When) -> bool:
@@ -96,6 +112,8 @@ def shifted(day: date, amount: int, unit: str) -> date:
 
 
 def _period(when: str, today: date, toward: Toward) -> Period:
+    if offset := offset_in(when):
+        return _day(_moved(today, *offset))
     monday = today - timedelta(today.weekday())
     match when.split():
         case _ if when in _NEAR:
@@ -120,17 +138,13 @@ def _period(when: str, today: date, toward: Toward) -> Period:
             if shift == ["last"] or (not shift and toward == "past" and ahead):
                 return _day(today + timedelta(ahead - 7))
             return _day(today + timedelta(ahead or 7 * (shift == ["next"])))
-        case ["in", amount, unit]:
-            return _day(_moved(today, int(amount), unit))
-        case [amount, unit, "ago"]:
-            return _day(_moved(today, -int(amount), unit))
         case ["next", amount, unit]:
             return Period(today, max(today, _moved(today, int(amount), unit) - timedelta(1)))
         case ["past" | "last", amount, unit]:
             return Period(_moved(today, -int(amount), unit), today)
         case [*name, shift, "year"]:
             return _yearly(" ".join(name))(today.year + _SHIFTS[shift])
-        case [*name, year] if name and year.isdigit():
+        case [*name, year] if name and year.isdigit() and len(year) == 4:
             return _yearly(" ".join(name))(int(year))
         case [digits] if digits[:4].isdigit():
             return (_yearly(digits[5:]) if digits[5:] else _year)(int(digits[:4]))
@@ -161,6 +175,9 @@ def _yearly(name: str) -> Callable[[int], Period]:
         case [ordinal, weekday, "of", month]:
             move = relativedelta(weeks=_ORDINALS.index(ordinal), weekday=WEEKDAYS.index(weekday))
             return lambda year: _day(date(year, MONTHS.index(month) + 1, 1) + move)
+        case [one, other] if one in MONTHS or other in MONTHS:
+            month, day = (one, other) if one in MONTHS else (other, one)
+            day_in = partial(date, month=MONTHS.index(month) + 1, day=int(day))
         case [*is_lunar, month, day]:
             day_in = partial(lunar if is_lunar else date, month=int(month), day=int(day))
     return lambda year: _day(day_in(year))

@@ -138,7 +138,7 @@ _OF_SEVERAL: dict[str, Callable[..., Value | int]] = {
     **{name: _of_all(getattr(statistics, name)) for name in _STATISTICS.split()},
     "average": _of_all(statistics.mean),
     "mode": _mode,
-    "share": lambda part, whole: Percent(part / whole),
+    "percent_of": lambda part, whole: Percent(part / whole),
     "change": _change,
     "percent_change": _change,
     "cagr": lambda first, last, years: Percent(_power(last / first, 1 / years) - 1),

@@ -22,9 +22,9 @@ _FINANCE = (
     rf"(?:loan_payment|loan_interest|simple_interest|savings){_TERM}\)|compound{_TERM}(?:, per_year={_N})?\)"
     rf"|cagr\({_N}, {_N}, {_N}(?: - {_N}| years)?\)"
 )
-_OF_A_LIST = "mean|median|mode|variance|pvariance|stdev|pstdev|gcd|lcm|comb|perm|share|percent_change"
+_OF_A_LIST = "mean|median|mode|variance|pvariance|stdev|pstdev|gcd|lcm|comb|perm|percent_of|percent_change"
 _OF_ONE = "sqrt|cbrt|log|log2|ln|sin|cos|tan|radians|factorial|ceil|floor"
-_OPERAND = rf"(?:(?:{_OF_ONE})?\()*(?:-?{_N}%?|pi|{_FINANCE}|(?:{_OF_A_LIST})\(-?{_N}(?:, -?{_N})+\))\)*"
+_OPERAND = rf"(?:(?:{_OF_ONE})?\()*(?:-?{_N}[%!]?|pi|{_FINANCE}|(?:{_OF_A_LIST})\(-?{_N}(?:, -?{_N})+\))\)*"
 _EXPRESSION = Lines((f"{NEEDS_STEPS}|{_OPERAND}(?: ?[*/^%+-] ?{_OPERAND})*",))
 # What a problem may leave unsaid: halves and quarters, days in a week, minutes in an hour.
 _UNSAID = frozenset(map(Decimal, (0, 0.5, 1, 2, 3, 4, 7, 12, 24, 52, 60, 100, 365, 1000, 3600)))
@@ -83,7 +83,7 @@ def formula_for(model: Model, problem: str) -> Formula | None:
     except (MalformedReply, ToolError):
         return None
     used = [number.value for number in find_numbers(found.text)]
-    if not re.search(r"[a-z]|[\d%)] ?[-+*/^]", found.text) or not _may_use(problem).issuperset(used):
+    if not re.search(r"[a-z!]|[\d%)] ?[-+*/^]", found.text) or not _may_use(problem).issuperset(used):
         return None
     if re.search(_FINANCE, found.text):  # a small model cannot work these out in steps
         return Formula(found, True)
