@@ -18,7 +18,7 @@ def model_knows(language: str) -> bool:
     return model is not None and (model.languages is None or language in model.languages)
 
 
-def in_english(text: str, service: str) -> tuple[str, list[str]]:
+def _translated(text: str, service: str) -> tuple[str, list[str]]:
     """The query, and a note where it is not the user's own words."""
     if (language := language_of(text)) == "en":
         return text, []
@@ -35,7 +35,7 @@ def checked_english(argument: str, service: str) -> tuple[str, list[str]]:
     """The same for what the model wrote. One that cannot read the request made up all but what it copied."""
     request = request_text()
     if (language := language_of(request)) == "en" or language_of(argument) != "en":
-        return in_english(argument, service)
+        return _translated(argument, service)
     if not model_knows(language):
         argument = " ".join(word for word in argument.split() if mentions(request, word))
         if not argument:
