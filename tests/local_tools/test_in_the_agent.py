@@ -28,7 +28,8 @@ def ask(tool, question, script, **options):
     ],
 )
 def test_a_computed_value_is_the_answer(tool, question, arguments, answer):
-    result = ask(tool, question, {"router": tool, "arguments": json.dumps(arguments)})
+    task = "calculate" if tool == "llm-math" else "fact"
+    result = ask(tool, question, {"understander": task, "router": tool, "arguments": json.dumps(arguments)})
     assert (result["answer"], result["status"]) == (answer, "answered")
     assert answer in result["output"]
 

@@ -6,7 +6,7 @@ import pytest
 
 from question_answering import load_agent
 from question_answering.run import Options
-from tests.scripted import ScriptedModel
+from tests.scripted import ScriptedModel, if_shown
 from tests.services import ERROR_PAGE, KEY, RATE_LIMIT, STALL
 
 WHO = "Who built the Alder lighthouse?"
@@ -49,13 +49,10 @@ pytestmark = pytest.mark.parametrize("case", CASES, ids=lambda case: case.tool)
 
 
 def ask(services, case, seconds=60):
-    def read(request):
-        return "Maren Voss" if "Maren Voss" in request.turns[-1] else "unknown"
-
     script = {
         "router": case.tool,
         "arguments": case.arguments,
-        "reader": read,
+        "next": if_shown("Maren Voss"),
         "chat": "I am not sure.",
     }
     result = load_agent(ScriptedModel(script=script), [case.tool]).invoke(
