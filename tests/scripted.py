@@ -1,5 +1,6 @@
 """The one scripted model. It tests control flow; only a real model shows that a prompt works."""
 
+import re
 import time
 from collections.abc import Callable
 
@@ -7,6 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import Field
 
 from question_answering.errors import MalformedReply
+from question_answering.evidence.passages import sentences
 from question_answering.llm.backend import Request
 
 # What a test need not script, unless it is about that.
@@ -35,6 +37,19 @@ def reads(value, sentence=None):
 def if_shown(*values, reply=finishes):
     """A model that gives the first of these answers that stands in what it was last shown."""
     return lambda request: reply(next((value for value in values if value in request.turns[-1]), "unknown"))
+
+
+def if_quoted(*values, reply=finishes):
+    """Like `if_shown`, but it also copies the sentence that holds the answer, which plainly backs it."""
+
+    def answer(request):
+        notes = re.split(r"\n(?:Question|Request): ", request.turns[-1])[0]
+        said = [sentence for line in notes.split("\n") for sentence in sentences(line)]
+        held = ((value, text) for value in values for text in said if value in text)
+        value, text = next(held, ("unknown", ""))
+        return reply(value, text[max(text.find(value) - 200, 0) :][:300].strip())
+
+    return answer
 
 
 class ScriptedModel(BaseChatModel):

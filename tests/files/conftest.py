@@ -10,12 +10,7 @@ from question_answering.request import Request, Task
 from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
 from question_answering.tools.documents import build
-from tests.scripted import ScriptedModel
-
-
-def picks(*answers):
-    """A reader that gives one of these answers if it is on offer, so only if the evidence holds it."""
-    return lambda request: next((answer for answer in answers if answer in request.shape.options), "unknown")
+from tests.scripted import ScriptedModel, if_quoted, reads
 
 
 @pytest.fixture
@@ -29,8 +24,10 @@ def look(folder):
     """Call the tool as one run would."""
     tool = build(Settings())[0]
 
-    def call(query, *, emit=lambda event: None, script=None, languages=None, **options):
-        run = Run(query, Options(**{"documents": [folder], **options}), emit)
+    def call(query, *, task=Task.FILE, emit=lambda event: None, script=None, languages=None, **options):
+        run = Run(
+            query, Options(**{"documents": [folder], **options}), emit, request=Request(query, task, query)
+        )
         model = ScriptedModel(
             script={"analyst": "NONE", "matcher": "none", "picker": "1", **(script or {})},
             languages=languages,
@@ -42,17 +39,29 @@ def look(folder):
     return call
 
 
-def ask_agent(question, *answers, tool="documents", script=None, on_event=lambda event: None, **options):
+def ask_agent(
+    question,
+    *answers,
+    tool="documents",
+    task="fact",
+    script=None,
+    history=(),
+    on_event=lambda event: None,
+    **options,
+):
+    """The model gives one of these answers only if the evidence holds it."""
     replies = {
-        "router": tool,
-        "reader": picks(*answers),
-        "next": "Thought: Done.\nAction: finish",
+        "understander": task,
+        "next": if_quoted(*answers),
+        "reader": if_quoted(*answers, reply=reads),
+        "writer": if_quoted(*answers, reply=lambda value, sentence: sentence or value),
+        "translator": question,
         "matcher": "none",
         "analyst": "NONE",
     }
-    model = ScriptedModel(script=replies | {"translator": question} | (script or {}))
+    model = ScriptedModel(script=replies | (script or {}))
     config = {"callbacks": [EventHandler(on_event)], "configurable": {"options": Options(**options)}}
-    return load_agent(model, [tool]).invoke({"input": question}, config)
+    return load_agent(model, [tool]).invoke({"input": question, "chat_history": list(history)}, config)
 
 
 def lines(data, name, url="https://example.com/a", **details):

@@ -33,7 +33,7 @@ def files_meant(request: Request, files: list[File]) -> list[File]:
 def _is_described(file: File, text: str, words: set[str]) -> bool:
     """By its name without the extension, most of its title, or an author's surname."""
     title = set(terms(file.title))
-    surnames = [author.partition(",")[0].split()[-1] for author in file.authors if author.strip(", ")]
+    surnames = [name for author in file.authors for name in author.partition(",")[0].split()[-1:]]
     by_name = bool(terms(file.subject)) and mentions(text, file.subject)
     return (
         by_name
@@ -48,8 +48,10 @@ def _goes_on(request: Request) -> bool:
 
 
 def _longest(files: list[File], name: Callable[[File], str]) -> list[File]:
-    """ "York" does not count inside "New York"."""
+    """ "York" does not count inside "New York", but "plan" does beside "floorplan"."""
     found = {plain(name(file)) for file in files[:200]}
-    return [
-        file for file in files if not any(plain(name(file)) in other for other in found - {plain(name(file))})
-    ]
+
+    def is_inside_another(own: str) -> bool:
+        return any(own != other and own in other and mentions(other, own) for other in found)
+
+    return [file for file in files if not is_inside_another(plain(name(file)))]
