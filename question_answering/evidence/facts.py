@@ -14,7 +14,7 @@ from question_answering.evidence.verifying import (
     figures_agree,
     likely_quotes,
 )
-from question_answering.evidence.words import is_english, mentions, plain, terms
+from question_answering.evidence.words import asked_terms, is_english, mentions, plain, terms
 from question_answering.judging import Span
 from question_answering.prompts.research import NOT_SAID, READER, UNKNOWN, asking
 from question_answering.run import current_run
@@ -107,7 +107,9 @@ def _signals(
         "one": 1.0,
         "relevance": min(max((entry.score for entry in quoted), default=PLAIN), 8) / 8,
         "follows": entailment(f"{as_text(support)}\n{working}".strip(), sentence).follows if sentence else 0,
-        "covered": max(coverage(set(terms(wording)), support) for wording in (question, english or question)),
+        "covered": max(
+            coverage(asked_terms(wording), support) for wording in (question, english or question)
+        ),
         "reader": math.tanh((span.odds if agrees else min(span.odds, 0) - 2) / 6) if span else 0.0,
         "worked": float(bool(working)),
     }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from question_answering.evidence.passages import Excerpt, Passage, excerpts_of, passages_of
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import is_english, terms, tokens_in
+from question_answering.evidence.words import asked_terms, is_english, terms, tokens_in
 from question_answering.run import current_run
 
 # On the ranker's scale of log odds:
@@ -71,7 +71,7 @@ class Evidence:
     def _word_shares(self, wordings: Sequence[str]) -> dict[Excerpt, float]:
         """How much of the question each excerpt holds, where a rare word counts for more."""
         shares = dict.fromkeys(self._terms, 0.0)
-        for asked in filter(None, (frozenset(terms(wording)) for wording in wordings)):
+        for asked in filter(None, map(asked_terms, wordings)):
             held = Counter(term for found in self._terms.values() for term in asked & found)
             weights = {term: math.log(1 + (len(shares) + 1) / (held[term] + 1)) for term in asked}
             for excerpt, found in self._terms.items():

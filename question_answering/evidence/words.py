@@ -122,6 +122,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def asked_terms(question: str) -> set[str]:
+    """An address says where to look, and no page need hold its words."""
+    return set(terms(re.sub(r"https?://\S+", "", question)))
+
+
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     with _STEMMER_LOCK:

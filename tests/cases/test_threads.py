@@ -12,7 +12,9 @@ def a_plan_on_a_worker_thread():
     from tests.strategies.library import Library
 
     plan = "#E1 = search[Iron Gate]\n#E2 = search[Paul Enders]"
-    model = ScriptedModel(script={"planner": plan, "writer": "Paul Enders was an architect."})
+    model = ScriptedModel(
+        script={"understander": "explain", "planner": plan, "writer": "Paul Enders was an architect."}
+    )
     agent = load_agent(model, [], "plan-and-solve", extra_tools=[Library()])
     config = {"callbacks": [StreamlitCallbackHandler(st.container(), show_answer=False)]}
     with ThreadPoolExecutor(1) as pool:
