@@ -1,6 +1,7 @@
 """Steps and results as plain words and as Markdown, for everything but the page."""
 
 import re
+from collections.abc import Sequence
 
 from question_answering.events import (
     Citation,
@@ -107,9 +108,13 @@ def _inert_line(line: str) -> str:
 
 def answer_markdown(result: Result) -> str:
     """The answer, which holds its own warnings, and its references."""
-    text = inert_markdown(result["output"])
-    if result["sources"]:
-        text += SOURCES_HEADING + "\n".join(map(_reference, result["sources"]))
+    return cited_markdown(result["output"], result["sources"])
+
+
+def cited_markdown(output: str, sources: Sequence[Citation]) -> str:
+    text = inert_markdown(output)
+    if sources:
+        text += SOURCES_HEADING + "\n".join(map(_reference, sources))
     return text
 
 

@@ -13,15 +13,13 @@ from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import SchemaValidator
 
 from question_answering.errors import InputError
-from question_answering.events import Citation
 from question_answering.evidence.bibtex import bibtex
 from question_answering.history.records import Conversation, Turn, as_title
 from question_answering.history.store import Store
 from question_answering.markup import answer_html, link_html
 from question_answering.reporting import (
     STATUS_NOTES,
-    answer_markdown,
-    inert_markdown,
+    cited_markdown,
     literal_markdown,
     source_label,
     step_line,
@@ -108,7 +106,7 @@ def to_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
     title, headings = _headings(conversation, turns)
     parts = [f"# {literal_markdown(title)}"]
     for heading, turn in zip(headings, turns, strict=True):
-        answer = answer_markdown(turn.result) if turn.result else inert_markdown(turn.output)
+        answer = cited_markdown(turn.output, turn.sources)
         parts += [f"## {literal_markdown(heading)}", _one_level_down(answer)] if heading else [answer]
         if not turn.result:
             parts.append(f"*{literal_markdown(_note(turn))}*")
@@ -129,7 +127,7 @@ def to_html(conversation: Conversation, turns: Sequence[Turn]) -> str:
 
 
 def to_bibtex(conversation: Conversation, turns: Sequence[Turn]) -> str:
-    entries = bibtex(source for turn in turns for source in _sources(turn))
+    entries = bibtex(source for turn in turns for source in turn.sources)
     return entries or "% This conversation cites no sources.\n"
 
 
@@ -158,10 +156,6 @@ def _one_level_down(markdown: str) -> str:
     return "\n".join(lines)
 
 
-def _sources(turn: Turn) -> list[Citation]:
-    return turn.result["sources"] if turn.result else []
-
-
 def _note(turn: Turn) -> str:
     if turn.result:
         return STATUS_NOTES.get(turn.result["status"], "")
@@ -174,10 +168,10 @@ def _turn_html(number: int, heading: str, turn: Turn) -> str:
     parts = [f"<h2>{escape(heading)}</h2>"] if heading else []
     if steps := "".join(f"<li>{escape(line)}</li>" for line in map(step_line, turn.events) if line):
         parts.append(f"<details><summary>Steps</summary><ul>{steps}</ul></details>")
-    parts.append(answer_html(turn.output, _sources(turn), lambda n: f'<a href="#s{number}-{n}">[{n}]</a>'))
+    parts.append(answer_html(turn.output, turn.sources, lambda n: f'<a href="#s{number}-{n}">[{n}]</a>'))
     if note := _note(turn):
         parts.append(f'<p class="note">{escape(note)}</p>')
-    for source in _sources(turn):
+    for source in turn.sources:
         label = link_html(source["url"], escape(source_label(source)))
         parts.append(
             f'<div class="source" id="s{number}-{source["n"]}">[{source["n"]}] {label}'

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from question_answering.events import AnswerText, Event, Result
+from question_answering.events import AnswerText, Citation, Event, Result
 
 LOCAL_OWNER = "local"  # the one person of a personal app, on the page and through the API
 KEY_OWNER = "api"  # whoever has the API key and names no user: perhaps a whole team
@@ -44,6 +44,12 @@ class Turn:
         if self.result:
             return self.result["output"]
         return "".join(event.text for event in self.events if isinstance(event, AnswerText))
+
+    @property
+    def sources(self) -> list[Citation]:
+        if self.result:
+            return self.result["sources"]
+        return [source for event in self.events if isinstance(event, AnswerText) for source in event.sources]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from question_answering.history.database import NotFound
 from question_answering.history.records import Turn
-from question_answering.reporting import answer_markdown
+from question_answering.reporting import cited_markdown
 from question_answering.runner import LiveRun
 from question_answering.ui.answer import reply_html
 from question_answering.ui.elements import action, note, text
@@ -79,7 +79,7 @@ def _turn_html(turn: Turn) -> str:
     trail = _saved_trail(turn)
     actions = action("retry", str(turn.id), "refresh", say("Ask again"))
     if trail.text:
-        copied = answer_markdown(turn.result) if turn.result else trail.text
+        copied = cited_markdown(turn.output, turn.sources)
         actions = action("copy", copied, "content_copy", say("Copy")) + actions
     body = _question_html(turn) + steps_html(trail) + reply_html(trail, actions)
     return f'<article class="qa-turn">{body}</article>'

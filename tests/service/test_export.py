@@ -137,6 +137,17 @@ def test_exports_hold_references_and_say_what_is_unfinished(store):
         assert [turn.state for turn in store.turns("a", imported.id)] == ["finished", "interrupted"]
 
 
+def test_an_interrupted_turn_is_exported_with_the_sources_that_it_had_cited():
+    written = (
+        events.AnswerText("In the Black Sea [1].", (citation(),)),
+        events.AnswerText(" It has a delta [2].", (citation(n=2, title="Delta", quote="It fans out."),)),
+    )
+    saved = Conversation("", "Where?", NOW, NOW), [Turn(1, "Where?", NOW, "interrupted", written)]
+    assert "- [2] [Delta](<https://example.com/d>): “It fans out.”" in to_markdown(*saved)
+    assert '<a href="#s1-1">[1]</a>' in to_html(*saved) and 'id="s1-1"' in to_html(*saved)
+    assert "title = {Danube}" in to_bibtex(*saved)
+
+
 @pytest.mark.parametrize("question", ["Report on tides", "Report  on tides" + " and more" * 20])
 def test_a_question_is_one_heading_and_a_report_ranks_below_it(store, question):
     def outline(html):
