@@ -10,14 +10,6 @@ if sys.path[-1] != str(PACKAGE):
     others = [entry for entry in sys.path if entry != str(PACKAGE)]
     sys.path[:] = [*dict.fromkeys([*others, str(PACKAGE.parent)]), str(PACKAGE)]
 
-from question_answering.settings import Settings  # noqa: E402
 from question_answering.ui.page import draw_page  # noqa: E402
 
-
-def _unreachable(tool_names: list[str], settings: Settings) -> list[str]:
-    from question_answering.doctor import unreachable  # brings LangChain, so not before the page is drawn
-
-    return unreachable(tool_names, settings)
-
-
-draw_page(_unreachable)
+draw_page()

@@ -12,7 +12,7 @@ from question_answering.ui.composer import draw_composer, take_late_question
 from question_answering.ui.conversation import draw_transcript, read_transcript
 from question_answering.ui.dialogs import draw_dialog
 from question_answering.ui.elements import note
-from question_answering.ui.readiness import Probe, draw_readiness
+from question_answering.ui.readiness import draw_readiness
 from question_answering.ui.secrets import export_secrets
 from question_answering.ui.service import shared_service
 from question_answering.ui.sidebar import draw_sidebar
@@ -27,18 +27,18 @@ logging.getLogger("streamlit.runtime.app_session").addFilter(
 )
 
 
-def draw_page(probe: Probe) -> None:
+def draw_page() -> None:
     # Our own icon: Streamlit would fetch a named one from Google.
     st.set_page_config(say("Research assistant"), asset("icon.svg"), initial_sidebar_state=300)
     st.html(f"<style>{asset('turn.css')}{asset('page.css')}</style>")
     export_secrets()
     try:
-        _draw(load_settings(), probe)
+        _draw(load_settings())
     except QAError as error:
         st.html(note("error", relay(str(error))))
 
 
-def _draw(settings: Settings, probe: Probe) -> None:
+def _draw(settings: Settings) -> None:
     service = shared_service(settings)
     if "tools" not in st.session_state:
         preferences.restore(settings, saved.read_own(settings) if settings.personal else "{}")
@@ -54,7 +54,7 @@ def _draw(settings: Settings, probe: Probe) -> None:
     if visit and settings.personal:
         preferences.save_own(settings)
     if visit:
-        _draw_visit(visit, probe)
+        _draw_visit(visit)
     with scripts:
         browser.mount_bridge(settings, visit)
     if visit or not settings.personal:
@@ -63,7 +63,7 @@ def _draw(settings: Settings, probe: Probe) -> None:
         service.warm(preferences.usable_tools(chosen.tools, settings), chosen.strategy)
 
 
-def _draw_visit(visit: Visit, probe: Probe) -> None:
+def _draw_visit(visit: Visit) -> None:
     take_late_question(visit)
     conversation = visit.conversation()
     transcript, problem = None, ""
@@ -81,7 +81,7 @@ def _draw_visit(visit: Visit, probe: Probe) -> None:
             st.html(note("error", relay(problem)))
         elif identity.key_is_settled() or not st.query_params:
             draw_welcome(visit)
-            draw_readiness(visit.settings, probe)
+            draw_readiness(visit.settings)
     draw_composer(visit, transcript)
     draw_sidebar(visit, conversation)
     draw_dialog(visit)

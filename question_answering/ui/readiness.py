@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import streamlit as st
@@ -14,8 +13,6 @@ from question_answering.settings import Settings
 from question_answering.ui import preferences, saved
 from question_answering.ui.elements import note
 from question_answering.ui.words import relay, say
-
-Probe = Callable[[list[str], Settings], list[str]]  # what is wrong with these tools' services
 
 _log = logging.getLogger(__name__)
 _KEPT_SECONDS = 600  # for all visitors together, so that opening the page costs a service next to nothing
@@ -31,18 +28,20 @@ class _Check:
     needs_contact: bool = False
     faults: list[str] = field(default_factory=list)
 
-    def run(self, tool: str, settings: Settings, probe: Probe) -> None:
+    def run(self, tool: str, settings: Settings) -> None:
         try:
             self.needs_contact = settings.personal and contact_needed([tool], settings)
             if _declined(settings) or not self.needs_contact:
-                self.faults = probe([tool], settings)
+                from question_answering.doctor import unreachable  # slow to import: it brings LangChain
+
+                self.faults = unreachable([tool], settings)
         except Exception:  # noqa: BLE001 - the page works without it
             _log.exception("A service was not checked")
         self.done = True
 
 
-def draw_readiness(settings: Settings, probe: Probe) -> None:
-    checks = [_check(tool, settings, probe) for tool in preferences.current().tools]
+def draw_readiness(settings: Settings) -> None:
+    checks = [_check(tool, settings) for tool in preferences.current().tools]
     pending = [check for check in checks if not check.done]
     with st.container(key="readiness", gap="xsmall", horizontal_alignment="center"):
         needed, declined = any(check.needs_contact for check in checks), _declined(settings)
@@ -67,13 +66,11 @@ def _wait_for(pending: list[_Check]) -> None:
         st.rerun()
 
 
-def _check(tool: str, settings: Settings, probe: Probe) -> _Check:
+def _check(tool: str, settings: Settings) -> _Check:
     checks = _checks(settings)
     if tool not in checks or time.monotonic() - checks[tool].began > _KEPT_SECONDS:
         checks[tool] = _Check()
-        threading.Thread(
-            target=checks[tool].run, args=(tool, settings, probe), name="check", daemon=True
-        ).start()
+        threading.Thread(target=checks[tool].run, args=(tool, settings), name="check", daemon=True).start()
     return checks[tool]
 
 
