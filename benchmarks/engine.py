@@ -19,7 +19,7 @@ from question_answering.llm.backend import Request, Tally
 from question_answering.llm.engine import Engine
 from question_answering.llm.sampling import Sampler
 from question_answering.llm.weights import Weights
-from question_answering.strategies.reading import READER
+from question_answering.prompts.research import READER
 
 FREE = Request(READER, ("Tell a long story.",), max_tokens=40, lead="Once upon a time, a lighthouse keeper")
 CONSTRAINED = replace(FREE, shape=Lines((r"[^\n]{1,2000}",)))

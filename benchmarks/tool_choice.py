@@ -3,7 +3,6 @@
 import argparse
 import os
 from pathlib import Path
-from unittest.mock import patch
 
 from langchain_core.runnables import Runnable
 from langchain_core.tools import tool
@@ -13,6 +12,9 @@ from question_answering import Options, load_agent, load_llm
 from question_answering.callbacks import EventHandler
 from question_answering.errors import MalformedReply
 from question_answering.events import Event, StepStarted
+from question_answering.request import PUBLIC
+from question_answering.research.concluding import OFFER
+from question_answering.run import current_run
 from question_answering.settings import load_settings
 from question_answering.tools.registry import entries
 
@@ -43,20 +45,24 @@ def convert_currency(amount: float, source: str, target: str) -> str:
     raise NotImplementedError
 
 
+def _is_choice(name: str) -> bool:
+    """The user's files get a look before any outside search, whatever was chosen."""
+    request = current_run().request
+    return name != OFFER and (name != "documents" or not request or request.task not in PUBLIC)
+
+
 def first_tool(agent: Runnable, request: str) -> str:
     options, started = Options(), []
 
     def stop_early(event: Event) -> None:
-        if isinstance(event, StepStarted):
+        if isinstance(event, StepStarted) and _is_choice(event.tool):
             started.append(event.tool)
-        if event.kind in ("step_started", "answer_text"):
+        if started or event.kind == "answer_text":
             options.stop.set()
 
     config = {"callbacks": [EventHandler(stop_early)], "configurable": {"options": options}}
     try:
-        # The user's files get a look before any outside search. There are none, and that look is no choice.
-        with patch("question_answering.strategies.routing._own_source", return_value=None):
-            agent.invoke({"input": request}, config)
+        agent.invoke({"input": request}, config)
     except MalformedReply:  # no tool ran, which is a miss
         return "malformed"
     return started[0] if started else "none"

@@ -12,6 +12,7 @@ import pytest
 from question_answering.errors import Stopped, ToolError
 from question_answering.files.folders import CHUNK_CHARS, chunks, list_files
 from question_answering.files.index import Index, forget
+from question_answering.request import Task
 from tests.files.conftest import asking_in
 
 
@@ -150,7 +151,7 @@ def test_chunks_lose_nothing_and_keep_their_heading():
 
 
 def test_having_no_files_is_said_only_to_someone_who_asks_about_them(look):
-    assert look("Who wrote Emma?").notes == ()
+    assert look("Who wrote Emma?", task=Task.FACT).notes == ()
     assert "no files" in look("What does my contract say?").notes[0]
 
 

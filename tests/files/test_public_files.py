@@ -94,7 +94,7 @@ def test_hard_pages(public_files, file, text):
 def test_the_titanic_table(everything):
     request = "Using the titanic file, survival rate and average age by class, I want to put it on a slide"
     script = {"analyst": "SELECT pclass, AVG(survived), AVG(age) FROM titanic GROUP BY pclass;"}
-    output = ask_agent(request, script=script, **everything)["output"]
+    output = ask_agent(request, task="table", script=script, **everything)["output"]
     for row in ("| 1 | 62.96% | 38.23 |", "| 2 | 47.28% | 29.88 |", "| 3 | 24.24% | 25.14 |"):
         assert row in output
     assert "all 891 rows" in output

@@ -123,8 +123,8 @@ def test_a_refusal_leads_to_a_named_downgrade_and_the_better_model_stays_on_offe
     pretend(monkeypatch, 8, 16)
     hub.refused = ("Qwen",)
     first = choosing.download_first_model(hub.settings)
-    assert first.path.name == "smollm2-1.7b.gguf"
-    assert "smollm2-1.7b" in first.notice and "refused qwen3-4b" in first.notice
+    assert first.path.name == "smollm3-3b.gguf"
+    assert "smollm3-3b" in first.notice and "refused qwen3-4b" in first.notice
     assert choosing.default_model(hub.settings) == str(first.path)
     assert choosing.better_model(hub.settings).name == "qwen3-4b"
 

@@ -4,49 +4,57 @@ import json
 import threading
 from html import escape
 
-from tests.scripted import ScriptedModel
+from tests.scripted import USUAL, ScriptedModel, if_quoted, reads
 
 ECHO = "Rewrite this: "  # the reply is the rest of the message
 ENDLESS = ECHO + "on and on"
 BUILDER = "Who built the Alder lighthouse?"
 CURIE = "Marie Curie was a physicist and chemist. Marie Curie was born in Warsaw."
+ORCHARD = "The orchard was planted by Tilda Brandt in 1902."
 PREVIEWED = """<p id=out></p><img src="{url}/image"><script>
 let seen; try {{ seen = top.localStorage.length; }} catch {{ seen = "sealed"; }}
 fetch("{url}/fetch").catch(() => out.textContent = seen + " and offline");
 </script>"""
+TASKS = {
+    ECHO: "edit",
+    "terminal": "operate",
+    "web page": "operate",
+    "my notes": "file",
+    "Summarise": "summary",
+    "Who was": "explain",
+    "code word": "chat",
+    "?": "fact",
+    "lighthouse": "fact",
+    "": "chat",
+}
+ROUTES = {"terminal": "terminal", "web page": "save_file", "": "wikipedia"}
+ANSWERS = ("Tilda Brandt", "Maren Holt", "Maren Voss", "Warsaw")
 
 
 def scripted_model(*args, **kwargs):
     script = {
-        "router": _route,
-        "reader": _read,
+        "understander": lambda request: _first_cued(TASKS, request),
+        "router": lambda request: _first_cued(ROUTES, request),
+        "next": if_quoted(*ANSWERS),
+        "reader": if_quoted(*ANSWERS, reply=reads),
         "chat": _chat,
+        "editor": _chat,
         "arguments": _arguments,
-        "rewriter": lambda request: _last_line(request).replace(" she ", " Marie Curie "),
+        "rewriter": lambda request: USUAL["rewriter"](request).replace(" she ", " Marie Curie "),
         "planner": f"#E1 = wikipedia[{BUILDER}]\n#E2 = ddg-search[{BUILDER}]",
-        "next": "Thought: That is all.\nAction: finish",
-        "recaller": "A scientist.",
-        "writer": "Marie Curie was a physicist and chemist.",
+        "writer": _write,
         "summariser": "They talked.",
     }
     return ScriptedModel(script=script, seconds_per_word=0.01)
 
 
-def _last_line(request):
-    return request.turns[-1].splitlines()[-1].removeprefix("Last question: ")
+def _first_cued(replies, request):
+    cued = (reply for cue, reply in replies.items() if cue in request.turns[-1])
+    return next(filter(request.shape.accepts, cued), request.shape.options[0])
 
 
-def _route(request):
-    wanted = {"terminal": "terminal", "web page": "save_file", "my notes": "documents", "": "wikipedia"}
-    options = request.shape.options
-    return next(
-        (tool for cue, tool in wanted.items() if cue in request.turns[-1] and tool in options), options[0]
-    )
-
-
-def _read(request):
-    answers = ["Warsaw"] * ("born?" in _last_line(request)) + ["Tilda Brandt", "Maren Holt", "Maren Voss"]
-    return next((answer for answer in answers if answer in request.shape.options), "unknown")
+def _write(request):
+    return next((s for s in (CURIE, ORCHARD) if s in request.turns[-1]), "unknown")
 
 
 def _chat(request):

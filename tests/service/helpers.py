@@ -21,10 +21,10 @@ def chatty():
             return "And on it goes. " * 3000
         return f"You said: {request.turns[-1].splitlines()[-1]}"
 
-    def router(request):
-        return "llm-math" if request.shape.accepts("llm-math") else "none"
+    def understander(request):
+        return "calculate" if " * " in request.turns[-1] else "chat"
 
-    script = {"router": router, "chat": chat, "summariser": "They exchanged greetings."}
+    script = {"understander": understander, "chat": chat, "summariser": "They exchanged greetings."}
     return ScriptedModel(script=script, seconds_per_word=0.005)
 
 

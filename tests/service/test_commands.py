@@ -23,6 +23,7 @@ from question_answering.history.records import LOCAL_OWNER
 from question_answering.history.store import Store
 from question_answering.llm import loading
 from question_answering.settings import Settings
+from tests.scripted import finishes
 from tests.service.helpers import ROOT, SLOW, chatty, result, start
 
 
@@ -124,7 +125,7 @@ def test_steps_go_to_standard_error_and_sources_to_standard_output(command, tmp_
     notes = tmp_path / "birds.txt"
     notes.write_text("The zorblax bird nests in Porto.")
     llm = chatty()
-    llm.script |= {"router": "documents", "reader": "Porto"}
+    llm.script |= {"understander": "fact", "next": finishes("Porto", "The zorblax bird nests in Porto.")}
     asking = ("ask", "Where does the zorblax bird nest?", "--documents", notes)
     code, out, err = command(*asking, llm=llm)
     assert code == 0 and "Porto" in out and "[1] birds" in out
@@ -134,7 +135,7 @@ def test_steps_go_to_standard_error_and_sources_to_standard_output(command, tmp_
 
 def test_an_answer_without_a_source_has_its_own_exit_code(command):
     llm = chatty()
-    llm.script |= {"router": "wikipedia", "chat": "Lisbon, I think."}
+    llm.script |= {"understander": "fact", "chat": "Lisbon, I think."}
     code, out, _ = command("ask", "What is the capital of Portugal?", "--tools", "wikipedia", llm=llm)
     assert code == 3 and "Unverified" in out
 
