@@ -186,7 +186,7 @@ def test_retry_is_fresh_and_replaces_only_with_a_whole_answer(new_runner):
 
 def test_a_retry_that_finds_its_service_down_keeps_the_cited_answer(new_runner):
     llm = chatty()
-    llm.script["router"] = "wikipedia"
+    llm.script["understander"] = "fact"
     runner = new_runner(llm, tools="wikipedia")
     chat = say(runner.store, "a", "Where does the Danube end?")
     answered(runner.retry("a", chat, runner.store.turns("a", chat)[0].id))
@@ -253,7 +253,7 @@ def test_deleting_stops_the_run_and_leaves_nothing_but_uploads(new_runner, all_o
 @pytest.mark.parametrize("everything", [False, True])
 def test_a_deleted_file_leaves_no_trace_in_the_index(new_runner, everything):
     llm = chatty()
-    llm.script |= {"router": "documents", "reader": "unknown"}
+    llm.script |= {"understander": "file", "writer": "unknown"}
     runner = new_runner(llm)
     file = runner.library.add("a", "zorblax.txt", b"The zorblax bird nests in Porto.")
     runner.ask_unsaved("a", "Where does the bird nest?", choices=Choices(tools=["documents"])).wait(30)
