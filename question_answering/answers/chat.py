@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 from question_answering.answers.answer import Answer, without_marks
 from question_answering.asking import as_turns
 from question_answering.evidence.verifying import figures_agree
-from question_answering.evidence.words import names, terms, tokens_in
+from question_answering.evidence.words import named_terms, terms, tokens_in
 from question_answering.messages import say
 from question_answering.prompts.answers import CHAT, EDITOR
 from question_answering.request import OWN_TEXT, Request, Task
@@ -61,12 +61,11 @@ def _is_from_memory(reply: str, given: str, task: Task) -> bool:
     if task not in (Task.CHAT, Task.REWORK):
         return True
     prose = re.sub(r"(?m)^\W*\d+[.)] |```[\s\S]*?```", "", reply)
-    inner = re.sub(r"(?m)(^|[.!?:|] )\W*\w+", r"\1a", prose)  # the capital of a first word says nothing
     known = set(terms(given))
     is_translated = (
         len(known.intersection(terms(prose))) < 0.3 * len(set(terms(prose))) and task is Task.REWORK
     )
-    new_names = set(terms(" ".join(names(inner)))) - known
+    new_names = named_terms(prose) - known
     return not figures_agree(" ".join(re.findall(r"\S*\d\S*", prose)), given) or (
         len(new_names) > 1 and not is_translated
     )

@@ -72,7 +72,7 @@ class Draft:
     def _check(self, written: str) -> None:
         if self._gap != " " and (opening := _OPENING.match(written)):
             self._bullet, written = opening[0], written[opening.end() :]
-        sentence = MARK.sub("", written).strip()
+        sentence = " ".join(MARK.sub("", written).split())
         claim = sentence.replace("**", "")
         if plain(claim) == UNKNOWN:
             self.declined = not self.used
@@ -100,12 +100,12 @@ class Draft:
             self._keep(sentence)
         elif not is_row and len(words) > 3 and not claim.endswith("?") and (support := self._support(claim)):
             self._keep(sentence, support)
-        elif not details_agree(claim.replace("|", "."), self.notes):
+        elif not details_agree(claim.lower() if is_row else claim, self.notes):
             self._drop()
         elif claim.endswith("?"):
             self._keep(sentence)
         elif coverage(words, quotes := likely_quotes(claim, self.notes)) < _CLOSE:
-            self.unmatched += len(words) > 3
+            self.unmatched += len(words) > 3 or is_row
             self._keep(sentence)
         elif not is_row and self.is_live and entailment(as_text(quotes), claim).contradicts > 0.9:
             self._drop()

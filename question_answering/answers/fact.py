@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from question_answering.answers.answer import MARK, Answer, without_marks
 from question_answering.evidence.facts import Fact
+from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.source import Findings
 from question_answering.evidence.words import plain, terms
@@ -14,6 +15,9 @@ from question_answering.messages import say
 def state(answer: Answer, fact: Fact, rivals: Sequence[Passage] = ()) -> None:
     value, sentence = without_marks(fact.value), without_marks(fact.sentence).replace("**", "")
     answer.short = value
+    # The sentence may write the same figure in another way, with commas or a currency sign.
+    figures = [sentence[n.start : n.end] for n in find_numbers(sentence) if str(n.value) == value]
+    value = figures[0] if figures else value
     verdict = {"yes": say("Yes"), "no": say("No")}.get(plain(value))
     if not verdict and (
         found := re.search(rf"(?<![^\W_]){re.escape(value)}(?![a-z0-9])", sentence, re.IGNORECASE)

@@ -36,7 +36,7 @@ def likely_quotes(sentence: str, passages: Sequence[Passage]) -> list[Passage]:
     if crosses_languages(sentence, passages) and (embed := current_run().judges.embedder()):
         meant = embed(sentence)
         return sorted(passages, key=lambda passage: -float(meant @ embed(passage.text)))[:2]
-    details = _named(sentence) | set(re.findall(r"\d+", sentence))
+    details = named_terms(sentence) | set(re.findall(r"\d+", sentence))
     missing, quotes = set(terms(sentence)), list[Passage]()
     while missing and len(quotes) < _MOST_QUOTES:
         closest = heapq.nlargest(8, passages, key=lambda passage: len(missing & passage.terms))
@@ -63,12 +63,7 @@ def details_agree(sentence: str, passages: Sequence[Passage]) -> bool:
         sentence, " ".join(f"{p.source.title} {p.source.locator} {p.text}" for p in passages)
     ):
         return False
-    return coverage(_named(sentence), passages) >= 0.75 or crosses_languages(sentence, passages)
-
-
-def _named(sentence: str) -> set[str]:
-    """The capital of its first word says nothing."""
-    return named_terms(re.sub(r"^\W*\w+", "a", sentence))
+    return coverage(named_terms(sentence), passages) >= 0.75 or crosses_languages(sentence, passages)
 
 
 def figures_agree(sentence: str, quote: str) -> bool:
@@ -76,11 +71,14 @@ def figures_agree(sentence: str, quote: str) -> bool:
     given = quantities(quote)
     given += [(Decimal(n), "") for month, n in MONTHS.items() if month.title() in quote and "월" in sentence]
     return all(
-        any(
-            value == other and (unit == other_unit or "" in (unit, other_unit)) for other, other_unit in given
-        )
+        any(_rounds_to(other, value) and (unit == other_unit or "" in (unit, other_unit)) for other, other_unit in given)
         for value, unit in quantities(sentence)
     )
+
+
+def _rounds_to(exact: Decimal, shown: Decimal) -> bool:
+    """Only decimals may be left out: 56.589 may be shown as 56.6 or 57, but 1,299 not as 1,300."""
+    return abs(exact - shown) * 2 <= Decimal(10) ** min(int(shown.as_tuple().exponent), 0)
 
 
 def has_quick_judge(passages: Sequence[Passage]) -> bool:

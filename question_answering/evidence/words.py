@@ -140,4 +140,5 @@ def tokens_in(text: str) -> int:
 
 
 def named_terms(text: str) -> set[str]:
-    return set(terms(" ".join(names(text))))
+    """The terms of its names. The capital of a sentence's or a line's first word says nothing."""
+    return set(terms(" ".join(names(re.sub(r"(?m)(^|[.!?:|] )\W*\w+", r"\1a", text)))))

@@ -28,6 +28,10 @@ WRITER = Role(
             "2. Where were tide tables first printed? In China, in 1056.",
         ),
         (
+            f"{_TIDES}tides in a table",
+            "| Aspect | Tides |\n|---|---|\n| Cause | Gravity of the Moon and the Sun |\n| High tides | Two a day |",
+        ),
+        (
             f"{_TIDES}why does only the Sun cause tides?",
             "Tides are caused by the gravity of both the Moon and the Sun.",
         ),

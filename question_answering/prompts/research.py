@@ -29,6 +29,10 @@ def asking(
     return "\n".join(filter(None, [*notes, f"{label}: {question}", in_language, instructions]))
 
 
+def not_in_text(claimed: str) -> str:
+    return f"{claimed} is not in the text. Look it up, or work it out."
+
+
 def _listed(tools: Mapping[str, str]) -> str:
     return "\n".join(f"{name}: {summary}" for name, summary in tools.items())
 
@@ -141,7 +145,6 @@ def decider(tools: Mapping[str, str], search: str, calculator: str) -> Role:
 
     examples = [finish(_SEAT), finish(_VERDICT)]
     if search:
-        half = "What is half the height of Mount Arl?"
         examples += [
             act(
                 _AUTHOR,
@@ -152,7 +155,7 @@ def decider(tools: Mapping[str, str], search: str, calculator: str) -> Role:
             finish(_CHAIN),
             act(NOTHING_READ, _ORDER[1], "Both dates are missing.", f"{search}[When did Sky Arch open?]"),
             act(
-                "Sky Arch opened on 4 May 1930.",
+                f"Sky Arch opened on 4 May 1930.\n{not_in_text('1955')}",
                 _ORDER[1],
                 "The date of Tower Lune is missing.",
                 f"{search}[When was Tower Lune built?]",
@@ -167,20 +170,36 @@ def decider(tools: Mapping[str, str], search: str, calculator: str) -> Role:
             act(*_NOT_SAID[:3], f"{search}[1988 Lake Games winner]"),
             act(NOTHING_NEW, *_NOT_SAID[1:3], f"{FINISH}[{UNKNOWN}]"),
         ]
+        share, age = "what percent of the Velda is in Peru", "how old was Nora Quill when Leo Hart died"
+        examples += [
+            act(
+                "Nora Quill was born on 3 May 1941.",
+                age,
+                "Leo Hart's death is missing.",
+                f"{search}[When did Leo Hart die?]",
+            ),
+            act(
+                "Leo Hart (1920 – 9 January 1975) was a drummer.",
+                age,
+                "The dates are 3 May 1941 and 9 January 1975.",
+                "compare[Quill's birth: 3 May 1941; Hart's death: 9 January 1975]",
+            ),
+            act(
+                "Quill's birth (3 May 1941) is earlier and Hart's death (9 January 1975) is later, by 33 full years.",
+                age,
+                "Nora Quill was 33 when Leo Hart died.",
+                f"{FINISH}[33]",
+            ),
+        ]
         if calculator:
             examples += [
                 act(
-                    "Mount Arl is 2,400 metres high.",
-                    half,
-                    "The whole height is 2,400 metres.",
-                    f"{calculator}[2400 / 2]",
+                    "Of the Velda's 600 km, 90 km are in Peru.",
+                    share,
+                    "It is 90 of 600 km.",
+                    f"{calculator}[90 / 600 * 100]",
                 ),
-                act(
-                    "2400 / 2 = 1200",
-                    half,
-                    "Half the height of Mount Arl is 1200 metres.",
-                    f"{FINISH}[1200 metres]",
-                ),
+                act("90 / 600 * 100 = 15", share, "15% of the Velda is in Peru.", f"{FINISH}[15%]"),
             ]
     return Role(
         "next",

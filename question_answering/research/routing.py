@@ -57,7 +57,8 @@ def _offered(request: Request, tools: list[BaseTool]) -> list[BaseTool]:
         return cued[:1]
     own = [tool for tool in tools if traits_of(tool).alongside]
     if task is Task.CALCULATE and (calculators := [tool for tool in tools if traits_of(tool).calculates]):
-        return calculators[:1]
+        # Days between dates are a sum too, for a tool of their own.
+        return [calculators[0], *(tool for tool in tools if traits_of(tool).family == "dates")]
     if task in ON_FILES and own:
         return own[:1]
     # Of tools that do the same job, the first that is switched on stands for them all.

@@ -21,6 +21,7 @@ from question_answering.prompts.research import (
     UNKNOWN,
     asking,
     decider,
+    not_in_text,
 )
 from question_answering.request import Request, Task
 from question_answering.research.actions import Result, act
@@ -37,8 +38,9 @@ from question_answering.research.searching import (
 from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
-_UNBACKED = "The text does not say that. Look it up or work it out."
-_SETBACKS = 2  # steps that bring nothing, before the run ends with what it has
+_FINISH = rf"{FINISH}\[{VALUE}\]"
+_SIDE = r"[^\n\];]{1,80}: [^\n\];:]{1,40}"
+_SETBACKS = 3  # steps that bring nothing, before the run ends with what it has
 
 
 def roles(tools: Mapping[str, BaseTool]) -> list[Role]:
@@ -81,26 +83,48 @@ class _Loop:
             # Text that is beside the point leads a small model astray, where a blank page has it search.
             first = replace(first, ranked=[entry for entry in first.ranked if entry.score >= RELEVANT])
         observation, setbacks, best = self._observe(first, request.question), 0, None
+        allowed = self._actions(finish=observation != NOTHING_NEW or request.task is not Task.STEPS)
         observation = NOTHING_READ if observation == NOTHING_NEW else observation
         while True:
-            thought, name, text = self._decide(observation, must_finish=setbacks >= _SETBACKS)
-            if name != FINISH:
+            thought, name, text = self._decide(observation, allowed if setbacks < _SETBACKS else _FINISH)
+            allowed, is_last = self._actions(), setbacks >= _SETBACKS
+            # A figure from memory would look as well founded as one that was read.
+            unread = self._unread_figures(
+                f"{thought} {text}" if name == FINISH else text if self._computes(name) else ""
+            )
+            if name == FINISH:
+                if request.task is Task.OPERATE and not self.shown:
+                    return None  # what the tools reported is the answer, whatever the model makes of it
+                fact = weigh(request.question, thought, text, self.shown, self.worked)
+                best = max(filter(None, (best, fact)), key=lambda fact: fact.confidence, default=None)
+                if (best and best.is_sure) or is_last or (setbacks and request.task is not Task.STEPS):
+                    return best
+            elif not unread:
                 observation = self._observe(self._act(name, text), text)
-                setbacks += observation == NOTHING_NEW
+                setbacks += 2 * (observation == NOTHING_NEW)
                 continue
-            if request.task is Task.OPERATE and not self.shown:
-                return None  # what the tools reported is the answer, whatever the model makes of it
-            fact = weigh(request.question, thought, text, self.shown, self.worked)
-            best = max(filter(None, (best, fact)), key=lambda fact: fact.confidence, default=None)
-            if (best and best.is_sure) or setbacks:
-                return best
             setbacks += 1
-            if search_elsewhere(toolbox, request, request.query):
+            if unread or (request.task is Task.STEPS and text != UNKNOWN):
+                observation = not_in_text(unread or text)
+                allowed = self._actions(finish=False, compute=name == FINISH)
+            elif search_elsewhere(toolbox, request, request.query):
                 observation = self._observe(Result(rank(toolbox, request, request.query)), request.question)
-            elif text != UNKNOWN and (not fact or request.task is Task.STEPS):
-                observation = _UNBACKED
             else:
                 return best
+
+    def _actions(self, *, finish: bool = True, compute: bool = True) -> str:
+        """A pattern for what the model may do next."""
+        names = [literal(name) for name in self.toolbox.tools if compute or not self._computes(name)]
+        tools = [rf"({'|'.join(names)})\[[^\n\]]{{1,200}}\]"] * bool(names)
+        return (
+            "|".join([*tools, *[rf"{COMPARE}\[{_SIDE}(; {_SIDE}){{1,3}}\]"] * compute, *[_FINISH] * finish])
+            or _FINISH
+        )
+
+    def _computes(self, name: str) -> bool:
+        return name == COMPARE or (
+            name in self.toolbox.tools and traits_of(self.toolbox.tools[name]).calculates
+        )
 
     def _observe(self, result: Result, query: str) -> str:
         tokens = reading_budget() * (2 if self.shown else 3) // 3
@@ -110,13 +134,10 @@ class _Loop:
         self.worked += filter(None, [result.worked])
         return result.worked or result.error or as_text(passages_in(new)) or NOTHING_NEW
 
-    def _decide(self, observation: str, *, must_finish: bool) -> tuple[str, str, str]:
+    def _decide(self, observation: str, actions: str) -> tuple[str, str, str]:
         request, run = self.request, self.toolbox.run
         self.turns.append(asking([observation], request.question, request.language, run.options.instructions))
-        names = "|".join(map(literal, [*self.toolbox.tools, COMPARE]))
-        finish = rf"{FINISH}\[{UNKNOWN if observation == _UNBACKED else VALUE}\]"
-        action = finish if must_finish else rf"{finish}|({names})\[[^\n\]]{{1,200}}\]"
-        shape = Lines((f"Finding: {SENTENCE}", f"Action: ({action})"), 2)
+        shape = Lines((f"Finding: {SENTENCE}", f"Action: ({actions})"), 2)
         self.turns.append(run.model.ask(roles(self.toolbox.tools)[0], self.turns, shape, max_tokens=520).text)
         thought, _, chosen = self.turns[-1].removeprefix("Finding: ").partition("\nAction: ")
         name, _, text = chosen.removesuffix("]").partition("[")
@@ -133,10 +154,6 @@ class _Loop:
         if (name, text) in self.taken:
             return Result()
         self.taken.add((name, text))
-        # A sum on figures from memory would look as well founded as one on figures that were read.
-        if (name == COMPARE or traits_of(tools[name]).calculates) and (unread := self._unread_figures(text)):
-            self.toolbox.spend_step()
-            return Result(error=f"{unread} is not in the text. Use its own figures, or look this one up.")
         return act(self.toolbox, self.request, name, text)
 
     def _unread_figures(self, text: str) -> str:
