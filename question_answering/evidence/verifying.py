@@ -71,7 +71,10 @@ def figures_agree(sentence: str, quote: str) -> bool:
     given = quantities(quote)
     given += [(Decimal(n), "") for month, n in MONTHS.items() if month.title() in quote and "월" in sentence]
     return all(
-        any(_rounds_to(other, value) and (unit == other_unit or "" in (unit, other_unit)) for other, other_unit in given)
+        any(
+            _rounds_to(other, value) and (unit == other_unit or "" in (unit, other_unit))
+            for other, other_unit in given
+        )
         for value, unit in quantities(sentence)
     )
 

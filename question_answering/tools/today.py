@@ -41,6 +41,7 @@ _AMOUNTS = {
     "minutes": "{count} minute(s)",
 }
 TRAITS = Traits(
+    family="dates",
     outside=False,
     examples=(
         "What is the date today?",

@@ -142,13 +142,15 @@ def test_the_ranker_finds_what_shares_no_telling_word_with_the_question(judged):
 
 def test_an_overview_of_a_long_paper_has_its_conclusion(judged):
     body = [
-        f"## {n} Trial {n}\nIn trial {n} the harbour survey counted seals near the pier at dawn, from two boats and a drone, over a week."
+        f"## {n} Trial {n}\nIn trial {n} the harbour survey counted seals near the pier at dawn, "
+        "from two boats and a drone, over a week."
         for n in range(1, 40)
     ]
     text = "\n".join(
         [
             *body,
-            "## 40 Concluding remarks\nDrones are cheaper than boats, and they disturb the animals far less than any other known way of counting them.",
+            "## 40 Concluding remarks\nDrones are cheaper than boats, "
+            "and they disturb the animals far less than any other known way of counting them.",
         ]
     )
     chosen = passages_in(overview([Source("Seals", "", text)], 120))

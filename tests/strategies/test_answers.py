@@ -125,7 +125,10 @@ def test_without_the_checker_the_chat_model_judges_each_sentence():
 
 
 def test_a_piece_keeps_its_form_and_loses_lines_with_facts_of_their_own():
-    written = "Quiz:\n1. Who designed it? Paul Enders.\n2. It fell in 1999.\n3. When did it open? In 1904.\n\n| Part | Size |\n|---|---|\n| Iron Gate | 480 metres |"
+    written = (
+        "Quiz:\n1. Who designed it? Paul Enders.\n2. It fell in 1999.\n3. When did it open? In 1904.\n\n"
+    )
+    written += "| Part | Size |\n|---|---|\n| Iron Gate | 480 metres |"
     assert explain(written, "compose")["output"] == (
         "Quiz:\n1. Who designed it? Paul Enders. [1]\n2. When did it open? In 1904. [2]\n\n"
         "| Part | Size |\n|---|---|\n| Iron Gate | 480 metres [2] |"

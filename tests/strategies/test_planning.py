@@ -92,7 +92,8 @@ def test_self_ask_builds_each_question_on_the_last_answer():
 
 
 def test_a_report_has_a_cited_section_for_each_part_that_the_sources_cover():
-    text = f"The Velda is a river{' of note' * 40}.\n## Floods\nThe Velda flooded in 1926.\n## Trade\nBarges carry grain on the Velda."
+    text = f"The Velda is a river{' of note' * 40}.\n"
+    text += "## Floods\nThe Velda flooded in 1926.\n## Trade\nBarges carry grain on the Velda."
     script = {"outliner": "Topic: Velda\n- Floods\n- Trade\n- Whales", "writer": "Whales number 900 there."}
     pages = searcher("search", lambda query: Findings((Source("Velda", "", text),)))
     output = ask("Write a report on the Velda", script, "report", tools=[pages])["output"]
