@@ -10,7 +10,7 @@ from question_answering.answers.answer import citations_in, without_marks
 from question_answering.evidence.passages import Passage, sentences
 from question_answering.evidence.source import Findings
 from question_answering.evidence.words import terms, tokens_in
-from question_answering.request import Request, Task
+from question_answering.request import ON_FILES, Request, Task
 from question_answering.traits import Traits
 
 ADDRESS = re.compile(r"https?://[^\s<>\"]+[^\s<>\".,;:!?\]]")
@@ -50,7 +50,11 @@ class Gate:
         most = WORDS_OF_PASTED_TEXT if may_hold_pasted_text(request.message) else QUERY_WORDS
         # "Save this note: …" asks for a whole text to be sent, to a tool that the user set up.
         is_handed_over = request.task is Task.OPERATE and not traits.built_in
-        if not request.may_leave or not (is_handed_over or _is_short(ADDRESS.sub("", text), most)):
+        # The user's own calculator or file reader is there for such requests, unless we have read their files.
+        is_its_job = not traits.built_in and request.task in ON_FILES | {Task.CALCULATE} and not self._files
+        if not (request.may_leave or is_its_job):
+            return False
+        if not (is_handed_over or _is_short(ADDRESS.sub("", text), most)):
             return False
         from_files = words & self._files or (traits.built_in and words & self._confided)
         return (is_handed_over or not words & self._drafts) and (self.shares_files or not from_files)

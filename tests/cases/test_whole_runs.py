@@ -2,10 +2,16 @@
 
 import pytest
 from langchain_core.language_models import FakeListChatModel
+from langchain_core.tools import tool
 
 from benchmarks.pdf_writer import write_pdf
 from question_answering import load_agent
+from question_answering.evidence.passages import passages_of
+from question_answering.evidence.source import Source
+from question_answering.request import Request, Task
+from question_answering.research.privacy import Gate
 from question_answering.tools.http_manners import forget_replies
+from question_answering.traits import Traits
 from tests.scripted import acts, finishes, if_quoted
 from tests.services import ERROR_PAGE, STALL, serving
 from tests.strategies.library import Library, ask
@@ -76,6 +82,24 @@ def test_with_the_web_tools_off_no_request_leaves(services, tmp_path, text):
     result = ask(BUILDER, script, tools=[], names=["documents"], documents=[notes])
     assert services.seen == []
     assert [source["title"] for source in result["sources"]] == ["notes.txt"] * ("Tilda" in text)
+
+
+@pytest.mark.parametrize(("task", "runs"), [("calculate", True), ("file", True), ("edit", False)])
+def test_a_users_own_tool_gets_a_sum_or_a_request_about_files_but_not_a_draft(task, runs):
+    @tool
+    def total(column: str) -> int:
+        """Add up a column of the ledger."""
+        return 42
+
+    script = {"understander": task, "router": "total", "arguments": '{"column": "rent"}', "editor": "Done."}
+    assert ask("Total the rent", script, tools=[total])["answer"] == ("42" if runs else None)
+
+
+def test_once_we_have_read_a_file_the_request_reaches_no_tool_of_the_user():
+    gate = Gate(Request(BUILDER, Task.FILE, BUILDER))
+    assert gate.allows(Traits(), BUILDER) and not gate.allows(Traits(built_in=True), BUILDER)
+    gate.read(passages_of(Source("notes.txt", "", "Herons fish.", private=True)))
+    assert not gate.allows(Traits(), BUILDER)
 
 
 def test_a_pdf_at_an_address_with_no_extension_is_read(services):
