@@ -123,8 +123,8 @@ def terms(text: str) -> list[str]:
 
 
 def asked_terms(question: str) -> set[str]:
-    """An address says where to look, and no page need hold its words."""
-    return set(terms(re.sub(r"https?://\S+", "", question)))
+    """What a text that answers would hold: not the question's particles, nor an address in it."""
+    return set(terms(" ".join(keywords(re.sub(r"https?://\S+", "", question)))))
 
 
 @lru_cache(maxsize=50_000)
