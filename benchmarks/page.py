@@ -121,6 +121,7 @@ def main() -> None:
             "QA_DATA_DIR": folder,
             "QA_PERSONAL": "1",
             "QA_MODEL": "scripted",
+            "QA_ENCODERS": "false",
         }
         context = browser.new_context(viewport={"width": 1280, "height": 900})
 

@@ -7,6 +7,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from question_answering import load_agent
 from question_answering.asking import Json, Lines, OneOf, Role
+from question_answering.callbacks import EventHandler
 from question_answering.errors import ModelError
 from question_answering.llm import engine as engine_module
 from question_answering.llm.backend import Request, Tally
@@ -174,7 +175,7 @@ def test_a_bad_model_file_names_its_cause(small_gguf, tmp_path, size, cause):
 
 
 @pytest.mark.parametrize("strategy", ["zero-shot-react", "plan-and-solve", "self-ask", "report"])
-def test_a_real_model_searches_and_cites(small_gguf, strategy):
+def test_a_real_model_searches_and_cites(small_gguf, with_encoders, strategy):
     agent = load_agent(ChatGGUF(model_path=str(small_gguf)), [], strategy, extra_tools=[Library()])
     result = agent.invoke({"input": "Who designed the Lantern Bridge?"})
     assert result["steps"][0]["tool"] == "search"
@@ -182,14 +183,19 @@ def test_a_real_model_searches_and_cites(small_gguf, strategy):
     assert all(source["quote"] in ARTICLES[source["title"]] for source in result["sources"])
 
 
-def test_a_long_page_and_a_long_history_fit_a_small_context(small_gguf):
+def test_a_long_page_and_a_long_history_fit_a_small_context(small_gguf, with_encoders):
     llm = ChatGGUF(model_path=str(small_gguf), context_tokens=2048)
     filler = " ".join(f"강가의 {n}번째 공원에는 나무가 많다." for n in range(550))
     page = f"{filler}\n한강의 새벽대교는 1907년에 개통되었다.\n{filler}"
     history = [(role, "다리에 관한 긴 이야기입니다. " * 10) for _ in range(20) for role in ("human", "ai")]
     agent = load_agent(llm, [], extra_tools=[Library(articles={"한강": page})])
-    result = agent.invoke({"input": "한강의 새벽대교는 언제 개통되었나요?", "chat_history": history})
+    events, asked = [], {"input": "한강의 새벽대교는 언제 개통되었나요?", "chat_history": history}
+    result = agent.invoke(asked, {"callbacks": [EventHandler(events.append)]})
     assert len(page.encode()) > 50_000
-    assert result["status"] == "answered" and "1907년" in result["sources"][-1]["quote"]
+    read = [event.prompt for event in events if event.kind == "prompt_sent" and event.role == "next"]
+    assert "1907년에 개통되었다" in read[0]
+    assert result["status"] in ("answered", "not_found"), (
+        "this model reads no Korean, so it may miss the answer"
+    )
     _, tally = ask(llm.backend, READER, page[:3000])
     assert 1000 < tally.tokens_read + tally.tokens_reused < 2048

@@ -75,7 +75,7 @@ def research(llm, strategy, folder):
 
 
 @pytest.mark.parametrize("strategy", ["zero-shot-react", "plan-and-solve"])
-def test_a_strategy_searches_and_finishes(served, strategy, tmp_path):
+def test_a_strategy_searches_and_finishes(served, with_encoders, strategy, tmp_path):
     result = research(served, strategy, tmp_path)
     assert result["steps"][0]["tool"] == "documents"
     assert result["status"] in ("answered", "not_found"), "so small a model may miss the answer"
@@ -95,7 +95,7 @@ def test_a_model_that_ollama_lacks_names_the_command(small_gguf, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_completion_model_with_its_default_context(small_gguf, tmp_path):
+def test_a_completion_model_with_its_default_context(small_gguf, with_encoders, tmp_path):
     from langchain_community.llms import LlamaCpp
 
     llm = LlamaCpp(
@@ -116,8 +116,9 @@ def test_a_community_tool_runs_for_a_model_that_invents_observations(tmp_path):
     from langchain_community.tools import ReadFileTool
 
     (tmp_path / "bridge.txt").write_text("The Tarn Bridge was designed by Ines Moreau.")
-    replies = ["Action: read_file\nObservation: It was Bob Invented.", '{"file_path": "bridge.txt"}']
-    llm = FakeListChatModel(responses=[*replies, *["Ines Moreau"] * 20])
+    replies = ["file", "Action: read_file\nObservation: It was Bob Invented.", '{"file_path": "bridge.txt"}']
+    designed = "The Tarn Bridge was designed by Ines Moreau."
+    llm = FakeListChatModel(responses=[*replies, designed])
     agent = load_agent(llm, [], extra_tools=[ReadFileTool(root_dir=str(tmp_path))])
     result = agent.invoke({"input": "According to bridge.txt, who designed the Tarn Bridge?"})
     assert result["steps"][0]["tool"] == "read_file" and "Ines Moreau" in result["sources"][0]["quote"]

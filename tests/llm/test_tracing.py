@@ -14,7 +14,7 @@ from langchain_core.language_models import FakeListChatModel
 from langchain_core.tracers.langchain import wait_for_all_tracers
 from question_answering import load_agent
 
-load_agent(FakeListChatModel(responses=["Good day"]), []).invoke({"input": "Hello there, Zanzibar"})
+load_agent(FakeListChatModel(responses=["chat", "Good day"]), []).invoke({"input": "Hello there, Zanzibar"})
 wait_for_all_tracers()
 """
 

@@ -50,7 +50,7 @@ def services(shared_services):
 def settings(services, folder, **more):
     return (
         services.environment()
-        | {"QA_DATA_DIR": str(folder), "QA_HUB_URL": services.url, "QA_MODEL": "x"}
+        | {"QA_DATA_DIR": str(folder), "QA_HUB_URL": services.url, "QA_MODEL": "x", "QA_ENCODERS": "false"}
         | more
     )
 
@@ -339,7 +339,9 @@ def test_a_personal_page_opens_only_in_a_browser_that_has_had_its_link(browser, 
             expect(open_tab(beside=owner, address=bookmark).turns).to_contain_text("walrus")
 
 
-def test_the_command_opens_a_themed_page_where_a_real_model_answers(browser, services, small_gguf, tmp_path):
+def test_the_command_opens_a_themed_page_where_a_real_model_answers(
+    browser, services, small_gguf, judges, tmp_path
+):
     port = free_port()
     start = f"import os, question_answering.launch as launch; os.chdir({str(tmp_path)!r}); launch.open_page({port}, False)"
     environment = settings(
@@ -347,6 +349,8 @@ def test_the_command_opens_a_themed_page_where_a_real_model_answers(browser, ser
         tmp_path,
         QA_MODEL=str(small_gguf),
         QA_TOOLS="wikipedia",
+        QA_ENCODERS="true",
+        QA_MODELS_DIR=str(judges.settings.models_dir),
         QA_THREADS="1",
         PYTHONPATH=str(ROOT),
     )
