@@ -174,3 +174,18 @@ ANALYST = Role(
         ),
     ),
 )
+
+# The analyst takes "the most" for MAX, also where each group's rows should be added up.
+ADDER = Role(
+    "adder",
+    "Each group has several rows. Reply total if the question is about all of a group's rows added up, "
+    "or single if it is about one row, or a figure that cannot be added up.",
+    (
+        ("wins by club: Which club earned the most wins?", "total"),
+        ("height by species: Which species has the tallest tree?", "single"),
+        ("fine by branch: highest fine at each branch", "single"),
+        ("boxes by farm: who picked the most boxes", "total"),
+        ("temperature by town: which town got hottest?", "single"),
+        ("상자 by 작물: 가장 많이 수확한 작물은?", "total"),
+    ),
+)

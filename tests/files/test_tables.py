@@ -61,9 +61,9 @@ class Analyst:
         book.save(self.folder / "t.xlsx")
         return self
 
-    def __call__(self, *queries, question="How much?", language="en", **options):
+    def __call__(self, *queries, question="How much?", language="en", adder="single", **options):
         self.model = ScriptedModel(
-            script={"analyst": [q if q == "NONE" or ";" in q else f"{q};" for q in queries]}
+            script={"adder": adder, "analyst": [q if q == "NONE" or ";" in q else f"{q};" for q in queries]}
         )
         run = Run(question, Options(**options), request=Request(question, Task.TABLE, question, language))
         run.bound_model = bind(self.model, run)
@@ -189,7 +189,21 @@ def test_a_muddled_difference_becomes_a_comparison(orders, query):
 def test_the_groups_that_the_model_named_are_kept_apart(orders):
     report = orders("units by paid. Groups: paid. SELECT SUM(units) FROM t").report
     assert "| yes | 1,501 |\n| no | 19 |" in report
+    assert "| yes | 1,501 |" in orders("SELECT SUM(units) FROM t WHERE paid = 'yes' - 'no'").report
     assert orders("kinds. Groups: paid. SELECT COUNT(DISTINCT paid) FROM t").value == "2"
+
+
+@pytest.mark.parametrize(
+    ("adder", "rows"), [("total", "| b | 8 |\n| a | 5 |"), ("single", "| a | 5 |\n| b | 4 |")]
+)
+def test_the_model_says_whether_the_most_is_a_total(ask, adder, rows):
+    ask.file("team,n\na,5\nb,4\nb,4\n")
+    assert rows in ask("SELECT team, MAX(n) FROM t GROUP BY team", adder=adder).report
+
+
+def test_a_share_that_is_upside_down_is_asked_for_again(orders):
+    wrong = "SELECT COUNT(*) * 100.0 / SUM(CASE WHEN units < 5 THEN 1 ELSE 0 END) FROM t"
+    assert orders(wrong, "SELECT AVG(units < 5) FROM t").value == "40%"
 
 
 def test_a_year_that_was_not_asked_for_is_no_filter(orders):

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from question_answering.asking import OneOf
 from question_answering.errors import MalformedReply, ToolError, Unreadable
 from question_answering.evidence.source import Findings
 from question_answering.evidence.words import mentions
 from question_answering.files.index import File
 from question_answering.messages import say
-from question_answering.prompts.tables import ANALYST
+from question_answering.prompts.tables import ADDER, ANALYST
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.tables.engine import BadQuery, Engine, engine_for
@@ -17,7 +18,7 @@ from question_answering.tools.tables.filters import NoSuchValue, ground
 from question_answering.tools.tables.grammar import NONE, shape_for
 from question_answering.tools.tables.mending import mend
 from question_answering.tools.tables.prompting import likeliest, prompt_for
-from question_answering.tools.tables.query import parse
+from question_answering.tools.tables.query import Query, aggregates, parse
 from question_answering.tools.tables.relations import Relation, named_apart, relations_of
 from question_answering.tools.tables.report import findings
 from question_answering.tools.tables.result import run
@@ -92,11 +93,27 @@ def _attempt(
             )
     ground(query, question)
     mend(query)
+    _add_up_if_meant(query, question)
     result = run(query, engine)
     if all(cell is None for row in result.rows for cell in row[: result.asked]):
         selects = query.tree.find_all(exp.Select)
         raise _NoRows("; ".join(part for select in selects for part in clauses(select, query)))
     return findings(query, result, notes)
+
+
+def _add_up_if_meant(query: Query, question: str) -> None:
+    """The team with the most goals is not the team of the best scorer."""
+    select, totals = query.tree, aggregates(query.tree)
+    if not isinstance(select, exp.Select) or not select.args.get("group") or len(set(totals)) != 1:
+        return
+    column, group = query.column(totals[0].this), query.column(select.args["group"].expressions[0])
+    if not (isinstance(totals[0], exp.Max) and column and column.kind == "number" and group):
+        return
+    prompt = f"{column.name} by {group.name}: {question}"
+    if current_run().model.ask(ADDER, prompt, OneOf(("total", "single"))).text == "total":
+        sums = [total.replace(exp.Sum(this=total.this.copy())) for total in totals]
+        if not select.args.get("order"):
+            select.order_by(sums[0].copy().desc(), copy=False)
 
 
 def _was_asked_for(failure: BadQuery, question: str) -> bool:

@@ -37,6 +37,15 @@ def ground(query: Query, question: str) -> None:
             years = [part.name for part in test.iter_expressions() if part.is_int]
             if years:
                 raise BadQuery(f"The question does not name the year {years[0]}.")
+    for gap in list(query.tree.find_all(exp.Sub)):
+        ends, equality = (gap.this, gap.expression), gap.parent
+        if (
+            isinstance(equality, exp.EQ)
+            and query.column(equality.this)
+            and all(isinstance(end, exp.Literal) for end in ends)
+        ):
+            query.groups = equality.this.name  # `a = 1 - 3` sets two groups against each other
+            equality.replace(equality.this.isin(*ends))
     for node in list(query.tree.find_all(*_COMPARISONS, exp.Like)):
         if isinstance(node, exp.EQ | exp.NEQ) and isinstance(node.this, exp.Literal):
             left, right = node.this, node.expression

@@ -11,6 +11,7 @@ from question_answering.tools.tables.columns import Column
 from question_answering.tools.tables.engine import BadQuery
 from question_answering.tools.tables.query import Query, aggregates, is_grouped, own, resolved
 from question_answering.tools.tables.relations import ROW
+from question_answering.tools.tables.wording import is_percentage
 
 _SUMS = (exp.Sum, exp.Avg, exp.Median, exp.Stddev, exp.StddevPop, exp.Variance, exp.Corr, exp.PercentileCont)
 _MAX_GROUPS = 12
@@ -28,6 +29,16 @@ def mend(query: Query) -> None:
     for node in list(query.tree.find_all(exp.Column)):
         if column := query.column(node):
             _check_use(node, column, query)
+    for ratio in query.tree.find_all(exp.Div):
+        whole, part = aggregates(ratio.this), ratio.expression.find(exp.Case)
+        if (
+            part
+            and is_percentage(ratio)
+            and len(whole) == 1
+            and isinstance(whole[0].this, exp.Star)
+            and not ratio.this.find(exp.Filter)
+        ):
+            raise BadQuery("For a share, use AVG(condition).")  # it is upside down
     if any(pair.this == pair.expression for pair in query.tree.find_all(exp.Corr)):
         raise BadQuery("Use CORR(a, b) on two different columns, with no GROUP BY.")
     for total in list(query.tree.find_all(exp.Sum, exp.Avg, exp.Count)):
