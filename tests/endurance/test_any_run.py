@@ -1,6 +1,8 @@
 """Whatever the model emits and whatever a tool returns, a run ends within its budget with a valid result."""
 
+import re
 import time
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -96,3 +98,22 @@ def letters(text):
 )
 def test_a_run_ends_in_time_with_a_valid_result_and_prompts_that_fit(strategy, question, pages, seed):
     run_once(strategy, question, pages, seed)
+
+
+@pytest.mark.parametrize("encoders", [False, True])
+def test_a_run_on_the_users_files_ends_with_a_valid_result(request, tmp_path, encoders):
+    if encoders:
+        request.getfixturevalue("with_encoders")
+    on_files = ["Summarise 0.txt", "Who built the lighthouse in each file?", "Which files do you have?"]
+    for seed in range(12 if encoders else 60):
+        random, events, folder = Random(seed), [], tmp_path / str(seed)
+        folder.mkdir()
+        for number in range(random.randint(0, 3)):
+            (folder / f"{number}.txt").write_bytes(odd_text(random, 80).encode(errors="replace"))
+        agent = load_agent(erratic_model(random), ["documents"], random.choice(list(STRATEGIES)))
+        options = Options(documents=[folder], max_steps=3)
+        config = {"callbacks": [EventHandler(events.append)], "configurable": {"options": options}}
+        with suppress(MalformedReply):
+            result = agent.invoke({"input": random.choice([*QUESTIONS[:4], *on_files * 2])}, config)
+            check(result, events)
+            assert not any(re.match(r"\S+ failed: ", step["output"]) for step in result["steps"])
