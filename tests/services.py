@@ -116,7 +116,7 @@ class Services:
 
     def _by_the_rules(self, seen):
         """What Wikimedia and arXiv ask of every client."""
-        ages = [seen.time - earlier.time for earlier in self.seen[:-1] if earlier.path == seen.path]
+        ages = [seen.time - earlier.time for earlier in list(self.seen)[:-1] if earlier.path == seen.path]
         if seen.path == "/wikipedia" or seen.path.endswith("/w/api.php"):
             named = re.search(r"\w@\w[\w.-]*\.\w|https?://\w|User:\w", seen.headers.get("User-Agent", ""))
             if not named and not self.lets_strangers_in:

@@ -13,6 +13,8 @@ from pydantic import TypeAdapter
 
 from question_answering.asking import Json, Lines, OneOf
 from question_answering.events import Result
+from question_answering.prompts.understanding import PUBLIC_QUESTION
+from question_answering.request import PUBLIC
 from tests.scripted import ScriptedModel
 from tests.services import STALL, Response
 
@@ -58,7 +60,9 @@ def erratic_model(random, **details):
             said = random.choice(request.turns[-1].split("\n"))[:600]
         said = said.encode(errors="replace").decode()
         if isinstance(shape, OneOf):
-            return random.choice(shape.options)
+            # Or most runs would end as talk, before any tool is used.
+            likely = [option for option in shape.options if option in PUBLIC | {PUBLIC_QUESTION}]
+            return random.choice(likely if likely and random.random() < 0.7 else shape.options)
         if shape is None or random.random() < 0.02:  # only a model without a grammar breaks its shape
             return said
         if isinstance(shape, Lines):
