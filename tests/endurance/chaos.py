@@ -69,7 +69,9 @@ def erratic_model(random, **details):
             patterns = shape.patterns[: random.randint(shape.required, len(shape.patterns))]
             return "\n".join(_matching(regex.parse(pattern), said, random) for pattern in patterns)
         assert isinstance(shape, Json)
-        return json.dumps(dict.fromkeys(shape.schema.get("properties", ()), said))
+        parts = shape.schema.get("properties", {})
+        texts = {name: part for name, part in parts.items() if part.get("type") == "string"}
+        return json.dumps({name: random.choice(part.get("enum", [said])) for name, part in texts.items()})
 
     model = ScriptedModel(**details)
     model.script = _AnyRole(any=reply)
