@@ -68,12 +68,15 @@ def understand(message: str, setting: Setting) -> Request:
     )
 
 
+def task_of(message: str, setting: Setting) -> Task:
+    return _decide(message, _odds(message, setting, frozenset(Task)))
+
+
 def is_public(message: str) -> bool:
     """Whether an earlier message was a question for outside sources, and not the user's own business."""
-    odds = _odds(message, Setting(), frozenset(Task))
     if current_run().judges.classifier():
-        return _share(odds, PUBLIC) >= _SURE
-    return _decide(message, odds) in PUBLIC
+        return _share(_odds(message, Setting(), frozenset(Task)), PUBLIC) >= _SURE
+    return task_of(message, Setting()) in PUBLIC
 
 
 def _odds(message: str, setting: Setting, possible: frozenset[Task]) -> dict[Task, float]:
