@@ -100,7 +100,7 @@ def choose(
         if not (unseen := tuple(passage for passage in entry.excerpt.passages if passage not in seen)):
             continue
         cost = tokens_in(Excerpt(unseen).text)
-        if chosen and (entry.score < max(chosen[0].score - margin, UNRELATED) or tokens < 20):
+        if chosen and (entry.score < chosen[0].score - margin or tokens < 20):
             break
         if not chosen or cost <= tokens + 20:
             chosen.append(Ranked(Excerpt(unseen), entry.score))

@@ -221,16 +221,16 @@ def planner(tools: Mapping[str, str], search: str, calculator: str) -> Role:
             f"{search}[When did Sky Arch open?]",
             "compare[Mill Park: #E1; Sky Arch: #E2]",
         ],
-        "Who is Lena Ruiz's maternal uncle?": [
+        "who is lena ruiz's maternal uncle?": [
             f"{search}[Who is the mother of Lena Ruiz?]",
             f"{search}[Who is the brother of #E1?]",
         ],
-        "which bridge has the younger architect, iron gate or long span?": [
+        "which bridge has the architect who is older, iron gate or long span?": [
             f"{search}[Who is the architect of Iron Gate?]",
             f"{search}[Who is the architect of Long Span?]",
             f"{search}[When was #E1 born?]",
             f"{search}[When was #E2 born?]",
-            "compare[Birth of the architect of Iron Gate: #E3; Birth of the architect of Long Span: #E4]",
+            "compare[Iron Gate's architect born: #E3; Long Span's architect born: #E4]",
         ],
         "Are Lake Orin and Lake Sabe in the same country?": [
             f"{search}[Which country is Lake Orin in?]",
@@ -240,6 +240,13 @@ def planner(tools: Mapping[str, str], search: str, calculator: str) -> Role:
             f"{search}[Who is the maker of Zeta?]",
             f"{search}[In which city is #E1 based?]",
             f"{search}[What river flows through #E2?]",
+        ],
+        "Which book has the author who died later, Salt Road or Night Ferry?": [
+            f"{search}[Who wrote Salt Road?]",
+            f"{search}[Who wrote Night Ferry?]",
+            f"{search}[When did #E1 die?]",
+            f"{search}[When did #E2 die?]",
+            "compare[Salt Road's author died: #E3; Night Ferry's author died: #E4]",
         ],
         "explain why there are tides": [f"{search}[Why are there tides?]"],
         "Ivy Chen starred in a sitcom that aired on which network?": [

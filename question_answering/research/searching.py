@@ -7,6 +7,7 @@ from langchain_core.tools import BaseTool
 from question_answering.asking import Lines
 from question_answering.events import Outcome
 from question_answering.evidence.facts import Fact, extract, read, worth_reading
+from question_answering.evidence.links import leads, linked
 from question_answering.evidence.overview import overview
 from question_answering.evidence.passages import Excerpt, Passage
 from question_answering.evidence.ranking import (
@@ -67,6 +68,21 @@ def _recall(toolbox: Toolbox, request: Request) -> str:
     toolbox.gate.derived(recalled, request.query)
     article, notebook.gist = recalled.split("\n")
     return article
+
+
+def follow_leads(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> list[Ranked]:
+    """Search the names that the best evidence turns up, and choose what to read of it all."""
+    if not _is_relevant(ranked):
+        return []
+    found, source = leads(request.question, ranked), ranked[0].excerpt.source
+    tool = next(s.call.tool for s in toolbox.notebook.observations.values() if source in s.findings.sources)
+    toolbox.gate.read(found.values())
+    if traits_of(tool).searches:  # outside, a search fetches whole pages and counts against a rate limit
+        toolbox.call_all([Call.of(tool, name) for name in list(found)[: 1 if traits_of(tool).outside else 3]])
+    ranked = linked(request.question, rank(toolbox, request, request.query))
+    shown = choose(ranked, reading_budget() * 4 // 3)
+    toolbox.gate.read(passages_in(shown))
+    return shown
 
 
 def search_elsewhere(toolbox: Toolbox, request: Request, query: str) -> bool:

@@ -80,7 +80,8 @@ class Toolbox:
                 findings = observation.findings
                 notebook.add(observation)
                 self.run.known_urls.update(source.url for source in findings.sources if source.url)
-                self.gate.returned(traits_of(call.tool), call.text, findings)
+                told = replace(findings, report=observation.error) if observation.error else findings
+                self.gate.returned(traits_of(call.tool), call.text, told)
                 self.finish(step, observation.error or str(findings), observation.outcome)
         return [notebook.observations.get(call.key) or Observation(call) for call in calls]
 

@@ -12,7 +12,7 @@ from question_answering.evidence.comparing import COMPARE
 from question_answering.evidence.facts import Fact, read
 from question_answering.evidence.numbers import quantities
 from question_answering.evidence.passages import Excerpt
-from question_answering.evidence.ranking import PLAIN, Ranked, passages_in, reading_budget
+from question_answering.evidence.ranking import PLAIN, Ranked, choose, passages_in, reading_budget
 from question_answering.prompts.research import planner
 from question_answering.request import ON_FILES, Request, Task
 from question_answering.research.actions import act
@@ -22,6 +22,7 @@ from question_answering.research.searching import (
     best_of,
     consult,
     find_value,
+    follow_leads,
     rank,
     search_elsewhere,
     take_notes,
@@ -73,8 +74,9 @@ def _make_plan(request: Request, toolbox: Toolbox, tool: BaseTool) -> list[PlanS
         rf"#E{n} = ({names})\[{_TEXT}{{0,120}}(#E[1-{n - 1}]{_TEXT}{{0,100}}){{0,3}}\]"
         for n in range(2, _MOST_STEPS + 1)
     ]
+    shape = Lines(tuple(patterns), required=2 if request.task is Task.STEPS else 1)
     (role,) = roles(toolbox.tools)
-    written = toolbox.run.model.ask(role, request.question, Lines(tuple(patterns)), max_tokens=700).text
+    written = toolbox.run.model.ask(role, request.question, shape, max_tokens=700).text
     toolbox.gate.derived(written, request.question)
     steps = []
     for line in written.split("\n"):
@@ -130,9 +132,11 @@ def _solve(request: Request, toolbox: Toolbox, tool: BaseTool, work: _Work) -> F
     if fact and fact.is_sure:
         return fact
     # The plan came to nothing, so the question is searched as it was asked.
-    consult(toolbox, request, tool, request.query)
-    search_elsewhere(toolbox, request, request.query)
-    ranked = rank(toolbox, request, request.query)
-    more = to_read(toolbox, request.question, ranked, reading_budget(), passages_in(shown), simple=False)
+    ranked = consult(toolbox, request, tool, request.query)
+    if request.task is Task.STEPS:
+        ranked = follow_leads(toolbox, request, ranked)
+    elif search_elsewhere(toolbox, request, request.query):
+        ranked = rank(toolbox, request, request.query)
+    more = choose(ranked, reading_budget(), seen=passages_in(shown))
     again = read(request.question, [*shown, *more], work.worked) if more else None
     return max(filter(None, (fact, again)), key=lambda fact: fact.confidence, default=None)

@@ -15,7 +15,6 @@ from question_answering.evidence.ranking import RELEVANT, Ranked, passages_in, r
 from question_answering.evidence.verifying import figures_agree
 from question_answering.prompts.research import (
     FINISH,
-    NOT_SAID,
     NOTHING_NEW,
     NOTHING_READ,
     UNKNOWN,
@@ -29,6 +28,7 @@ from question_answering.research.notebook import Section
 from question_answering.research.routing import described
 from question_answering.research.searching import (
     consult,
+    follow_leads,
     rank,
     search_elsewhere,
     take_notes,
@@ -39,7 +39,7 @@ from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
 _FINISH = rf"{FINISH}\[{VALUE}\]"
-_SIDE = r"[^\n\];]{1,80}: [^\n\];:]{1,40}"
+_SIDE = r"[^\n\];:=0-9][^\n\];:=]{0,60}: [^\n\];:=0-9]{0,12}[0-9][^\n\];:=]{0,22}"
 _SETBACKS = 3  # steps that bring nothing, before the run ends with what it has
 
 
@@ -79,12 +79,13 @@ class _Loop:
 
     def run(self, first: Result) -> Fact | None:
         request, toolbox = self.request, self.toolbox
-        if request.task is Task.STEPS:
-            # Text that is beside the point leads a small model astray, where a blank page has it search.
-            first = replace(first, ranked=[entry for entry in first.ranked if entry.score >= RELEVANT])
-        observation, setbacks, best = self._observe(first, request.question), 0, None
-        allowed = self._actions(finish=observation != NOTHING_NEW or request.task is not Task.STEPS)
-        observation = NOTHING_READ if observation == NOTHING_NEW else observation
+        setbacks, best, allowed = 0, None, self._actions()
+        if request.task is not Task.STEPS or first.worked or toolbox.notebook.addressed:
+            observation = self._observe(first, request.question)
+        elif shown := follow_leads(toolbox, request, first.ranked):
+            self.shown, observation = shown, as_text(passages_in(shown))
+        else:  # text that is beside the point leads a small model astray, where a blank page has it search
+            observation, allowed = NOTHING_READ, self._actions(finish=False, compute=False)
         while True:
             thought, name, text = self._decide(observation, allowed if setbacks < _SETBACKS else _FINISH)
             allowed, is_last = self._actions(), setbacks >= _SETBACKS
@@ -117,7 +118,7 @@ class _Loop:
         names = [literal(name) for name in self.toolbox.tools if compute or not self._computes(name)]
         tools = [rf"({'|'.join(names)})\[[^\n\]]{{1,200}}\]"] * bool(names)
         return (
-            "|".join([*tools, *[rf"{COMPARE}\[{_SIDE}(; {_SIDE}){{1,3}}\]"] * compute, *[_FINISH] * finish])
+            "|".join([*tools, *[rf"{COMPARE}\[{_SIDE}(; {_SIDE}){{1,2}}\]"] * compute, *[_FINISH] * finish])
             or _FINISH
         )
 
@@ -142,7 +143,7 @@ class _Loop:
         thought, _, chosen = self.turns[-1].removeprefix("Finding: ").partition("\nAction: ")
         name, _, text = chosen.removesuffix("]").partition("[")
         if self._unread_figures(thought):  # or the next step would take them for something that it had read
-            self.turns[-1] = self.turns[-1].replace(thought, NOT_SAID)
+            self.turns[-1] = self.turns[-1].replace(thought, "One figure is still missing.")
         elif name != FINISH:
             run.emit(Thought(thought))
         return thought, name, text.strip()
@@ -159,5 +160,5 @@ class _Loop:
     def _unread_figures(self, text: str) -> str:
         constants = f"1; 2; 3; 4; 7; 10; 12; 24; 60; 100; 365; 1000; {self.toolbox.run.now().year}"
         known = "; ".join([self.request.question, as_text(passages_in(self.shown)), *self.worked, constants])
-        figures = (text[number.start : number.end] for number in find_numbers(text))
+        figures = dict.fromkeys(text[number.start : number.end] for number in find_numbers(text))
         return " and ".join(figure for figure in figures if not figures_agree(figure, known))
