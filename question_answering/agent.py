@@ -25,7 +25,8 @@ from question_answering.llm.bound import BoundModel, backend_of
 from question_answering.llm.judges import LocalJudges
 from question_answering.llm.loading import load_llm
 from question_answering.prompts.answers import WRITER
-from question_answering.prompts.research import READER
+from question_answering.prompts.research import READER, RECALLER
+from question_answering.prompts.tables import ANALYST
 from question_answering.prompts.understanding import CONFIDANT, REWRITER
 from question_answering.research.pipeline import Pipeline
 from question_answering.run import Options, Run, checked_question, running
@@ -64,7 +65,15 @@ def warm_up(
         # A strategy's module may name the roles that it starts with, in `roles(tools)`.
         own = agent.strategy.roles(agent.tools) if hasattr(agent.strategy, "roles") else []
         with suppress(Stopped):
-            for role in [*own, WRITER, REWRITER, CONFIDANT, READER]:
+            for role in [
+                *own,
+                *[ANALYST] * ("documents" in agent.tools),
+                WRITER,
+                RECALLER,
+                REWRITER,
+                CONFIDANT,
+                READER,
+            ]:
                 model.ask(role, "?", max_tokens=0)
 
 

@@ -34,7 +34,9 @@ class Tally:
     tokens_read: int = 0
     tokens_reused: int = 0
     tokens_written: int = 0
-    seconds_waited: float = 0.0  # for another run to let go of the model
+    seconds_waited: float = (
+        0.0  # for another run to let go of the model, or for a fixed prompt to be read once
+    )
     confidence: float | None = None
     cut: bool = False
     prompt: str = ""  # exactly as sent

@@ -102,7 +102,10 @@ class Engine:
                 return False
             size = min(max(int(self.read_speed * _SECONDS_A_BATCH) // 16 * 16, 16), MAX_BATCH)
             end = min(mark for mark in (prompt.fixed, fork, done + size, len(tokens)) if mark > done)
+            started = time.monotonic()
             sequence.read(tokens[done:end], outputs=int(end == len(tokens)))
+            if end <= prompt.fixed:
+                tally.seconds_waited += time.monotonic() - started
             tally.tokens_read += end - done
             if end == prompt.fixed:
                 self._cache.keep_fixed()

@@ -125,7 +125,7 @@ def to_read(
     simple: bool,
 ) -> list[Ranked]:
     """For a simple question on which the encoders agree, the chat model need read only their sentence."""
-    if simple and (fact := extract(question, ranked)) and fact.support[-1] not in seen:
+    if simple and (fact := extract(question, ranked)):
         shown = [Ranked(Excerpt(fact.support), ranked[0].score)]
     else:
         shown = worth_reading(ranked, tokens, seen)

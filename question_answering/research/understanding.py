@@ -47,6 +47,7 @@ def understand(message: str, setting: Setting) -> Request:
     question = query = message
     if task in _STANDS_ALONE and not insists and not ADDRESS.search(message):
         is_long = task in PUBLIC and may_hold_pasted_text(message)
+        is_long = is_long and (setting.reaches_outside or task is not Task.STEPS)
         if setting.history or is_long or task is Task.FETCH:
             query = _stand_alone(message, task, setting.history, language)
         # A long riddle needs all its details to be answered, though not to be searched.

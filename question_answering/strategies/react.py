@@ -1,7 +1,7 @@
 """Zero-shot ReAct: act, observe, think, and act again, until the model finishes or the budget ends."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from langchain_core.tools import BaseTool
 
@@ -11,7 +11,7 @@ from question_answering.evidence.comparing import COMPARE
 from question_answering.evidence.facts import SENTENCE, VALUE, Fact, weigh
 from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import as_text
-from question_answering.evidence.ranking import RELEVANT, Ranked, passages_in, reading_budget
+from question_answering.evidence.ranking import Ranked, passages_in, reading_budget
 from question_answering.evidence.verifying import figures_agree
 from question_answering.prompts.research import (
     FINISH,

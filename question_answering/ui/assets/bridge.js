@@ -109,6 +109,15 @@ function restoreDraft(page) {
   box.dispatchEvent(new Event("input", { bubbles: true })); // React hears of it no other way
 }
 
+// Streamlit's sanitiser drops the address of a table's download, so it is put back before it is used.
+function restoreDownloads(signal) {
+  for (const name of ["pointerover", "focusin"]) {
+    addEventListener(name, ({ target }) => {
+      if (target.matches?.("a[data-href]")) target.href = target.dataset.href;
+    }, { signal });
+  }
+}
+
 // A cited page opens at its passage.
 function showMarks(signal) {
   document.addEventListener("load", ({ target }) => {
@@ -131,4 +140,5 @@ export default function ({ data, setTriggerValue }) {
   guardTheBox(page, data.session, setTriggerValue, signal);
   restoreDraft(page);
   showMarks(signal);
+  restoreDownloads(signal);
 }
