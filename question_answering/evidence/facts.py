@@ -24,6 +24,8 @@ SENTENCE, VALUE = r"[^\n]{1,300}", r"[^\n\]]{1,120}"
 VERDICTS = ("yes", "no")
 _CLEAR_SPAN = 5.0  # the reader's log odds
 _MARGIN = 5.0
+# Log odds for each signal, set on about 50 tuning answers.
+_WEIGHTS = {"one": -1.95, "relevance": 1.6, "follows": 2.4, "covered": 1.1, "reader": 1.4, "worked": 2.5}
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +87,6 @@ def weigh(
     signals = _signals(question, sentence, value, support, shown, working)
     odds = sum(_WEIGHTS[name] * signal for name, signal in signals.items())
     return Fact(value, sentence, tuple(support[:3]), 1 / (1 + math.exp(-odds)))
-
-
-_WEIGHTS = {"one": -2.6, "relevance": 2.5, "follows": 1.5, "covered": 2.0, "reader": 1.0, "worked": 1.5}
 
 
 def _signals(

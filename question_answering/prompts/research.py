@@ -17,6 +17,12 @@ LANGUAGE_NAMES = {
     "de": "German",
     "pt": "Portuguese",
     "it": "Italian",
+    "nl": "Dutch",
+    "pl": "Polish",
+    "ru": "Russian",
+    "tr": "Turkish",
+    "vi": "Vietnamese",
+    "ar": "Arabic",
 }
 _COMPARE = "compare: Put dates or amounts in order, and give their difference."
 

@@ -106,3 +106,13 @@ TRANSLATOR = Role(
         ("¿Qué es el kéfir?", "What is kefir?"),
     ),
 )
+
+LINGUIST = Role(
+    "linguist",
+    "Name the language that each message is written in. Do not answer it.",
+    (
+        ("wo liegt Porto", "German"),
+        ("who sang la vie en rose", "English"),
+        ("onde fica Berlim?", "Portuguese"),
+    ),
+)

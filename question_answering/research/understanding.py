@@ -10,8 +10,10 @@ from langchain_core.messages import BaseMessage
 from question_answering.answers.answer import citations_in, without_marks
 from question_answering.asking import Lines, OneOf, Role
 from question_answering.evidence.words import language_of, terms
+from question_answering.prompts.research import LANGUAGE_NAMES
 from question_answering.prompts.understanding import (
     CONFIDANT,
+    LINGUIST,
     OWN,
     PUBLIC_QUESTION,
     REWRITER,
@@ -25,6 +27,7 @@ from question_answering.run import current_run
 _ONE_LINE = Lines((r"[^\n]{1,280}",))
 _SURE = 0.5  # of a task, with those that are handled like it
 _DOUBT, _GRAVE_DOUBT = 0.04, 0.35  # that a question is really the user's own text
+_FOREIGN = 0.2  # a message that is less likely than this to be English
 _ALIKE = (SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE}, ON_FILES, OWN_TEXT | {Task.CHAT})
 _STANDS_ALONE = PUBLIC | {Task.CALCULATE, Task.FILE, Task.TABLE}  # tools do not see the conversation
 
@@ -133,12 +136,14 @@ def _may_leave(message: str, task: Task, odds: Mapping[Task, float], setting: Se
 
 
 def _language(message: str) -> str:
-    """The script tells Korean and Japanese. Foreign names must not make an English question French."""
-    if (by_script := language_of(message)) != "en" or not (classify := current_run().judges.classifier()):
+    """The script tells Korean and Japanese. The classifier tells English from the rest, but not those apart."""
+    run = current_run()
+    if (by_script := language_of(message)) != "en" or not (classify := run.judges.classifier()):
         return by_script
-    odds = classify(message).languages
-    best = max(odds, key=odds.__getitem__)
-    return best if odds[best] >= 0.7 and best not in ("ko", "ja") else "en"
+    if classify(message).languages["en"] >= _FOREIGN:
+        return "en"
+    codes = {name: code for code, name in {"en": "English", **LANGUAGE_NAMES}.items()}
+    return codes[run.model.ask(LINGUIST, message[:200], OneOf(tuple(codes))).text]
 
 
 def _stand_alone(message: str, task: Task, history: Sequence[BaseMessage], language: str) -> str:
