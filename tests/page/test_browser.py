@@ -92,6 +92,12 @@ def visitor(browser, hosted, services):
         yield open_tab
 
 
+def expect_off(tab, tool):
+    """While saved choices are being restored, the old switch lingers beside the new one."""
+    for checked, count in ((False, 1), (True, 0)):
+        expect(tab.sidebar.get_by_role("switch", name=tool, exact=True, checked=checked)).to_have_count(count)
+
+
 def test_a_follow_up_keeps_its_subject_through_a_sidebar_change(visitor, services):
     put_article(services, "Marie Curie", CURIE)
     tab = visitor(permissions=["clipboard-read", "clipboard-write"])
@@ -110,7 +116,7 @@ def test_a_follow_up_keeps_its_subject_through_a_sidebar_change(visitor, service
 
     tab.page.reload()
     expect(tab.turns).to_have_count(2)
-    expect(tab.sidebar.get_by_label("Calculator", exact=True)).not_to_be_checked()
+    expect_off(tab, "Calculator")
 
 
 def test_more_tools_stays_open_while_its_tools_are_switched_on(visitor):
@@ -415,7 +421,7 @@ def test_a_visitor_who_was_cut_off_until_the_session_ended_carries_on(visitor):
 
     expect(tab.ask(ECHO + "narwhal")).to_contain_text("narwhal")
     expect(tab.turns).to_have_count(2)
-    expect(tab.sidebar.get_by_label("Web search", exact=True)).not_to_be_checked()
+    expect_off(tab, "Web search")
 
 
 def test_a_draft_waits_for_the_passcode_that_a_restart_asks_for(browser, services, tmp_path):
@@ -447,7 +453,7 @@ def test_two_tabs_of_a_visitor_each_save_only_what_they_changed(visitor):
 
     first.page.reload()
     for tool in ("Web search", "Calculator"):
-        expect(first.sidebar.get_by_label(tool, exact=True)).not_to_be_checked()
+        expect_off(first, tool)
 
 
 def test_a_double_click_asks_once(visitor, services):
