@@ -71,11 +71,17 @@ def erratic_model(random, **details):
         assert isinstance(shape, Json)
         parts = shape.schema.get("properties", {})
         texts = {name: part for name, part in parts.items() if part.get("type") == "string"}
-        return json.dumps({name: random.choice(part.get("enum", [said])) for name, part in texts.items()})
+        return json.dumps({name: _argument(part, said, random) for name, part in texts.items()})
 
     model = ScriptedModel(**details)
     model.script = _AnyRole(any=reply)
     return model
+
+
+def _argument(schema, said, random):
+    if pattern := schema.get("pattern"):
+        return _matching(regex.parse(pattern.strip("^$")), said, random)
+    return random.choice(schema.get("enum", [said]))
 
 
 def _matching(parts, said, random):
