@@ -1,7 +1,7 @@
 """The model's text as it arrives. Each sentence is checked against the notes before anyone sees it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from question_answering.answers.answer import MARK, Answer
 from question_answering.evidence.passages import Passage, as_text, coverage, points_back, sentence_ends
@@ -36,9 +36,11 @@ class Draft:
         *,
         free: bool,
         unread: Sequence[Passage] = (),
+        quotable: Collection[Passage] = (),
     ) -> None:
         self.answer, self.notes, self.cite, self.free = answer, notes, cite, free
         self.unread = unread  # the rest of the sources, which may back what the model added from memory
+        self.quotable = quotable  # those notes that answer well enough to stand in for a sentence
         self.is_live = has_quick_judge(notes)
         self.used: set[Passage] = set()
         self.declined = False
@@ -90,7 +92,7 @@ class Draft:
         else:
             meant = (support or likely_quotes(claim, self.notes))[:1]
             self._drop()
-            if meant and coverage(set(terms(claim)), meant) >= _CLOSE:
+            if meant and meant[0] in self.quotable and coverage(set(terms(claim)), meant) >= _CLOSE:
                 self.quote(meant[0])
 
     def _check_freely(self, sentence: str, claim: str) -> None:

@@ -8,7 +8,7 @@ from question_answering.asking import Role
 from question_answering.evidence.passages import Passage, as_text
 from question_answering.evidence.ranking import PLAIN, Ranked, passages_in
 from question_answering.messages import say
-from question_answering.prompts.answers import WRITER
+from question_answering.prompts.answers import SUMMING_UP, WRITER
 from question_answering.prompts.research import asking
 from question_answering.request import Request, Task
 from question_answering.run import current_run
@@ -21,11 +21,14 @@ def write(
     if not notes:
         return False
     run, passages, free = current_run(), passages_in(notes), request.task is Task.COMPOSE
-    draft = Draft(answer, passages, answer.marks, free=free, unread=found)
+    quotable = passages_in(note for note in notes if note.score >= PLAIN - 1)
+    draft = Draft(answer, passages, answer.marks, free=free, unread=found, quotable=quotable)
     if run.model_writes(request.language):
         # A message that was reworded to stand alone may have lost the form and length that it asks for.
         if asked == request.question != request.message and len(request.message) < 300:
             asked = f"{request.message} ({asked})"
+        if request.task is Task.SUMMARY:
+            asked = f"{asked}\n{SUMMING_UP}"
         prompt = asking(
             [without_marks(as_text(passages))], asked, request.language, run.options.instructions, "Request"
         )

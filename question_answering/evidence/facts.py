@@ -105,7 +105,9 @@ def _signals(
     return {
         "one": 1.0,
         "relevance": min(max((entry.score for entry in quoted), default=PLAIN), 8) / 8,
-        "follows": entailment(f"{as_text(support)}\n{working}".strip(), sentence).follows if sentence else 0,
+        "follows": entailment(f"{as_text(support)}\n{working}".strip(), sentence).follows ** 2
+        if sentence
+        else 0,
         "covered": max(
             coverage(asked_terms(wording), support) for wording in (question, english or question)
         ),

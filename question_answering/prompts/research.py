@@ -32,6 +32,9 @@ def asking(
 ) -> str:
     """The prompt of any role that answers from evidence."""
     in_language = f"Write in {LANGUAGE_NAMES[language]}." if language in LANGUAGE_NAMES else ""
+    in_language += " 한국어로 쓰세요." * (
+        language == "ko"
+    )  # behind English examples, a model needs telling twice
     return "\n".join(filter(None, [*notes, f"{label}: {question}", in_language, instructions]))
 
 

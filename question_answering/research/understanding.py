@@ -150,7 +150,9 @@ def _stand_alone(message: str, task: Task, history: Sequence[BaseMessage], langu
     run = current_run()
     if not run.model_writes(language):
         return message
-    recent = [turn for turn in history if turn.type in ("human", "ai")][-4:]
+    # Of older turns the questions are enough, and one of them may be the last to name the subject.
+    recent = [turn for turn in history[-8:-4] if turn.type == "human"]
+    recent += [turn for turn in history[-4:] if turn.type in ("human", "ai")]
     lines = [f"This year is {run.now().year}."] * (task is Task.FETCH) + [_line(turn) for turn in recent]
     prompt = "\n".join([*lines, f"Last message: {_ends_of(message)}"])
     rewritten = _ask_line(REWRITER, prompt)

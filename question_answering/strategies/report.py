@@ -39,9 +39,11 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
     toolbox.run.emit(Planned(tuple(steps)))
     used: list[Passage] = []
     for step, heading in zip(steps, ["", *headings], strict=True):
-        ranked = act(toolbox, request, tool.name, step.input, step.label).ranked
-        on_theme = [entry for entry in ranked if entry.score >= RELEVANT]
-        if notes := choose(on_theme, reading_budget() * (3 if heading else 1) // 2, seen=used):
+        found = act(toolbox, request, tool.name, step.input, step.label).ranked
+        on_theme = [entry for entry in found if entry.score >= RELEVANT]
+        if notes := choose(
+            on_theme if heading else on_theme[:1], reading_budget() * 3 // 2, margin=3, seen=used
+        ):
             titles = [f"## {topic}"] * (not used) + [f"### {heading}"] * bool(heading)
             used += passages_in(notes)
             toolbox.gate.read(used)

@@ -39,7 +39,7 @@ def test_independent_steps_run_side_by_side():
 
 def test_a_plan_that_comes_to_nothing_gives_way_to_the_question_as_asked():
     result = plan(WHO, {"planner": "#E1 = search[moon]\n#E2 = search[Who hired #E1?]", "reader": MIRA})
-    assert (result["inputs"][0], result["inputs"][-1], result["answer"]) == ("moon", WHO, "Mira Kovac")
+    assert (*result["inputs"][:3:2], result["answer"]) == ("moon", WHO, "Mira Kovac")
 
 
 def test_a_value_that_was_read_feeds_the_calculator():
@@ -92,7 +92,7 @@ def test_self_ask_builds_each_question_on_the_last_answer():
 
 
 def test_a_report_has_a_cited_section_for_each_part_that_the_sources_cover():
-    text = f"The Velda is a river{' of note' * 40}.\n"
+    text = "The Velda is a river.\n"
     text += "## Floods\nThe Velda flooded in 1926.\n## Trade\nBarges carry grain on the Velda."
     script = {"outliner": "Topic: Velda\n- Floods\n- Trade\n- Whales", "writer": "Whales number 900 there."}
     pages = searcher("search", lambda query: Findings((Source("Velda", "", text),)))

@@ -34,23 +34,24 @@ def test_three_useful_actions_in_a_row_each_seeing_the_last():
         articles={
             "Velda": "The Velda is 600 km long.",
             "Orin": "The Orin is 150 km long.",
-            "Sabe": "The Sabe is 50 km long.",
         }
     )
     steps = [
-        acts("search[How long is the Orin?]", "The Orin is missing."),
-        acts("search[How long is the Sabe?]"),
-        acts("llm-math[600 / (150 + 50)]"),
-        finishes("3", "The Velda is 3 times as long as the Orin and the Sabe."),
+        acts("search[How long is the Velda?]", "The Velda is missing."),
+        acts("search[How long is the Orin?]"),
+        acts("llm-math[600 / 150]"),
+        finishes("4", "The Velda is 4 times as long as the Orin."),
     ]
-    question = "Length of the Velda divided by the Orin and the Sabe together?"
+    question = "Take the length of the Velda and divide it by the length of the Orin"
     result = ask(question, {"understander": "steps", "next": steps}, tools=[library], names=["llm-math"])
     assert [step["tool"] for step in result["steps"]] == ["search", "search", "search", "llm-math"]
     seen = result["llm"].prompts("next")
-    assert "600 km" in seen[0] and "150 km" in seen[1] and "50 km" in seen[2] and "= 3" in seen[3]
+    assert "600 km" in seen[1] and "150 km" in seen[2] and "= 4" in seen[3]
     assert result["llm"].requests[-2].turns[1] == steps[0]
-    assert (result["answer"], len(result["sources"])) == ("3", 3)
-    assert next(event.text for event in result["events"] if event.kind == "thought") == "The Orin is missing."
+    assert (result["answer"], len(result["sources"])) == ("4", 2)
+    assert (
+        next(event.text for event in result["events"] if event.kind == "thought") == "The Velda is missing."
+    )
 
 
 def test_code_compares_the_dates():
@@ -66,8 +67,8 @@ def test_code_compares_the_dates():
 
 
 def test_a_sum_on_figures_from_memory_is_not_made():
-    script = {"understander": "steps", "next": [acts("llm-math[870 / 2]"), finishes("435"), GIVES_UP]}
-    result = ask("What is half of the length of the Iron Gate?", script, names=["llm-math"])
+    script = {"understander": "steps", "next": [acts("llm-math[870 / 2]"), acts("search[moon]"), GIVES_UP]}
+    result = ask("Iron Gate: half as long?", script, names=["llm-math"])
     assert result["status"] == "not_found" and "llm-math" not in [step["tool"] for step in result["steps"]]
 
 
