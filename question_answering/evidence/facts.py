@@ -25,7 +25,15 @@ VERDICTS = ("yes", "no")
 _CLEAR_SPAN = 5.0  # the reader's log odds
 _MARGIN = 5.0
 # Log odds for each signal, set on about 50 tuning answers.
-_WEIGHTS = {"one": -1.95, "relevance": 1.6, "follows": 2.4, "covered": 1.1, "reader": 1.4, "worked": 2.5}
+_WEIGHTS = {
+    "one": -1.95,
+    "relevance": 1.6,
+    "follows": 2.4,
+    "covered": 1.1,
+    "reader": 1.4,
+    "worked": 2.5,
+    "off_topic": -3,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +82,7 @@ def weigh(
         return None
     text = f"{as_text(passages)}\n{working}"
     is_verdict, translated = plain(value) in VERDICTS, crosses_languages(sentence, passages)
-    held = len(set(terms(value)) & set(terms(text))) >= 0.75 * len(set(terms(value)))
+    held = len(set(terms(value)) & set(terms(text))) >= 0.6 * len(set(terms(value)))
     if not (is_verdict or (figures_agree(value, text) and (held or translated))):
         return None
     if not figures_agree(sentence, f"{text}\n{question}"):
@@ -102,16 +110,17 @@ def _signals(
     quoted = [entry for entry in shown if not set(support).isdisjoint(entry.excerpt.passages)]
     span = _span(question, quoted[-1].excerpt) if quoted and plain(value) not in VERDICTS else None
     agrees = span and not set(terms(span.text)).isdisjoint(terms(value))
+    covered = max(coverage(asked_terms(wording), support) for wording in (question, english or question))
+    reader = math.tanh((span.odds if agrees else min(span.odds, 0) - 2) / 6) if span else 0.0
     return {
         "one": 1.0,
         "relevance": min(max((entry.score for entry in quoted), default=PLAIN), 8) / 8,
         "follows": entailment(f"{as_text(support)}\n{working}".strip(), sentence).follows ** 2
         if sentence
         else 0,
-        "covered": max(
-            coverage(asked_terms(wording), support) for wording in (question, english or question)
-        ),
-        "reader": math.tanh((span.odds if agrees else min(span.odds, 0) - 2) / 6) if span else 0.0,
+        "covered": covered,
+        "reader": reader,
+        "off_topic": float(covered < 0.3 and reader <= 0),  # a true sentence, about something else
         "worked": float(bool(working)),
     }
 

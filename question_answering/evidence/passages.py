@@ -35,6 +35,7 @@ class Passage:
     paragraph: int
     heading: str
     terms: frozenset[str]
+    is_row: bool = False
 
     @property
     def leans_back(self) -> bool:
@@ -161,8 +162,11 @@ def _split(source: Source) -> list[Passage]:
         if line.startswith("## "):
             heading = line[3:]
             continue
-        for sentence in [line[2:]] if line.startswith("| ") else sentences(line):
+        is_row = line.startswith("| ")
+        for sentence in [line[2:]] if is_row else sentences(line):
             for text in _pieces(sentence):
                 if words := terms(text):
-                    found.append(Passage(source, text, len(found), paragraph, heading, frozenset(words)))
+                    found.append(
+                        Passage(source, text, len(found), paragraph, heading, frozenset(words), is_row)
+                    )
     return found

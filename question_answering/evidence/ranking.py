@@ -88,7 +88,9 @@ class Evidence:
                 return UNRELATED + 16 * share
             run.check()
             self._scores[question, excerpt] = ranker(wording if in_english else question, excerpt.in_context)
-        return self._scores[question, excerpt]
+        # The ranker learnt from prose, and passes over a table's row that has the very words.
+        by_words = UNRELATED + 9 * share if excerpt.passages[0].is_row else -math.inf
+        return max(self._scores[question, excerpt], by_words)
 
 
 def choose(

@@ -110,6 +110,12 @@ _TWO_PARTS = (
     '"Blue Hour" was first sung by Mina Roth in 1974.',
     "Mina Roth in 1974",
 )
+_KOREAN = (
+    "솔빛극장은 1974년 김다온이 세운 극장으로, 지금은 한울재단이 운영한다.",
+    "솔빛극장 누가 만들었어?",
+    "솔빛극장은 김다온이 세웠습니다.",
+    "김다온",
+)
 _NOT_SAID = (
     "Port Ansel bid to host the 1988 Lake Games. Its harbour lights were designed by Leo Hart.",
     "who won the 1988 lake games",
@@ -135,6 +141,7 @@ READER = Role(
             (f"{_AUTHOR}\n{_CHAIN[0]}", *_CHAIN[1:]),
             _NOT_SAID,
             _ORDER,
+            _KOREAN,
             _ALIKE,
             _TWO_PARTS,
             _NEAR_MISS,
@@ -214,7 +221,7 @@ def decider(tools: Mapping[str, str], search: str, calculator: str) -> Role:
         "next",
         "Answer the question from the text alone, never from memory. State your finding in one short sentence, then act.\n"
         f"{_listed(tools)}\n{_COMPARE}\n{FINISH}: Give the bare answer, or {UNKNOWN}.",
-        (*examples, finish(_ALIKE), finish(_TWO_PARTS), finish(_NEAR_MISS)),
+        (*examples, finish(_KOREAN), finish(_ALIKE), finish(_TWO_PARTS), finish(_NEAR_MISS)),
     )
 
 

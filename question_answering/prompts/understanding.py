@@ -91,6 +91,7 @@ REWRITER = Role(
         ),
         ("Q: 에펠탑은 언제 지어졌어?\nA: 1889년\nLast message: 높이는?", "에펠탑의 높이는 얼마야?"),
         ("This year is 2031.\nLast message: who won the Tour last year", "Who won the Tour in 2030?"),
+        ("This year is 2031.\nLast message: price of a kettle", "What is the price of a kettle?"),
         (
             "Q: total sales by region\nA: North 410, South 380\nLast message: just for March",
             "What are the total sales by region in March?",
@@ -100,9 +101,10 @@ REWRITER = Role(
 
 TRANSLATOR = Role(
     "translator",
-    "Translate into English.",
+    "Translate into English. Do not answer. Spell a name as it sounds, and never replace it.",
     (
         ("에펠탑은 언제 지어졌어?", "When was the Eiffel Tower built?"),
+        ("박서준은 어디서 태어났어? 몇 년에?", "Where was Park Seo-jun born, and in what year?"),
         ("¿Qué es el kéfir?", "What is kefir?"),
     ),
 )

@@ -36,7 +36,12 @@ def admit(
     if short := [source for source in notebook.addressed[:1] if len(source.text) < 600 and not source.url]:
         answer.paragraph(f"{without_marks(short[0].text)} {answer.cite(short[0], short[0].text)}")
         return
-    looked = [seen for seen in observations if not seen.error or not traits_of(seen.call.tool).searches]
+    # Only where no search could be made may memory stand in. It knows nothing of the user's files.
+    looked = [
+        seen
+        for seen in observations
+        if not (seen.error and (traits := traits_of(seen.call.tool)).searches and not traits.alongside)
+    ]
     if not looked and request.task not in ON_FILES:
         is_held = bool(notebook.withheld) and not request.may_leave
         if not observations and not notebook.withheld and request.task in PUBLIC:

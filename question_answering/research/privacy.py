@@ -40,6 +40,8 @@ class Gate:
     _files: set[str] = field(default_factory=set)
     _confided: set[str] = field(default_factory=set)  # by the user's own tools: for none of ours outside
 
+    _is_answered_at_home: bool = False
+
     def __post_init__(self) -> None:
         self._typed.update(_words(self.request.message))
 
@@ -52,12 +54,18 @@ class Gate:
         is_handed_over = request.task is Task.OPERATE and not traits.built_in
         # The user's own calculator or file reader is there for such requests, unless we have read their files.
         is_its_job = not traits.built_in and request.task in ON_FILES | {Task.CALCULATE} and not self._files
-        if not (request.may_leave or is_its_job):
+        if not (request.may_leave or is_its_job) or (self._is_answered_at_home and not self.shares_files):
+            return False
+        if request.task is Task.OPERATE and traits.built_in and most == WORDS_OF_PASTED_TEXT:
             return False
         if not (is_handed_over or _is_short(ADDRESS.sub("", text), most)):
             return False
         from_files = words & self._files or (traits.built_in and words & self._confided)
         return (is_handed_over or not words & self._drafts) and (self.shares_files or not from_files)
+
+    def close(self) -> None:
+        """The user's own files speak to the question, so it is their business and not a public one."""
+        self._is_answered_at_home = True
 
     def read(self, passages: Iterable[Passage]) -> None:
         """The model has read these, so their words may turn up in what it writes next."""

@@ -35,7 +35,11 @@ def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, labe
     """Use a tool, and rank what it brings. A search goes from source to source until one is on the point."""
     ranked: list[Ranked] = []
     if not traits_of(tool).searches:
-        seen = toolbox.call(call_for(tool, request.message if traits_of(tool).cue else query, label))
+        # A specialist reads "tomorrow" and addresses for itself, so it gets the words as they were typed.
+        asked = (
+            request.message if traits_of(tool).cue else request.question if query == request.query else query
+        )
+        seen = toolbox.call(call_for(tool, asked, label))
         if seen.outcome == "ok" or request.task is Task.OPERATE or traits_of(tool).calculates:
             return [] if seen.is_computed else rank(toolbox, request, query)
     is_own = query == request.query
@@ -45,6 +49,8 @@ def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, labe
             if seen.is_computed:
                 return []
             if _is_relevant(ranked := rank(toolbox, request, query)):
+                if ranked[0].excerpt.source.private and request.task is not Task.STEPS:
+                    toolbox.gate.close()
                 return ranked
         was_heard = seen.call.key in toolbox.notebook.observations and not seen.error
         if is_own and was_heard and source is tool and request.task in _RECALLED_FOR:

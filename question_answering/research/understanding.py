@@ -9,6 +9,7 @@ from langchain_core.messages import BaseMessage
 
 from question_answering.answers.answer import citations_in, without_marks
 from question_answering.asking import Lines, OneOf, Role
+from question_answering.errors import MalformedReply
 from question_answering.evidence.words import language_of, terms
 from question_answering.prompts.research import LANGUAGE_NAMES
 from question_answering.prompts.understanding import (
@@ -25,6 +26,7 @@ from question_answering.research.privacy import ADDRESS, may_hold_pasted_text
 from question_answering.run import current_run
 
 _ONE_LINE = Lines((r"[^\n]{1,280}",))
+_LATIN_LINE = Lines((r"[ -~À-ž]{1,280}",))
 _SURE = 0.5  # of a task, with those that are handled like it
 _DOUBT, _GRAVE_DOUBT = 0.04, 0.35  # that a question is really the user's own text
 _FOREIGN = 0.2  # a message that is less likely than this to be English
@@ -54,7 +56,8 @@ def understand(message: str, setting: Setting) -> Request:
         if setting.history or is_long or task is Task.FETCH:
             query = _stand_alone(message, task, setting.history, language)
         # A long riddle needs all its details to be answered, though not to be searched.
-        question = message if task is Task.STEPS and not setting.history else query
+        is_whole = not setting.history and (task is Task.STEPS or not is_long)
+        question = message if is_whole else query
         if setting.history and question != message and current_run().judges.classifier():
             # "And for cats?" is whatever kind of request the last one was.
             again = _odds(question, setting, PUBLIC | {task} | ({Task.TABLE} if setting.has_files else set()))
@@ -66,7 +69,7 @@ def understand(message: str, setting: Setting) -> Request:
         question,
         language,
         query,
-        english=_ask_line(TRANSLATOR, query) if translates else "",
+        english=_ask_line(TRANSLATOR, query, _LATIN_LINE) if translates else "",
         files=_under_discussion(setting.history),
         may_leave=may_leave,
     )
@@ -113,7 +116,10 @@ def _decide(message: str, odds: Mapping[Task, float]) -> Task:
     if current_run().judges.classifier():  # a server takes no bias, so it gets only the likely ones
         likely = [at for at, share in enumerate(odds.values()) if share >= odds[best] / 4]
         shape = OneOf(tuple(shape.options[at] for at in likely), tuple(shape.bias[at] for at in likely))
-    return Task(current_run().model.ask(UNDERSTANDER, _ends_of(message), shape).text)
+    try:
+        return Task(current_run().model.ask(UNDERSTANDER, _ends_of(message), shape).text)
+    except MalformedReply:  # a model with no grammar may simply reply to the message
+        return best if current_run().judges.classifier() else Task.CHAT
 
 
 def _may_leave(message: str, task: Task, odds: Mapping[Task, float], setting: Setting) -> bool:
@@ -161,8 +167,8 @@ def _stand_alone(message: str, task: Task, history: Sequence[BaseMessage], langu
     return rewritten if is_faithful else message
 
 
-def _ask_line(role: Role, prompt: str) -> str:
-    return current_run().model.ask(role, prompt, _ONE_LINE, max_tokens=300).text.strip()
+def _ask_line(role: Role, prompt: str, shape: Lines = _ONE_LINE) -> str:
+    return current_run().model.ask(role, prompt, shape, max_tokens=300).text.strip()
 
 
 def _line(turn: BaseMessage) -> str:

@@ -68,7 +68,9 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
 def _make_plan(request: Request, toolbox: Toolbox, tool: BaseTool) -> list[PlanStep]:
     has_one_job = request.task in ON_FILES | {Task.CALCULATE, Task.FETCH} or traits_of(tool).cue
     if has_one_job or not toolbox.run.model_writes(request.language):
-        return [PlanStep("E1", tool.name, request.query)]  # a paraphrase could only lose detail
+        # A paraphrase could only lose detail.
+        asked = request.message if traits_of(tool).cue else request.question
+        return [PlanStep("E1", tool.name, request.query if traits_of(tool).searches else asked)]
     names = "|".join(map(literal, [*toolbox.tools, COMPARE]))
     patterns = [rf"#E1 = {literal(tool.name)}\[{_TEXT}{{1,200}}\]"] + [
         rf"#E{n} = ({names})\[{_TEXT}{{0,120}}(#E[1-{n - 1}]{_TEXT}{{0,100}}){{0,3}}\]"
