@@ -42,10 +42,13 @@ class Answer:
     citations: list[Citation] = field(default_factory=list)
     cited: dict[tuple[Source, str], int] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)  # for its last paragraph
+    heading: str = ""  # shown only once there is text to stand under it
     _announced: int = 0
 
     def add(self, text: str, gap: str = "") -> None:
         if text:
+            if self.heading:
+                text, gap, self.heading = f"{self.heading}\n\n{text}", "\n\n", ""
             piece = gap + text if self.text else text
             self.text += piece
             self.emit(AnswerText(piece, tuple(self.citations[self._announced :])))

@@ -99,7 +99,8 @@ class Draft:
         is_row, words = claim.startswith("|"), set(terms(claim))
         is_header = is_row and self._gap == "\n\n"
         if is_header or claim.startswith("#") or claim.endswith(":") or not words:
-            self._keep(sentence)
+            if details_agree(claim.lower(), self.notes):  # its capitals may be a title's
+                self._keep(sentence)
         elif not is_row and len(words) > 3 and not claim.endswith("?") and (support := self._support(claim)):
             self._keep(sentence, support)
         elif not details_agree(claim.lower() if is_row else claim, self.notes):

@@ -16,10 +16,10 @@ from question_answering.run import current_run
 
 def write(
     answer: Answer, request: Request, asked: str, notes: Sequence[Ranked], found: Sequence[Passage]
-) -> bool:
-    """Add cited text to the answer. Returns whether the notes gave any."""
+) -> None:
+    """Add cited text to the answer, if the notes give any. `found` is all that the sources hold."""
     if not notes:
-        return False
+        return
     run, passages, free = current_run(), passages_in(notes), request.task is Task.COMPOSE
     quotable = passages_in(note for note in notes if note.score >= PLAIN - 1)
     draft = Draft(answer, passages, answer.marks, free=free, unread=found, quotable=quotable)
@@ -39,7 +39,9 @@ def write(
         answer.paragraph("" if run.model_writes(request.language) else say("The sources say:"))
         for passage in passages_in(notes[:2]):
             draft.quote(passage)
-    return bool(draft.used)
+    if answer.text and not answer.citations:  # a quiz of questions alone, say
+        answer.status = "unverified"
+        answer.remarks.append(say("This could not be matched to the sources."))
 
 
 def fill(draft: Draft, role: Role, prompt: str, max_tokens: int) -> None:

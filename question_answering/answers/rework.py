@@ -49,7 +49,7 @@ def rework(answer: Answer, request: Request, last: BaseMessage) -> None:
         answer.add(say("I could not change the answer without adding to its facts. Try other words."))
     elif not answer.citations:
         answer.status = "unverified"
-        answer.remarks.append(say("This could not be matched to the sources of the last answer."))
+        answer.remarks.append(say("This could not be matched to the sources."))
 
 
 def list_references(answer: Answer, request: Request, history: Sequence[BaseMessage]) -> None:

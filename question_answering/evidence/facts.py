@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from question_answering.asking import Lines
-from question_answering.evidence.passages import Excerpt, Passage, as_text, coverage, passages_of
+from question_answering.evidence.passages import Passage, as_text, coverage, passages_of
 from question_answering.evidence.ranking import PLAIN, Ranked, choose, passages_in
 from question_answering.evidence.verifying import (
     crosses_languages,
@@ -14,7 +14,7 @@ from question_answering.evidence.verifying import (
     figures_agree,
     likely_quotes,
 )
-from question_answering.evidence.words import asked_terms, is_english, mentions, plain, terms
+from question_answering.evidence.words import asked_terms, is_english, mentions, names, plain, terms
 from question_answering.judging import Span
 from question_answering.prompts.research import NOT_SAID, READER, UNKNOWN, asking
 from question_answering.run import current_run
@@ -51,7 +51,9 @@ class Fact:
 def extract(question: str, ranked: Sequence[Ranked]) -> Fact | None:
     """The answer without the chat model, where the ranker and the reader are both sure of it."""
     for entry in ranked[:2]:
-        if entry.score >= max(PLAIN, ranked[0].score - 1) and (span := _span(question, entry.excerpt)):
+        if entry.score >= max(PLAIN, ranked[0].score - 1) and (
+            span := _span(question, entry.excerpt.in_context)
+        ):
             holder = next((p for p in entry.excerpt.passages if span.text and span.text in p.text), None)
             if holder and span.odds >= _CLEAR_SPAN:
                 return Fact(span.text, holder.text, _with_antecedent(holder), 0.9)
@@ -82,7 +84,8 @@ def weigh(
         return None
     text = f"{as_text(passages)}\n{working}"
     is_verdict, translated = plain(value) in VERDICTS, crosses_languages(sentence, passages)
-    held = len(set(terms(value)) & set(terms(text))) >= 0.6 * len(set(terms(value)))
+    words, known = set(terms(value)), set(terms(text))
+    held = len(words & known) >= 0.6 * len(words) and known.issuperset(terms(" ".join(names(value))))
     if not (is_verdict or (figures_agree(value, text) and (held or translated))):
         return None
     if not figures_agree(sentence, f"{text}\n{question}"):
@@ -108,7 +111,7 @@ def _signals(
     request = current_run().request
     english = request.english if request and request.question == question else ""
     quoted = [entry for entry in shown if not set(support).isdisjoint(entry.excerpt.passages)]
-    span = _span(question, quoted[-1].excerpt) if quoted and plain(value) not in VERDICTS else None
+    span = _span(question, as_text(support)) if support and plain(value) not in VERDICTS else None
     agrees = span and not set(terms(span.text)).isdisjoint(terms(value))
     covered = max(coverage(asked_terms(wording), support) for wording in (question, english or question))
     reader = math.tanh((span.odds if agrees else min(span.odds, 0) - 2) / 6) if span else 0.0
@@ -125,14 +128,12 @@ def _signals(
     }
 
 
-def _span(question: str, excerpt: Excerpt) -> Span | None:
+def _span(question: str, text: str) -> Span | None:
     run = current_run()
-    reader = run.judges.reader() if run.language == "en" and is_english(excerpt.text) else None
+    reader = run.judges.reader() if run.language == "en" and is_english(text) else None
     # It was trained on questions as they are printed, and people type them without capital or question mark.
     return (
-        reader(re.sub(r"\W*$", "?", question[:1].upper() + question[1:], count=1), excerpt.in_context)
-        if reader
-        else None
+        reader(re.sub(r"\W*$", "?", question[:1].upper() + question[1:], count=1), text) if reader else None
     )
 
 

@@ -23,6 +23,10 @@ _START, _END, _UNKNOWN = 0, 2, 3  # in RoBERTa's vocabularies
 _CHARACTERS = 4000  # more would be tokenised only to be cut off
 
 
+class Damaged(ModelError):
+    """The download itself is at fault, and not the memory or our adapter."""
+
+
 @cache
 def _pieces(model: bytes) -> SentencePieceProcessor:
     return SentencePieceProcessor(model_proto=model)
@@ -30,12 +34,12 @@ def _pieces(model: bytes) -> SentencePieceProcessor:
 
 class Encoder:
     def __init__(self, path: Path, threads: int, adapter: Path | None = None) -> None:
-        self._weights = weights = Weights(path, mapped=True)
         try:
+            self._weights = weights = Weights(path, mapped=True)
             with np.load(path.with_suffix(".npz")) as extras:
                 self._head = dict(extras)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-            raise ModelError(f"The head of {weights.name} is missing or damaged.") from None
+        except (ModelError, OSError, ValueError, EOFError, zipfile.BadZipFile):
+            raise Damaged(f"{path.name} or its head is missing or damaged.") from None
         self._pieces = _pieces(self._head.pop("pieces").tobytes()) if "pieces" in self._head else None
         params = native.llama_context_default_params()
         params.n_ctx = params.n_batch = params.n_ubatch = _MOST_TOKENS

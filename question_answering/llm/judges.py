@@ -79,11 +79,11 @@ class LocalJudges:
 
 @cache
 def _open(path: Path, threads: int, adapted: bool) -> "Encoder":
-    from question_answering.llm.encoder import TASK_ADAPTER, Encoder
+    from question_answering.llm.encoder import TASK_ADAPTER, Damaged, Encoder
 
     try:
         return Encoder(path, threads, TASK_ADAPTER if adapted else None)
-    except ModelError:
+    except Damaged:
         with suppress(OSError):
             path.unlink()  # the next start fetches it again
         raise

@@ -55,9 +55,9 @@ def admit(
         )
         return
     answer.status = "not_found"
-    if not observations and ADDRESS.search(request.message):
+    if not observations and not notebook.withheld and ADDRESS.search(request.message):
         answer.paragraph(say("I cannot open that address. Switch on the read-page tool."))
-    elif not observations and request.task in ON_FILES:
+    elif not observations and not notebook.withheld and request.task in ON_FILES:
         answer.paragraph(
             say("I have no files to read. Drop some on the question box, and switch on My files.")
         )

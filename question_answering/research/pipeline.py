@@ -49,8 +49,9 @@ class Pipeline:
         try:
             run.emit(Progress(say("Reading the question")))
             run.request = request = understand(run.question, self._setting(history))
-            toolbox.gate = self._gate(run, request, history)
+            toolbox.gate = Gate(request, run.options.share_documents)
             if not self._reply_directly(answer, request, toolbox, history):
+                self._recall(run, toolbox.gate, history)
                 ending = self._research(answer, request, toolbox, history)
         except Stopped:
             ending = say("Stopped.")
@@ -75,19 +76,16 @@ class Pipeline:
         traits = [traits_of(tool) for tool in self.tools.values()]
         return Setting(history, any(t.alongside for t in traits), any(t.outside for t in traits))
 
-    def _gate(self, run: Run, request: Request, history: Sequence[BaseMessage]) -> Gate:
-        """Also notes which addresses may be opened."""
+    def _recall(self, run: Run, gate: Gate, history: Sequence[BaseMessage]) -> None:
+        """Note which addresses may be opened, and which words of the conversation must stay here."""
         for text in [run.question, *(turn.text for turn in history if turn.type == "human")]:
             run.known_urls.update(
                 url[:-1] if url.count(")") > url.count("(") else url for url in ADDRESS.findall(text)
             )
         run.known_urls.update(c["url"] for turn in history for c in citations_in(turn) if c.get("url"))
-        gate = Gate(request, run.options.share_documents)
-        if request.may_leave:
-            gate.recall(
-                history, is_public, has_own_tools=not all(traits_of(t).built_in for t in self.tools.values())
-            )
-        return gate
+        traits = [traits_of(tool) for tool in self.tools.values()]
+        if any(t.outside and (gate.request.may_leave or not t.built_in) for t in traits):
+            gate.recall(history, is_public, has_own_tools=not all(t.built_in for t in traits))
 
     def _reply_directly(
         self, answer: Answer, request: Request, toolbox: Toolbox, history: Sequence[BaseMessage]
@@ -127,8 +125,9 @@ class Pipeline:
                 if not isinstance(found, Section):
                     fact = found
                     break
-                answer.paragraph(found.heading)
+                answer.heading = found.heading
                 write(answer, request, found.request, found.notes, notebook.evidence.passages)
+                answer.heading = ""
         except (OutOfBudget, MalformedReply) as error:
             if isinstance(error, MalformedReply) and not notebook.steps:
                 raise
@@ -136,13 +135,13 @@ class Pipeline:
             fact = None if answer.text else _last_reading(answer, request, toolbox)
         if fact and fact.is_sure:
             state(answer, fact, rival_figures(request.question, fact, rank(toolbox, request, request.query)))
+        has_searched = any(traits_of(seen.call.tool).searches for seen in notebook.observations.values())
         for seen in notebook.computed:
-            # A sum on the way to an answer that was not found is no answer.
-            if (fact and fact.is_sure) or not (
-                notebook.evidence.sources and traits_of(seen.call.tool).calculates
-            ):
-                show_computed(answer, seen.findings, headline=not (fact and fact.is_sure))
-        if not answer.citations and not (answer.text and (notebook.computed or fact)):
+            # A sum or a date on the way to an answer that was not found is no answer.
+            traits, is_found = traits_of(seen.call.tool), bool(fact and fact.is_sure)
+            if is_found or not (has_searched and (traits.calculates or traits.family == "dates")):
+                show_computed(answer, seen.findings, headline=not is_found)
+        if not answer.text:
             admit(answer, request, toolbox, history, fact.support if fact else ())
         return ending
 

@@ -49,16 +49,14 @@ class Gate:
         if not traits.outside:
             return True
         request, words = self.request, _words(text) - self._typed
-        most = WORDS_OF_PASTED_TEXT if may_hold_pasted_text(request.message) else QUERY_WORDS
+        is_pasted = may_hold_pasted_text(request.message) and not request.insists
         # "Save this note: …" asks for a whole text to be sent, to a tool that the user set up.
         is_handed_over = request.task is Task.OPERATE and not traits.built_in
         # The user's own calculator or file reader is there for such requests, unless we have read their files.
         is_its_job = not traits.built_in and request.task in ON_FILES | {Task.CALCULATE} and not self._files
-        if not (request.may_leave or is_its_job) or (self._is_answered_at_home and not self.shares_files):
-            return False
-        if request.task is Task.OPERATE and traits.built_in and most == WORDS_OF_PASTED_TEXT:
-            return False
-        if not (is_handed_over or _is_short(ADDRESS.sub("", text), most)):
+        is_open = request.may_leave and (self.shares_files or not self._is_answered_at_home)
+        is_short = _is_short(ADDRESS.sub("", text), WORDS_OF_PASTED_TEXT if is_pasted else QUERY_WORDS)
+        if not (is_handed_over or ((is_open or is_its_job) and is_short)):
             return False
         from_files = words & self._files or (traits.built_in and words & self._confided)
         return (is_handed_over or not words & self._drafts) and (self.shares_files or not from_files)
@@ -98,7 +96,7 @@ class Gate:
             from_tools = [c.get("quote", "") for c in cited if not c.get("url") and not c.get("retrieved")]
             from_files = [f"{c['title']} {c['quote']}" for c in cited if c.get("private")]
             if message.type == "human":
-                was_public = not may_hold_pasted_text(message.text) and is_public(message.text)
+                was_public = is_public(message.text)
                 (self._typed if was_public else self._drafts).update(_words(message.text))
             elif from_files:
                 self._files.update(_words(" ".join([message.text, *from_files])))

@@ -44,7 +44,7 @@ def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, labe
             return [] if seen.is_computed else rank(toolbox, request, query)
     is_own = query == request.query
     for source in _in_turn(toolbox, request, tool):
-        for wording in filter(None, [query, request.english if is_own else ""]):
+        for wording in [query, request.english] if is_own and request.english else [query]:
             seen = toolbox.call(Call.of(source, wording, label))
             if seen.is_computed:
                 return []
@@ -101,6 +101,8 @@ def search_elsewhere(toolbox: Toolbox, request: Request, query: str) -> bool:
 def _in_turn(toolbox: Toolbox, request: Request, first: BaseTool | None) -> list[BaseTool]:
     """The user's own collections come first: where they answer, nothing need leave the computer."""
     searchers = [t for t in toolbox.searchers if traits_of(t).alongside or request.task not in ON_FILES]
+    if request.insists:
+        searchers = [tool for tool in searchers if not traits_of(tool).alongside] or searchers
     family = traits_of(first).family if first else ""
     return sorted(
         searchers, key=lambda t: (not traits_of(t).alongside, t is not first, traits_of(t).family != family)

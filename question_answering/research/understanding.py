@@ -30,7 +30,8 @@ _LATIN_LINE = Lines((r"[ -~À-ž]{1,280}",))
 _SURE = 0.5  # of a task, with those that are handled like it
 _DOUBT, _GRAVE_DOUBT = 0.04, 0.35  # that a question is really the user's own text
 _FOREIGN = 0.2  # a message that is less likely than this to be English
-_ALIKE = (SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE}, ON_FILES, OWN_TEXT | {Task.CHAT})
+_PERSONAL = OWN_TEXT | {Task.CHAT}
+_ALIKE = (SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE}, ON_FILES, _PERSONAL)
 _STANDS_ALONE = PUBLIC | {Task.CALCULATE, Task.FILE, Task.TABLE}  # tools do not see the conversation
 
 
@@ -72,6 +73,7 @@ def understand(message: str, setting: Setting) -> Request:
         english=_ask_line(TRANSLATOR, query, _LATIN_LINE) if translates else "",
         files=_under_discussion(setting.history),
         may_leave=may_leave,
+        insists=insists,
     )
 
 
@@ -80,10 +82,13 @@ def task_of(message: str, setting: Setting) -> Task:
 
 
 def is_public(message: str) -> bool:
-    """Whether an earlier message was a question for outside sources, and not the user's own business."""
+    """Whether an earlier message was plainly a question for outside sources, and not the user's own business."""
+    if may_hold_pasted_text(message):
+        return False
     if current_run().judges.classifier():
-        return _share(_odds(message, Setting(), frozenset(Task)), PUBLIC) >= _SURE
-    return task_of(message, Setting()) in PUBLIC
+        odds = _odds(message, Setting(), frozenset(Task))
+        return _share(odds, PUBLIC) >= _SURE and _share(odds, _PERSONAL) < _DOUBT
+    return task_of(message, Setting()) in PUBLIC and _is_nothing_private(message)
 
 
 def _odds(message: str, setting: Setting, possible: frozenset[Task]) -> dict[Task, float]:
@@ -127,18 +132,19 @@ def _may_leave(message: str, task: Task, odds: Mapping[Task, float], setting: Se
     run = current_run()
     if not setting.reaches_outside or run.options.attached:
         return False
-    if task is Task.OPERATE or (task in ON_FILES and ADDRESS.search(message)):
-        return True
-    if task not in PUBLIC:
+    if task not in PUBLIC and not (task in ON_FILES and ADDRESS.search(message)):
         return False
-    classified, doubt = bool(run.judges.classifier()), _share(odds, OWN_TEXT | {Task.CHAT})
-    if classified and (
-        doubt >= _GRAVE_DOUBT or (setting.has_files and _share(odds, ON_FILES) >= _GRAVE_DOUBT)
-    ):
+    classified, doubt = bool(run.judges.classifier()), _share(odds, _PERSONAL)
+    on_files = _share(odds, ON_FILES) if setting.has_files and not ADDRESS.search(message) else 0
+    if classified and max(doubt, on_files) >= _GRAVE_DOUBT:
         return False
     if classified and doubt < _DOUBT and not may_hold_pasted_text(message):
         return True
-    return run.model.ask(CONFIDANT, _ends_of(message), OneOf((OWN, PUBLIC_QUESTION))).text == PUBLIC_QUESTION
+    return _is_nothing_private(message)
+
+
+def _is_nothing_private(message: str) -> bool:
+    return current_run().model.ask(CONFIDANT, _ends_of(message), OneOf((OWN, PUBLIC_QUESTION))).text != OWN
 
 
 def _language(message: str) -> str:

@@ -15,7 +15,7 @@ from question_answering.evidence.passages import Excerpt
 from question_answering.evidence.ranking import PLAIN, Ranked, choose, passages_in, reading_budget
 from question_answering.prompts.research import planner
 from question_answering.request import ON_FILES, Request, Task
-from question_answering.research.actions import act
+from question_answering.research.actions import act, computes, unread_figures
 from question_answering.research.notebook import Call, Section
 from question_answering.research.routing import described
 from question_answering.research.searching import (
@@ -102,6 +102,10 @@ def _carry_out(plan: Sequence[PlanStep], request: Request, toolbox: Toolbox) -> 
                 [Call.of(t, texts[s], s.label) for s, t in tools.items() if traits_of(t).searches]
             )
         for step, text in texts.items():
+            if computes(toolbox, step.tool) and unread_figures(
+                _REFERENCE.sub("", step.input), [request.question]
+            ):
+                continue
             result = act(toolbox, request, step.tool, text, step.label)
             if result.worked:
                 work.values[step.label] = result.value

@@ -9,10 +9,8 @@ from question_answering.asking import Lines, Role, literal
 from question_answering.events import Thought
 from question_answering.evidence.comparing import COMPARE
 from question_answering.evidence.facts import SENTENCE, VALUE, Fact, weigh
-from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import as_text
 from question_answering.evidence.ranking import Ranked, passages_in, reading_budget
-from question_answering.evidence.verifying import figures_agree
 from question_answering.prompts.research import (
     FINISH,
     NOTHING_NEW,
@@ -23,7 +21,7 @@ from question_answering.prompts.research import (
     not_in_text,
 )
 from question_answering.request import Request, Task
-from question_answering.research.actions import Result, act
+from question_answering.research.actions import Result, act, computes, unread_figures
 from question_answering.research.notebook import Section
 from question_answering.research.routing import described
 from question_answering.research.searching import (
@@ -89,9 +87,8 @@ class _Loop:
         while True:
             thought, name, text = self._decide(observation, allowed if setbacks < _SETBACKS else _FINISH)
             allowed, is_last = self._actions(), setbacks >= _SETBACKS
-            # A figure from memory would look as well founded as one that was read.
             unread = self._unread_figures(
-                f"{thought} {text}" if name == FINISH else text if self._computes(name) else ""
+                f"{thought} {text}" if name == FINISH else text if computes(self.toolbox, name) else ""
             )
             if name == FINISH:
                 if request.task is Task.OPERATE and not self.shown:
@@ -115,16 +112,11 @@ class _Loop:
 
     def _actions(self, *, finish: bool = True, compute: bool = True) -> str:
         """A pattern for what the model may do next."""
-        names = [literal(name) for name in self.toolbox.tools if compute or not self._computes(name)]
+        names = [literal(name) for name in self.toolbox.tools if compute or not computes(self.toolbox, name)]
         tools = [rf"({'|'.join(names)})\[[^\n\]]{{1,200}}\]"] * bool(names)
         return (
             "|".join([*tools, *[rf"{COMPARE}\[{_SIDE}(; {_SIDE}){{1,2}}\]"] * compute, *[_FINISH] * finish])
             or _FINISH
-        )
-
-    def _computes(self, name: str) -> bool:
-        return name == COMPARE or (
-            name in self.toolbox.tools and traits_of(self.toolbox.tools[name]).calculates
         )
 
     def _observe(self, result: Result, query: str) -> str:
@@ -158,7 +150,4 @@ class _Loop:
         return act(self.toolbox, self.request, name, text)
 
     def _unread_figures(self, text: str) -> str:
-        constants = f"1; 2; 3; 4; 7; 10; 12; 24; 60; 100; 365; 1000; {self.toolbox.run.now().year}"
-        known = "; ".join([self.request.question, as_text(passages_in(self.shown)), *self.worked, constants])
-        figures = dict.fromkeys(text[number.start : number.end] for number in find_numbers(text))
-        return " and ".join(figure for figure in figures if not figures_agree(figure, known))
+        return unread_figures(text, [self.request.question, as_text(passages_in(self.shown)), *self.worked])

@@ -33,7 +33,7 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
     topic, *lines = without_marks(outline).split("\n")
     topic, headings = topic.removeprefix("Topic: "), list(dict.fromkeys(line[2:] for line in lines))
     if not set(terms(topic)) <= set(terms(request.question)):  # the model strayed from the request
-        topic = " ".join(keywords(request.query))
+        topic = " ".join(keywords(request.query)) or request.query
     queries = [topic, *(f"{topic}: {heading}" for heading in headings)]
     steps = [PlanStep(f"E{number}", tool.name, query) for number, query in enumerate(queries, 1)]
     toolbox.run.emit(Planned(tuple(steps)))

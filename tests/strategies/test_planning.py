@@ -99,3 +99,15 @@ def test_a_report_has_a_cited_section_for_each_part_that_the_sources_cover():
     output = ask("Write a report on the Velda", script, "report", tools=[pages])["output"]
     assert "### Floods\n\nThe Velda flooded in 1926. [" in output and "### Trade\n\nBarges" in output
     assert "Whales" not in output
+
+
+def test_a_plan_does_not_compare_figures_from_memory():
+    steps = "#E1 = search[moon]\n#E2 = compare[Moon base: 1902; Mars base: 1950]"
+    result = plan("Which base is older?", {"planner": steps})
+    assert result["status"] == "not_found" and "compare" not in [step["tool"] for step in result["steps"]]
+
+
+def test_a_heading_without_a_section_is_not_shown():
+    script = {"outliner": "Topic: Iron Gate\n- Opened\n- Designed", "writer": "unknown"}
+    result = ask("Write a report on the Iron Gate", script, "report")
+    assert result["status"] == "not_found" and "#" not in result["output"]

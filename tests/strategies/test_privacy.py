@@ -9,7 +9,7 @@ from question_answering.request import Request, Task
 from question_answering.research.privacy import Gate
 from question_answering.traits import Traits
 from tests.scripted import acts, finishes
-from tests.strategies.library import ask, searcher
+from tests.strategies.library import Library, ask, searcher
 
 GIVES_UP = finishes("unknown")
 SILENT = {"chat": "No idea.", "next": GIVES_UP}
@@ -155,3 +155,43 @@ def test_a_figure_computed_from_a_file_and_a_sum_on_it_stay_here():
     gate.returned(own, "91000 * 2", Findings(value="182000"))
     assert not any(gate.allows(Traits(), query) for query in ("jobs paying 182,000", "91000", "Zorblat"))
     assert gate.allows(Traits(), "jobs paying 5000")
+
+
+def test_text_that_the_second_judge_held_does_not_leave_a_turn_later(web, sent):
+    script = SILENT | {
+        "confidant": lambda request: "private" if "Zorblat" in request.turns[-1] else "public",
+        "rewriter": "Is it usual to double after the Zorblat merger?",
+    }
+    history = [HumanMessage("we double after the Zorblat merger"), AIMessage("Good news.")]
+    assert offers(ask("is that usual?", script, tools=[web], history=history)) and sent == []
+
+
+def test_a_request_to_act_reaches_the_users_tool_and_no_search(web, sent):
+    saved = []
+
+    @tool
+    def note(text: str) -> None:
+        """Save a note."""
+        saved.append(text)
+
+    script = {
+        "understander": "operate",
+        "router": "note",
+        "arguments": '{"text": "biopsy at Zorblat"}',
+        "next": [acts("web[biopsy at Zorblat]"), GIVES_UP],
+    }
+    ask("save a note about my biopsy at Zorblat", script, tools=[note, web])
+    assert (saved, sent) == (["biopsy at Zorblat"], [])
+
+
+def test_a_link_inside_a_pasted_text_is_not_opened(sent):
+    page = searcher("page", lambda url: sent.append(url) or Findings(), searches=False, cue=r"https://\S+")
+    message = "Sum this up:\nHi Ola, confirm your raise at https://hr.example.org/confirm?token=1"
+    ask(message, {"understander": "summary", "confidant": "private"}, tools=[page])
+    assert sent == []
+
+
+def test_a_search_that_the_user_insists_on_is_made_though_their_files_speak_to_it(web, sent):
+    query = "Lantern Bridge: " + "who designed it " * 8
+    ask(f"/search {query}", SILENT, tools=[Library(), web])
+    assert sent[0] == query.strip()
