@@ -39,8 +39,10 @@ def likely_quotes(sentence: str, passages: Sequence[Passage]) -> list[Passage]:
     details = named_terms(sentence) | set(re.findall(r"\d+", sentence))
     missing, quotes = set(terms(sentence)), list[Passage]()
     while missing and len(quotes) < _MOST_QUOTES:
-        closest = heapq.nlargest(8, passages, key=lambda passage: len(missing & passage.terms))
-        best = max(closest, key=lambda p: (len(missing & p.terms) + coverage(missing, [p]), -len(p.terms)))
+        weights = {term: 2 if term in details else 1 for term in missing}
+        gains = {passage: sum(weights[term] for term in missing & passage.terms) for passage in passages}
+        closest = heapq.nlargest(8, gains, key=gains.__getitem__)
+        best = max(closest, key=lambda p: (gains[p] + coverage(missing, [p]), -len(p.terms)))
         # A further quote has to earn its place: with two words, a figure or a name, or as the next sentence.
         gained = missing & best.terms
         adjoins = any(best.follows(quote) or quote.follows(best) for quote in quotes)

@@ -7,6 +7,7 @@ from question_answering.asking import Role
 
 UNKNOWN, FINISH, DONE, NO_TOOL = "unknown", "finish", "Done", "none"
 NOT_SAID = "The answer is missing."
+NOT_SURE = "The text does not show that yet. Look up the missing link, or work it out."
 NOTHING_READ, NOTHING_NEW = "Nothing has been read yet.", "Nothing new was found."
 LANGUAGE_NAMES = {
     "ko": "Korean",

@@ -13,6 +13,7 @@ from question_answering.evidence.passages import as_text
 from question_answering.evidence.ranking import Ranked, passages_in, reading_budget
 from question_answering.prompts.research import (
     FINISH,
+    NOT_SURE,
     NOTHING_NEW,
     NOTHING_READ,
     UNKNOWN,
@@ -103,7 +104,7 @@ class _Loop:
                 continue
             setbacks += 1
             if unread or (request.task is Task.STEPS and text != UNKNOWN):
-                observation = not_in_text(unread or text)
+                observation = not_in_text(unread) if unread else NOT_SURE if best else not_in_text(text)
                 allowed = self._actions(finish=False, compute=name == FINISH)
             elif search_elsewhere(toolbox, request, request.query):
                 observation = self._observe(Result(rank(toolbox, request, request.query)), request.question)
