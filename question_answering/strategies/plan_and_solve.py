@@ -14,7 +14,7 @@ from question_answering.evidence.numbers import quantities
 from question_answering.evidence.passages import Excerpt
 from question_answering.evidence.ranking import PLAIN, Ranked, choose, passages_in, reading_budget
 from question_answering.prompts.research import planner
-from question_answering.request import ON_FILES, Request, Task
+from question_answering.request import ON_FILES, SHORT_ANSWER, Request, Task
 from question_answering.research.actions import act, computes, unread_figures
 from question_answering.research.notebook import Call, Section
 from question_answering.research.routing import described
@@ -44,7 +44,9 @@ class _Work:
     values: dict[str, str] = field(default_factory=dict)
     quoted: list[Ranked] = field(default_factory=list)  # what the values rest on
     worked: list[str] = field(default_factory=list)
-    unread: dict[str, Sequence[Ranked]] = field(default_factory=dict)  # by query: steps that no other needs
+    settled: list[str] = field(default_factory=list)  # each step whose value is sure, with that value
+    is_doubtful: bool = False  # some step is not among them
+    unread: dict[str, Sequence[Ranked]] = field(default_factory=dict)  # by query: steps that gave no value
 
 
 def roles(tools: Mapping[str, BaseTool]) -> list[Role]:
@@ -71,11 +73,8 @@ def _make_plan(request: Request, toolbox: Toolbox, tool: BaseTool) -> list[PlanS
         # A paraphrase could only lose detail.
         asked = request.message if traits_of(tool).cue else request.question
         return [PlanStep("E1", tool.name, request.query if traits_of(tool).searches else asked)]
-    names = "|".join(map(literal, [*toolbox.tools, COMPARE]))
-    patterns = [rf"#E1 = {literal(tool.name)}\[{_TEXT}{{1,200}}\]"] + [
-        rf"#E{n} = ({names})\[{_TEXT}{{0,120}}(#E[1-{n - 1}]{_TEXT}{{0,100}}){{0,3}}\]"
-        for n in range(2, _MOST_STEPS + 1)
-    ]
+    patterns = [rf"#E1 = {literal(tool.name)}\[{_TEXT}{{1,200}}\]"]
+    patterns += [_step_pattern(number, toolbox) for number in range(2, _MOST_STEPS + 1)]
     shape = Lines(tuple(patterns), required=2 if request.task is Task.STEPS else 1)
     (role,) = roles(toolbox.tools)
     written = toolbox.run.model.ask(role, request.question, shape, max_tokens=700).text
@@ -88,6 +87,14 @@ def _make_plan(request: Request, toolbox: Toolbox, tool: BaseTool) -> list[PlanS
         is_copied = not needs and any(f"[{text}]" in plan for _, plan in role.examples)
         steps.append(PlanStep(label, name, request.query if is_copied or not text.strip() else text, needs))
     return steps
+
+
+def _step_pattern(number: int, toolbox: Toolbox) -> str:
+    """A step can refer only to steps before it."""
+    earlier, names = f"#E[1-{number - 1}]", "|".join(map(literal, toolbox.tools))
+    side = rf"[^\n\]#;:]{{1,70}}: {earlier}"
+    uses_tool = rf"({names})\[{_TEXT}{{0,120}}({earlier}{_TEXT}{{0,100}}){{0,3}}\]"
+    return rf"#E{number} = ({uses_tool}|{COMPARE}\[{side}(; {side}){{1,3}}\])"
 
 
 def _carry_out(plan: Sequence[PlanStep], request: Request, toolbox: Toolbox) -> _Work:
@@ -110,12 +117,30 @@ def _carry_out(plan: Sequence[PlanStep], request: Request, toolbox: Toolbox) -> 
             if result.worked:
                 work.values[step.label] = result.value
                 work.worked.append(result.worked)
-            elif not any(step.label in later.needs for later in waiting):
-                work.unread |= {text: result.ranked} if result.ranked else {}
-            elif fact := find_value(toolbox, text, result.ranked, step.label):
-                work.values[step.label] = fact.value
-                work.quoted += [Ranked(Excerpt((passage,)), PLAIN) for passage in fact.support]
+            elif step.tool != COMPARE:  # names cannot be put in order, but the solver can tell them apart
+                is_needed = any(step.label in later.needs for later in waiting)
+                is_link = is_needed or (len(plan) > 1 and request.task in SHORT_ANSWER)
+                _take_in(
+                    work,
+                    step,
+                    text,
+                    result.ranked,
+                    find_value(toolbox, text, result.ranked, step.label) if is_link else None,
+                )
+    work.is_doubtful |= bool(waiting)
     return work
+
+
+def _take_in(work: _Work, step: PlanStep, query: str, ranked: Sequence[Ranked], fact: Fact | None) -> None:
+    if fact:
+        work.values[step.label] = fact.value
+        work.quoted += [Ranked(Excerpt((passage,)), PLAIN) for passage in fact.support]
+    if fact and fact.is_sure:
+        work.settled.append(f"{query} {fact.value}")
+    else:
+        work.is_doubtful = True
+    if ranked and not fact:
+        work.unread[query] = ranked
 
 
 def _filled(step: PlanStep, values: Mapping[str, str], toolbox: Toolbox) -> str:
@@ -134,7 +159,8 @@ def _solve(request: Request, toolbox: Toolbox, tool: BaseTool, work: _Work) -> F
         shown += to_read(
             toolbox, query, ranked, tokens, passages_in(shown), simple=request.task is not Task.VERIFY
         )
-    fact = read(request.question, shown, work.worked) if work.unread or work.worked else None
+    # What follows from steps that are all sure is as good as a sum, though no one quote says it.
+    fact = read(request.question, shown, work.worked if work.is_doubtful else [*work.settled, *work.worked])
     if fact and fact.is_sure:
         return fact
     # The plan came to nothing, so the question is searched as it was asked.

@@ -69,9 +69,7 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
 class _Loop:
     request: Request
     toolbox: Toolbox
-    turns: list[str] = field(
-        default_factory=list
-    )  # each step is read once: the engine keeps what came before
+    turns: list[str] = field(default_factory=list)  # the engine reads each only once
     shown: list[Ranked] = field(default_factory=list)
     worked: list[str] = field(default_factory=list)
     taken: set[tuple[str, str]] = field(default_factory=set)
