@@ -120,13 +120,8 @@ def _carry_out(plan: Sequence[PlanStep], request: Request, toolbox: Toolbox) -> 
             elif step.tool != COMPARE:  # names cannot be put in order, but the solver can tell them apart
                 is_needed = any(step.label in later.needs for later in waiting)
                 is_link = is_needed or (len(plan) > 1 and request.task in SHORT_ANSWER)
-                _take_in(
-                    work,
-                    step,
-                    text,
-                    result.ranked,
-                    find_value(toolbox, text, result.ranked, step.label) if is_link else None,
-                )
+                fact = find_value(toolbox, text, result.ranked, step.label) if is_link else None
+                _take_in(work, step, text, result.ranked, fact)
     work.is_doubtful |= bool(waiting)
     return work
 

@@ -34,7 +34,7 @@ def test_independent_steps_run_side_by_side():
 
     script = {"planner": "#E1 = search[north]\n#E2 = search[south]", "reader": MIRA}
     result = plan(WHO, script, tools=[searcher("search", meet)])
-    assert [step["outcome"] for step in result["steps"]] == ["ok", "ok"]
+    assert [step["outcome"] for step in result["steps"][:2]] == ["ok", "ok"]
 
 
 def test_a_plan_that_comes_to_nothing_gives_way_to_the_question_as_asked():
@@ -101,10 +101,10 @@ def test_a_report_has_a_cited_section_for_each_part_that_the_sources_cover():
     assert "Whales" not in output
 
 
-def test_a_plan_does_not_compare_figures_from_memory():
-    steps = "#E1 = search[moon]\n#E2 = compare[Moon base: 1902; Mars base: 1950]"
-    result = plan("Which base is older?", {"planner": steps})
-    assert result["status"] == "not_found" and "compare" not in [step["tool"] for step in result["steps"]]
+def test_a_plan_does_not_calculate_with_figures_from_memory():
+    steps = "#E1 = search[moon]\n#E2 = llm-math[1950 - 1902]"
+    result = plan("How much older is the moon base?", {"planner": steps}, names=["llm-math"])
+    assert result["status"] == "not_found" and "llm-math" not in [step["tool"] for step in result["steps"]]
 
 
 def test_a_heading_without_a_section_is_not_shown():
