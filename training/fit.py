@@ -43,6 +43,7 @@ class Classifier(nn.Module):
         super().__init__()
         tensors = gguf.GGUFReader(path).tensors
         self.fixed = {t.name: torch.tensor(gguf.dequantize(t.data, t.tensor_type)) for t in tensors}
+        self.fixed["token_embd.weight"] = torch.tensor(np.load(path.with_suffix(".npy"))).float()
         self.names = [f"blk.{layer}.{part}" for layer in range(LAYERS) for part in ADAPTED]
         shapes = [self.fixed[f"{name}.weight"].shape for name in self.names]
         self.down = nn.ParameterList(torch.randn(RANK, size) / size**0.5 for _, size in shapes)

@@ -236,7 +236,7 @@ _ENCODERS = (
         "Tells what a request asks for, in 50 languages",
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-        131 * MB,
+        222 * MB,
         File("config.json", 645, "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e"),
         File(
             "sentencepiece.bpe.model",
@@ -298,7 +298,7 @@ _ENCODERS = (
         "Picks the passages that answer, across languages",
         "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
         "1427fd652930e4ba29e8149678df786c240d8825",
-        132 * MB,
+        222 * MB,
         File("config.json", 891, "cc2cfe51aa3fd759d21d21acf5dfd6994aa67a3c9210636d22e143699d336c77"),
         File(
             "sentencepiece.bpe.model",

@@ -11,6 +11,7 @@ from question_answering.llm.machine import check_engine, usable_cores, usable_me
 from question_answering.settings import Settings
 
 PROGRAM_MEMORY = 600 * MB  # Python, the page and llama.cpp's working buffers
+ENCODER_MEMORY = 600 * MB  # 370 of their own, and the part of their mapped files that is in use
 TEST_MODEL = ENTRIES[-1]  # the tests leave it in the folder, which must not make it anyone's default
 
 Fit = Literal["fits", "slow", "too_large"]
@@ -36,7 +37,8 @@ def context_size(settings: Settings) -> int:
 
 
 def memory_needed(entry: Entry, settings: Settings) -> int:
-    return entry.size + entry.cache_per_token * context_size(settings) + PROGRAM_MEMORY
+    beside = PROGRAM_MEMORY + ENCODER_MEMORY * settings.encoders
+    return entry.size + entry.cache_per_token * context_size(settings) + beside
 
 
 def fit(entry: Entry, settings: Settings) -> Fit:

@@ -1,4 +1,4 @@
-"""A BERT or RoBERTa model's safetensors to a GGUF file, and a NumPy file for what llama.cpp does not run."""
+"""A BERT or RoBERTa model's safetensors to a GGUF file, and NumPy files for what llama.cpp does not run."""
 
 import json
 from pathlib import Path
@@ -29,7 +29,7 @@ def convert_encoder(folder: Path, target: Path, extras_target: Path) -> None:
     writer.add_layer_norm_eps(config["layer_norm_eps"])
     writer.add_causal_attention(False)
     writer.add_pooling_type(gguf.PoolingType.NONE)
-    extras = _add_vocabulary(writer, folder, tensors)
+    extras = _add_vocabulary(writer, folder, tensors, extras_target.with_suffix(".npy"))
     writer.add_token_type_count(len(tensors["embeddings.token_type_embeddings.weight"]))
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
     for source_name, values in tensors.items():
@@ -50,10 +50,12 @@ def convert_encoder(folder: Path, target: Path, extras_target: Path) -> None:
 
 
 def _add_vocabulary(
-    writer: gguf.GGUFWriter, folder: Path, tensors: dict[str, np.ndarray]
+    writer: gguf.GGUFWriter, folder: Path, tensors: dict[str, np.ndarray], words_target: Path
 ) -> dict[str, np.ndarray]:
     if (pieces := folder / "sentencepiece.bpe.model").exists():
-        # llama.cpp would hold these 250,000 pieces in several times the memory that SentencePiece needs.
+        # llama.cpp sets aside a megabyte a token for a vocabulary of 250,000, so it is given vectors instead.
+        np.save(words_target, tensors[_WORDS].astype(np.float16))
+        tensors[_WORDS] = tensors[_WORDS][:1]
         writer.add_tokenizer_model("none")
         writer.add_vocab_size(len(tensors[_WORDS]))
         return {"pieces": np.fromfile(pieces, np.uint8)}

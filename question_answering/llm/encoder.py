@@ -38,6 +38,7 @@ class Encoder:
             self._weights = weights = Weights(path, mapped=True)
             with np.load(path.with_suffix(".npz")) as extras:
                 self._head = dict(extras)
+            self._words = np.load(path.with_suffix(".npy"), mmap_mode="r") if "pieces" in self._head else None
         except (ModelError, OSError, ValueError, EOFError, zipfile.BadZipFile):
             raise Damaged(f"{path.name} or its head is missing or damaged.") from None
         self._pieces = _pieces(self._head.pop("pieces").tobytes()) if "pieces" in self._head else None
@@ -48,11 +49,11 @@ class Encoder:
         if not (context := native.llama_init_from_model(weights.handle, params)):
             raise ModelError(f"There is not enough memory for {weights.name}.")
         self._context = context
-        self._batch = native.llama_batch_init(_MOST_TOKENS, 0, 1)
+        self._width = native.llama_model_n_embd(weights.handle)
+        self._batch = native.llama_batch_init(_MOST_TOKENS, 0 if self._words is None else self._width, 1)
         weakref.finalize(self, free_context, context, self._batch, weights).atexit = False
         if adapter:
             self._adapt(adapter)
-        self._width = native.llama_model_n_embd(weights.handle)
         self._lock = threading.Lock()
 
     def embed(self, text: str) -> np.ndarray:
@@ -126,6 +127,8 @@ class Encoder:
     def _states(self, tokens: list[int]) -> np.ndarray:
         with self._lock:
             fill_batch(self._batch, tokens, 0, outputs=len(tokens))
+            if self._words is not None:
+                np.ctypeslib.as_array(self._batch.embd, (len(tokens), self._width))[:] = self._words[tokens]
             if code := native.llama_encode(self._context, self._batch):
                 raise ModelError(f"llama.cpp failed with code {code} on {self._weights.name}.")
             states = native.llama_get_embeddings(self._context)

@@ -96,7 +96,8 @@ class Sequence:
 def fill_batch(batch: Any, tokens: list[int], position: int, outputs: int) -> None:
     batch.n_tokens = len(tokens)
     for index, token in enumerate(tokens):
-        batch.token[index] = token
+        if batch.token:  # a batch of vectors has none
+            batch.token[index] = token
         batch.pos[index] = position + index
         batch.n_seq_id[index] = 1
         batch.seq_id[index][0] = 0

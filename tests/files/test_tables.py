@@ -138,6 +138,7 @@ def test_groups_come_as_a_table_with_a_chart(orders):
         in orders("pie chart. rows by paid. Groups: paid. SELECT paid, COUNT(*) FROM t GROUP BY 1").report
     )
     assert "chart" not in orders("SELECT item, units FROM t").report
+    assert "chart: bar" in orders("SELECT units, item FROM t ORDER BY units DESC LIMIT 3").report
 
 
 @pytest.mark.parametrize(

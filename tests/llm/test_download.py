@@ -112,6 +112,12 @@ def test_the_recommendation_follows_the_machine(monkeypatch, cores, memory, name
     assert choosing.recommended(Settings()).name == name
 
 
+def test_the_encoders_count_against_the_memory(monkeypatch):
+    pretend(monkeypatch, 2, 2.0)
+    assert choosing.recommended(Settings(encoders=False)).name == "qwen3.5-2b"
+    assert choosing.recommended(Settings(encoders=True)).name == "qwen3.5-0.8b"
+
+
 def test_a_small_machine_gets_a_shorter_context_unless_one_is_set(monkeypatch):
     pretend(monkeypatch, 2, 2.7)
     assert choosing.context_size(Settings()) == 2048

@@ -60,9 +60,8 @@ def _text(text: str) -> str:
 def _reading_order(query: Query, result: Result) -> list[int]:
     """A group's name stands before its figures."""
     groups = query.tree.args["group"].expressions if query.tree.args.get("group") else []
-    names = [
-        part for part in result.selected[result.asked :] if (c := query.column(part)) and c.kind == "text"
-    ]
+    labels = result.selected if len(result.selected) == 2 else result.selected[result.asked :]
+    names = [part for part in labels if (c := query.column(part)) and c.kind == "text"]
     return sorted(range(len(result.selected)), key=lambda at: result.selected[at] not in groups + names)
 
 
