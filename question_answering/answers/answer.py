@@ -20,6 +20,11 @@ def without_marks(text: str) -> str:
     return re.sub(r"(?:(?<!\w)| )(?:\[\d{1,4}\])+", "", text)
 
 
+def as_quoted(text: str) -> str:
+    """A source's own "[3]" stays, as text that cannot pass for one of our citations."""
+    return re.sub(r"\[(\d{1,4})\]", r"\\[\1\\]", text)
+
+
 def citations_in(message: BaseMessage) -> list[Citation]:
     return message.additional_kwargs.get("sources") or []
 

@@ -14,6 +14,8 @@ from question_answering.prompts.answers import CHAT, EDITOR
 from question_answering.request import OWN_TEXT, Request, Task
 from question_answering.run import current_run
 
+ROOM = 600  # tokens for a reply, beside those of a text that it rewrites
+
 
 def chat(answer: Answer, request: Request, history: Sequence[BaseMessage]) -> None:
     run, task = current_run(), request.task
@@ -39,7 +41,7 @@ def chat(answer: Answer, request: Request, history: Sequence[BaseMessage]) -> No
         answer.add(text[:cut] if is_verbatim else without_marks(text[:cut]))
 
     works_on_text = task in (Task.EDIT, Task.REWORK)
-    room = 600 + 2 * tokens_in(given) * works_on_text
+    room = ROOM + 2 * tokens_in(given) * works_on_text
     try:
         reply = run.model.ask(EDITOR if works_on_text else CHAT, turns, max_tokens=room, on_text=show)
         show(" …" if reply.cut else "", ended=True)

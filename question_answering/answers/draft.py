@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 
-from question_answering.answers.answer import MARK, Answer
+from question_answering.answers.answer import MARK, Answer, as_quoted
 from question_answering.evidence.passages import Passage, as_text, coverage, points_back, sentence_ends
 from question_answering.evidence.verifying import (
     details_agree,
@@ -134,7 +134,7 @@ class Draft:
         if not is_cut and passage not in self.used and not self._repeats(passage.text):
             runs_on = any(passage.follows(earlier) for earlier in self.used)
             self._keep(
-                _LEFTOVER.sub("", MARK.sub("", passage.text if runs_on else passage.standing_alone)),
+                _LEFTOVER.sub("", as_quoted(passage.text if runs_on else passage.standing_alone)),
                 [passage],
             )
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from question_answering.answers.answer import MARK, Answer, without_marks
+from question_answering.answers.answer import MARK, Answer, as_quoted, without_marks
 from question_answering.evidence.facts import Fact
 from question_answering.evidence.numbers import find_numbers
 from question_answering.evidence.passages import Passage
@@ -35,13 +35,11 @@ def state(answer: Answer, fact: Fact, rivals: Sequence[Passage] = ()) -> None:
         answer.paragraph(say("Other sources give a different figure:"))
         for index, passage in enumerate(rivals):
             line = f"{passage.source.title}, {passage.source.published or say('undated')}: {passage.text}"
-            answer.add(f"- {answer.backed(line, [passage])}", "\n" if index else "\n\n")
+            answer.add(f"- {as_quoted(line)} {answer.marks([passage])}", "\n" if index else "\n\n")
 
 
 def quote(answer: Answer, passages: Sequence[Passage]) -> None:
-    answer.paragraph(
-        " ".join(answer.backed(f"“{passage.standing_alone}”", [passage]) for passage in passages)
-    )
+    answer.paragraph(" ".join(f"“{as_quoted(p.standing_alone)}” {answer.marks([p])}" for p in passages))
 
 
 def show_computed(answer: Answer, findings: Findings, *, headline: bool = True) -> None:

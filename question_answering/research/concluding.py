@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from langchain_core.messages import BaseMessage
 
-from question_answering.answers.answer import Answer, without_marks
+from question_answering.answers.answer import Answer, as_quoted, without_marks
 from question_answering.answers.chat import chat
 from question_answering.answers.fact import quote
 from question_answering.evidence.passages import Passage
@@ -34,7 +34,7 @@ def admit(
     observations = list(notebook.observations.values())
     # A tool that is no search was asked about this very request, so a short reply is worth showing as it is.
     if short := [source for source in notebook.addressed[:1] if len(source.text) < 600 and not source.url]:
-        answer.paragraph(f"{without_marks(short[0].text)} {answer.cite(short[0], short[0].text)}")
+        answer.paragraph(f"{as_quoted(short[0].text)} {answer.cite(short[0], short[0].text)}")
         return
     # Only where no search could be made may memory stand in. It knows nothing of the user's files.
     looked = [

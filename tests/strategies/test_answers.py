@@ -3,7 +3,10 @@ import re
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
+from question_answering import load_agent, load_llm
 from question_answering.evidence.source import Findings, Source
+from question_answering.markup import answer_html
+from question_answering.request import Task
 from tests.scripted import ScriptedModel, finishes
 from tests.strategies.library import DESIGNED, WHO, Library, ask, searcher
 
@@ -216,3 +219,17 @@ def test_questions_about_the_app_are_answered_from_its_state(tmp_path):
     assert "- herons.txt" in about("files")
     assert about("tools") == "These tools are on: documents, wikipedia."
     assert "these tools: wikipedia." in about("privacy")
+
+
+def test_a_quote_keeps_its_own_mark_as_text():
+    text = "As an early survey [3] shows at length, the Lantern Bridge was designed by Mira Kovac."
+    result = ask(WHO, {"next": DESIGNED}, tools=[Library(articles={"Lantern Bridge": text})])
+    assert "survey [3] shows" in answer_html(result["output"], result["sources"], lambda n: "")
+    assert r"survey \[3\] shows" in result["output"]
+
+
+def test_a_reply_that_reaches_our_own_token_limit_is_cut_short(small_gguf, monkeypatch):
+    monkeypatch.setattr("question_answering.answers.chat.ROOM", 4)
+    monkeypatch.setattr("question_answering.research.understanding._decide", lambda *_: Task.WRITE)
+    result = load_agent(load_llm(small_gguf), []).invoke({"input": "Write a long story about a heron"})
+    assert result["status"] == "cut_short" and "length limit" in result["output"]
