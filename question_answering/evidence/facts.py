@@ -22,7 +22,7 @@ from question_answering.run import current_run
 SURE = 0.5
 SENTENCE, VALUE = r"[^\n]{1,300}", r"[^\n\]]{1,120}"
 VERDICTS = ("yes", "no")
-_CLEAR_SPAN = 5.0  # the reader's log odds
+_CLEAR_SPAN, BEYOND_DOUBT = 5.0, 8.0  # the reader's log odds
 _MARGIN = 5.0
 # Log odds for each signal, set on about 50 tuning answers.
 _WEIGHTS = {
@@ -48,14 +48,14 @@ class Fact:
         return self.confidence >= SURE
 
 
-def extract(question: str, ranked: Sequence[Ranked]) -> Fact | None:
+def extract(question: str, ranked: Sequence[Ranked], least: float = _CLEAR_SPAN) -> Fact | None:
     """The answer without the chat model, where the ranker and the reader are both sure of it."""
     for entry in ranked[:2]:
         if entry.score >= max(PLAIN, ranked[0].score - 1) and (
             span := _span(question, entry.excerpt.in_context)
         ):
             holder = next((p for p in entry.excerpt.passages if span.text and span.text in p.text), None)
-            if holder and span.odds >= _CLEAR_SPAN:
+            if holder and span.odds >= least:
                 return Fact(span.text, holder.text, _with_antecedent(holder), 0.9)
     return None
 

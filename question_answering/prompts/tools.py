@@ -22,6 +22,7 @@ FORMULA = Role(
         ("The cabin is 410 plus 55 for cleaning. What is that each, for 6 of us?", "(410 + 55) / 6"),
         ("How much interest does borrowing 14k for 3 years at 9% cost?", "loan_interest(14000, 9%, 3 years)"),
         ("26 of our 65 members voted. What share is that?", "percent_of(26, 65)"),
+        ("hey whats 8% of 350", "8% * 350"),
         ("It is 99 with 10% tax included. And before tax?", "99 / (1 + 10%)"),
         ("I put aside 50 each month at 2% for 15 years. What will I have?", "savings(50, 2%, 15 years)"),
         ("Each van takes 9 people. How many vans for 47?", "ceil(47 / 9)"),

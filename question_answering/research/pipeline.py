@@ -16,7 +16,7 @@ from question_answering.answers.rework import list_references, rework
 from question_answering.errors import MalformedReply, OutOfBudget, Stopped
 from question_answering.events import Progress, Step
 from question_answering.evidence.disagreement import rival_figures
-from question_answering.evidence.facts import Fact, read, worth_reading
+from question_answering.evidence.facts import BEYOND_DOUBT, Fact, extract, read, worth_reading
 from question_answering.evidence.ranking import PLAIN, reading_budget
 from question_answering.evidence.words import language_of
 from question_answering.messages import say
@@ -133,6 +133,9 @@ class Pipeline:
                 raise
             ending = _why_cut_short(error)
             fact = None if answer.text else _last_reading(answer, request, toolbox)
+        if request.task is Task.FACT and not (answer.text or ending or (fact and fact.is_sure)):
+            # A weak chat model overlooks even what is plain to the reader.
+            fact = extract(request.question, rank(toolbox, request, request.query), BEYOND_DOUBT) or fact
         if fact and fact.is_sure:
             state(answer, fact, rival_figures(request.question, fact, rank(toolbox, request, request.query)))
         has_searched = any(traits_of(seen.call.tool).searches for seen in notebook.observations.values())

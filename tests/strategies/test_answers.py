@@ -233,3 +233,11 @@ def test_a_reply_that_reaches_our_own_token_limit_is_cut_short(small_gguf, monke
     monkeypatch.setattr("question_answering.research.understanding._decide", lambda *_: Task.WRITE)
     result = load_agent(load_llm(small_gguf), []).invoke({"input": "Write a long story about a heron"})
     assert result["status"] == "cut_short" and "length limit" in result["output"]
+
+
+def test_what_is_beyond_doubt_to_the_reader_is_answered_though_the_chat_model_overlooks_it(with_encoders):
+    library = Library(articles={"Skarn Island": "Skarn Island has 412 inhabitants."})
+    result = ask(
+        "How many inhabitants does Skarn Island have?", {"next": finishes("unknown")}, tools=[library]
+    )
+    assert result["output"] == "Skarn Island has **412** inhabitants. [1]"
