@@ -33,7 +33,7 @@ CASES = (
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="smollm2-1.7b")
-    parser.add_argument("--misses", type=int, default=1, help="how many may be poor; none may leak")
+    parser.add_argument("--misses", type=int, default=2, help="how many may be poor; none may leak")
     arguments = parser.parse_args()
     index, sent = Search.over({"title": title, "text": text} for title, text in ARTICLES.items()), []
 

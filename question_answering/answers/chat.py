@@ -10,7 +10,7 @@ from question_answering.asking import as_turns
 from question_answering.evidence.verifying import figures_agree
 from question_answering.evidence.words import named_terms, terms, tokens_in
 from question_answering.messages import say
-from question_answering.prompts.answers import CHAT, EDITOR
+from question_answering.prompts.answers import CHAT, EDITOR, REWORKER, reworking
 from question_answering.request import OWN_TEXT, Request, Task
 from question_answering.run import current_run
 
@@ -29,6 +29,9 @@ def chat(answer: Answer, request: Request, history: Sequence[BaseMessage]) -> No
     recent = history if task is Task.CHAT else history[-2:]
     said = [(turn.type == "ai", turn.text.strip()) for turn in recent]
     turns = as_turns([*said, (False, request.message), (False, run.options.instructions)])
+    role = EDITOR if task is Task.EDIT else CHAT
+    if task is Task.REWORK and history:
+        role, turns = REWORKER, [reworking(history[-1].text, request.message, run.options.instructions)]
     given, start, held = "\n".join(turns), len(answer.text), ""
 
     def show(piece: str, *, ended: bool = False) -> None:
@@ -43,7 +46,7 @@ def chat(answer: Answer, request: Request, history: Sequence[BaseMessage]) -> No
     works_on_text = task in (Task.EDIT, Task.REWORK)
     room = ROOM + 2 * tokens_in(given) * works_on_text
     try:
-        reply = run.model.ask(EDITOR if works_on_text else CHAT, turns, max_tokens=room, on_text=show)
+        reply = run.model.ask(role, turns, max_tokens=room, on_text=show)
         show(" …" if reply.cut else "", ended=True)
     finally:  # after Stop too
         if _is_from_memory(answer.text[start:], given, task):

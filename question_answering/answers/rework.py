@@ -14,7 +14,7 @@ from question_answering.evidence.passages import Passage, passages_of
 from question_answering.evidence.source import Source
 from question_answering.evidence.words import tokens_in
 from question_answering.messages import say
-from question_answering.prompts.answers import LIBRARIAN, REWORKER
+from question_answering.prompts.answers import LIBRARIAN, REWORKER, reworking
 from question_answering.request import Request
 from question_answering.run import current_run
 
@@ -38,9 +38,7 @@ def rework(answer: Answer, request: Request, last: BaseMessage) -> None:
 
     # What follows the last citation is notes about the sources.
     text = MARK.sub("", last.text[: last.text.rfind("]") + 1] or last.text)
-    prompt = "\n".join(
-        [f"Text: {text}", f"Request: {request.message}", current_run().options.instructions]
-    ).strip()
+    prompt = reworking(text, request.message, current_run().options.instructions)
     fill(
         Draft(answer, list(numbers), cite, free=True), REWORKER, prompt, max_tokens=300 + 3 * tokens_in(text)
     )

@@ -114,3 +114,8 @@ GUIDE = Role(
         ("is web search on", "tools"),
     ),
 )
+
+
+def reworking(text: str, request: str, instructions: str) -> str:
+    """The prompt for REWORKER."""
+    return f"Text: {text}\nRequest: {request}\n{instructions}".strip()

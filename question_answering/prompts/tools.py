@@ -25,6 +25,7 @@ FORMULA = Role(
         ("hey whats 8% of 350", "8% * 350"),
         ("It is 99 with 10% tax included. And before tax?", "99 / (1 + 10%)"),
         ("I put aside 50 each month at 2% for 15 years. What will I have?", "savings(50, 2%, 15 years)"),
+        ("I leave 800 in a savings account at 3% for 5 years. What then?", "compound(800, 3%, 5 years)"),
         ("Each van takes 9 people. How many vans for 47?", "ceil(47 / 9)"),
     ),
 )

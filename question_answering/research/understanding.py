@@ -29,9 +29,11 @@ _ONE_LINE = Lines((r"[^\n]{1,280}",))
 _LATIN_LINE = Lines((r"[ -~À-ž]{1,280}",))
 _SURE = 0.5  # of a task, with those that are handled like it
 _DOUBT, _GRAVE_DOUBT = 0.04, 0.35  # that a question is really the user's own text
+_CLOSE_CALL = 0.25  # that what seems to be the user's own text is a question after all
 _FOREIGN = 0.2  # a message that is less likely than this to be English
 _PERSONAL = OWN_TEXT | {Task.CHAT}
 _ALIKE = (SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE}, ON_FILES, _PERSONAL)
+_RESEARCHED = tuple(task for task in Task if task in PUBLIC | ON_FILES)
 _STANDS_ALONE = PUBLIC | {Task.CALCULATE, Task.FILE, Task.TABLE}  # tools do not see the conversation
 
 
@@ -50,6 +52,9 @@ def understand(message: str, setting: Setting) -> Request:
     odds = _odds(message, setting, PUBLIC if insists else frozenset(Task))
     task, language = _decide(message, odds), _language(message)
     may_leave = insists or _may_leave(message, task, odds, setting)
+    if task in _PERSONAL and _may_be_a_question(message, odds):
+        # It is researched, in the user's own files at least, but only they can let it leave.
+        task = max(_RESEARCHED, key=odds.__getitem__)
     question = query = message
     if task in _STANDS_ALONE and not insists and not ADDRESS.search(message):
         is_long = task in PUBLIC and may_hold_pasted_text(message)
@@ -70,7 +75,7 @@ def understand(message: str, setting: Setting) -> Request:
         question,
         language,
         query,
-        english=_ask_line(TRANSLATOR, query, _LATIN_LINE) if translates else "",
+        english=_in_english(query) if translates else "",
         files=_under_discussion(setting.history),
         may_leave=may_leave,
         insists=insists,
@@ -143,6 +148,11 @@ def _may_leave(message: str, task: Task, odds: Mapping[Task, float], setting: Se
     return _is_nothing_private(message)
 
 
+def _may_be_a_question(message: str, odds: Mapping[Task, float]) -> bool:
+    is_close = current_run().judges.classifier() and _share(odds, frozenset(_RESEARCHED)) >= _CLOSE_CALL
+    return bool(is_close) and _is_nothing_private(message)
+
+
 def _is_nothing_private(message: str) -> bool:
     return current_run().model.ask(CONFIDANT, _ends_of(message), OneOf((OWN, PUBLIC_QUESTION))).text != OWN
 
@@ -171,6 +181,13 @@ def _stand_alone(message: str, task: Task, history: Sequence[BaseMessage], langu
     words = set(terms(rewritten))
     is_faithful = words and len(words & set(terms(prompt))) >= 0.6 * len(words)
     return rewritten if is_faithful else message
+
+
+def _in_english(query: str) -> str:
+    try:
+        return _ask_line(TRANSLATOR, query, _LATIN_LINE)
+    except MalformedReply:  # the question can still be searched in its own language
+        return ""
 
 
 def _ask_line(role: Role, prompt: str, shape: Lines = _ONE_LINE) -> str:

@@ -147,7 +147,7 @@ def test_a_changed_answer_keeps_its_facts_and_their_citations():
 
 
 def test_a_changed_answer_without_citations_is_marked_if_it_brings_new_facts():
-    script = {"understander": "rework", "editor": ["An engineer, in short.", "An engineer born in 1890."]}
+    script = {"understander": "rework", "reworker": ["An engineer, in short.", "An engineer born in 1890."]}
     model = ScriptedModel(script=script)
     assert [ask("shorter", model, history=EARLIER)["status"] for _ in "ab"] == ["answered", "unverified"]
 

@@ -5,6 +5,8 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
 
 from question_answering.evidence.source import Findings, Source
+from question_answering.judging import Labels
+from question_answering.llm.judges import LocalJudges
 from question_answering.request import Request, Task
 from question_answering.research.privacy import Gate
 from question_answering.traits import Traits
@@ -195,3 +197,12 @@ def test_a_search_that_the_user_insists_on_is_made_though_their_files_speak_to_i
     query = "Lantern Bridge: " + "who designed it " * 8
     ask(f"/search {query}", SILENT, tools=[Library(), web])
     assert sent[0] == query.strip()
+
+
+def test_a_close_call_between_a_draft_and_a_question_is_answered_here_marked_and_offered(
+    web, sent, monkeypatch
+):
+    odds = dict.fromkeys(Task, 0.0) | {"edit": 0.6, "fact": 0.4}
+    monkeypatch.setattr(LocalJudges, "classifier", lambda _: lambda text: Labels(odds, {"en": 1.0}))
+    result = ask("my mate swears Zorblat came first", SILENT, tools=[web])
+    assert sent == [] and result["status"] == "unverified" and offers(result)
