@@ -265,6 +265,11 @@ def planner(tools: Mapping[str, str], search: str, calculator: str) -> Role:
             f"{search}[When did #E2 die?]",
             "compare[Salt Road's author died: #E3; Night Ferry's author died: #E4]",
         ],
+        "How long after Sky Arch opened did Leo Hart die?": [
+            f"{search}[When did Sky Arch open?]",
+            f"{search}[When did Leo Hart die?]",
+            "compare[Sky Arch opened: #E1; Leo Hart died: #E2]",
+        ],
         "explain why there are tides": [f"{search}[Why are there tides?]"],
         "Ivy Chen starred in a sitcom that aired on which network?": [
             f"{search}[Which sitcom did Ivy Chen star in?]",
