@@ -28,6 +28,7 @@ from question_answering.prompts.answers import WRITER
 from question_answering.prompts.research import READER, RECALLER
 from question_answering.prompts.tables import ANALYST
 from question_answering.prompts.understanding import CONFIDANT, REWRITER
+from question_answering.research.jobs import job_for
 from question_answering.research.pipeline import Pipeline
 from question_answering.run import Options, Run, checked_question, running
 from question_answering.settings import Settings, load_settings
@@ -95,12 +96,14 @@ class _Agent:
             emit=lambda event: dispatch_custom_event(EVENT_NAME, event, config=config),
             deadline=started + (options.max_seconds or self.settings.max_seconds),
             judges=LocalJudges(self.settings),
+            history=convert_to_messages(inputs.get("chat_history") or []),
         )
         run.bound_model = BoundModel(self.backend, run, self.by_role)
         max_steps = options.max_steps or self.settings.max_steps
-        pipeline = Pipeline(self.strategy.research, self.tools, max_steps, self.model_name)
+        own_job = getattr(self.strategy, "job_for", job_for)  # a strategy may claim more requests as jobs
+        pipeline = Pipeline(self.strategy.research, own_job, self.tools, max_steps, self.model_name)
         with running(run):
-            answer, steps = pipeline.answer(run, convert_to_messages(inputs.get("chat_history") or []))
+            answer, steps = pipeline.answer(run)
         run.usage["seconds"] = round(time.monotonic() - started, 2)
         result = Result(
             output=answer.text,

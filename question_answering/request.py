@@ -15,6 +15,7 @@ class Task(StrEnum):
     FETCH = "fetch"
     CALCULATE = "calculate"
     OPERATE = "operate"
+    CHECK = "check"
     EDIT = "edit"
     WRITE = "write"
     REWORK = "rework"
@@ -30,8 +31,9 @@ class Task(StrEnum):
 SHORT_ANSWER = frozenset({Task.FACT, Task.VERIFY, Task.STEPS})
 PUBLIC = SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE, Task.FETCH}  # what outside sources may answer
 ON_FILES = frozenset({Task.FILE, Task.TABLE, Task.SUMMARY, Task.SURVEY})
-OWN_TEXT = frozenset({Task.EDIT, Task.WRITE})
+OWN_TEXT = frozenset({Task.EDIT, Task.WRITE, Task.CHECK})
 SEARCH_COMMAND = "/search "  # what follows is looked up as it stands
+CHECK_COMMAND = "/check "  # what follows is checked, claim by claim
 
 
 @dataclass(frozen=True, slots=True)

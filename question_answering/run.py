@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from question_answering.asking import Model
@@ -17,6 +18,9 @@ from question_answering.events import Event, Usage
 from question_answering.judging import Judges, NoJudges
 from question_answering.request import Request
 from question_answering.settings import Settings
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,7 @@ class Run:
     )
     bound_model: Model | None = None
     judges: Judges = field(default_factory=NoJudges)
+    history: Sequence["BaseMessage"] = ()
     request: Request | None = None  # once the question has been understood
 
     @property

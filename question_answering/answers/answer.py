@@ -91,3 +91,6 @@ class Answer:
     def cut_at_limit(self) -> None:
         self.status = "cut_short"
         self.remarks.append(say("The reply reached its length limit."))
+
+
+Part = Callable[[Answer], None]  # a finished piece of research, which adds itself to the answer

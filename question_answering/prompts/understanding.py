@@ -13,6 +13,7 @@ compose: wants a quiz, timeline, table or article on a public subject
 fetch: wants weather, news, papers, videos, prices or the date
 calculate: a sum whose numbers are given
 operate: run code, save a file, or act in another system
+check: wants the facts in the sender's text or draft checked
 edit: holds the sender's own text, to be worked on
 write: wants a poem, joke, code or personal message
 rework: wants your last reply changed

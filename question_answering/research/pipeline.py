@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
 
 from question_answering.answers.about_app import FILES, describe, topic_of
-from question_answering.answers.answer import Answer, citations_in
+from question_answering.answers.answer import Answer, Part, citations_in
 from question_answering.answers.chat import chat
 from question_answering.answers.fact import quote, show_computed, state
 from question_answering.answers.prose import write
@@ -22,6 +22,7 @@ from question_answering.evidence.words import language_of
 from question_answering.messages import say
 from question_answering.request import OWN_TEXT, SHORT_ANSWER, Request, Task
 from question_answering.research.concluding import add_caveats, admit, offer_search
+from question_answering.research.jobs import Job
 from question_answering.research.notebook import Call, Section
 from question_answering.research.privacy import ADDRESS, Gate
 from question_answering.research.routing import first_tool
@@ -31,26 +32,31 @@ from question_answering.research.understanding import Setting, is_public, unders
 from question_answering.run import Run
 from question_answering.traits import traits_of
 
-Strategy = Callable[[Request, Toolbox, BaseTool], Iterator[Fact | Section]]
+Strategy = Callable[[Request, Toolbox, BaseTool], Iterator[Fact | Section | Part]]
 
 
 @dataclass(frozen=True, slots=True)
 class Pipeline:
     strategy: Strategy
+    job_for: Callable[[Request, Mapping[str, BaseTool]], Job | None]
     tools: Mapping[str, BaseTool]
     max_steps: int
     model_name: str
 
-    def answer(self, run: Run, history: Sequence[BaseMessage]) -> tuple[Answer, list[Step]]:
+    def answer(self, run: Run) -> tuple[Answer, list[Step]]:
         # Until it is understood, a message is only talk, and nothing of it may leave.
         run.request = Request(run.question, Task.CHAT, run.question, language_of(run.question))
         answer, toolbox = Answer(run.emit), Toolbox(self.tools, run, self.max_steps, Gate(run.request))
-        ending = ""
+        ending, history = "", run.history
         try:
             run.emit(Progress(say("Reading the question")))
             run.request = request = understand(run.question, self._setting(history))
             toolbox.gate = Gate(request, run.options.share_documents)
-            if not self._reply_directly(answer, request, toolbox, history):
+            if job := self.job_for(request, self.tools):
+                self._recall(run, toolbox.gate, history)
+                for part in job(request, toolbox):
+                    part(answer)
+            elif not self._reply_directly(answer, request, toolbox, history):
                 self._recall(run, toolbox.gate, history)
                 ending = self._research(answer, request, toolbox, history)
         except Stopped:
@@ -122,6 +128,9 @@ class Pipeline:
             while True:
                 with _holding_back(run, reserve):
                     found = next(results, None)
+                if callable(found):
+                    found(answer)
+                    continue
                 if not isinstance(found, Section):
                     fact = found
                     break

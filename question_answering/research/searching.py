@@ -48,17 +48,21 @@ def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, labe
             seen = toolbox.call(Call.of(source, wording, label))
             if seen.is_computed:
                 return []
-            if _is_relevant(ranked := rank(toolbox, request, query)):
-                if ranked[0].excerpt.source.private and request.task is not Task.STEPS:
-                    toolbox.gate.close()
+            if _settles(toolbox, request, ranked := rank(toolbox, request, query)):
                 return ranked
         was_heard = seen.call.key in toolbox.notebook.observations and not seen.error
         if is_own and was_heard and source is tool and request.task in _RECALLED_FOR:
             if article := _recall(toolbox, request):
                 toolbox.call(Call.of(source, article))
-            if _is_relevant(ranked := rank(toolbox, request, query)):
+            if _settles(toolbox, request, ranked := rank(toolbox, request, query)):
                 return ranked
     return ranked
+
+
+def _settles(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> bool:
+    if _is_relevant(ranked) and ranked[0].excerpt.source.private and request.task is not Task.STEPS:
+        toolbox.gate.close()
+    return _is_relevant(ranked)
 
 
 def _is_relevant(ranked: Sequence[Ranked]) -> bool:

@@ -21,7 +21,16 @@ from question_answering.prompts.understanding import (
     TRANSLATOR,
     UNDERSTANDER,
 )
-from question_answering.request import ON_FILES, OWN_TEXT, PUBLIC, SEARCH_COMMAND, SHORT_ANSWER, Request, Task
+from question_answering.request import (
+    CHECK_COMMAND,
+    ON_FILES,
+    OWN_TEXT,
+    PUBLIC,
+    SEARCH_COMMAND,
+    SHORT_ANSWER,
+    Request,
+    Task,
+)
 from question_answering.research.privacy import ADDRESS, may_hold_pasted_text
 from question_answering.run import current_run
 
@@ -47,6 +56,9 @@ class Setting:
 
 
 def understand(message: str, setting: Setting) -> Request:
+    if message.startswith(CHECK_COMMAND):
+        text = message.removeprefix(CHECK_COMMAND).strip()
+        return Request(text, Task.CHECK, text, _language(text), files=_under_discussion(setting.history))
     insists = message.startswith(SEARCH_COMMAND)
     message = message.removeprefix(SEARCH_COMMAND).strip()
     odds = _odds(message, setting, PUBLIC if insists else frozenset(Task))
