@@ -22,7 +22,10 @@ SCRIPTS = VENV / ("Scripts" if WINDOWS else "bin")
 PYTHON = SCRIPTS / ("python.exe" if WINDOWS else "python")
 CPU_INFO = Path("/proc/cpuinfo")
 WHEELS = "https://abetlen.github.io/llama-cpp-python/whl"  # llama-cpp-python's own prebuilt wheels
-VERSIONS = ("3.14", "3.13", "3.12", "3.11")  # those for which every pin has a wheel: see .ci/check-wheels
+# Those for which every pin has a wheel: see .ci/check-wheels.
+VERSIONS: tuple[str, ...] = ("3.14", "3.13", "3.12", "3.11")
+if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+    VERSIONS = VERSIONS[1:]  # ONNX Runtime
 HAS_WHEELS = (
     "import sys, sysconfig; "
     f"sys.exit('%d.%d' % sys.version_info[:2] not in {VERSIONS} or sys.maxsize < 2**32 "

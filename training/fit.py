@@ -5,21 +5,24 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import gguf
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from question_answering.llm.download import pull
+from question_answering.llm.catalog import ENCODERS
+from question_answering.llm.convert_encoder import Tensors
+from question_answering.llm.download import fetch_originals, pull
 from question_answering.llm.encoder import TASK_ADAPTER, Encoder
 from question_answering.request import Task
 from question_answering.settings import load_settings
 
 RANK, BATCH, RATE, DROPOUT = 8, 32, 3e-3, 0.1
 LAYERS, HEADS, WIDTH = 12, 12, 384
-ADAPTED = ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_up", "ffn_down")
+ATTENTION = ("attention.self.query", "attention.self.key", "attention.self.value")
+ADAPTED = (*ATTENTION, "attention.output.dense", "intermediate.dense", "output.dense")
 NAMES = {"task": [*map(str, Task)], "language": ["en", "ko", "ja", "zh", "es", "fr", "de", "pt", "it"]}
 Labels = tuple[int, int]  # places in NAMES
 Example = tuple[list[int], Labels]
@@ -37,14 +40,14 @@ def read_requests() -> list[tuple[str, Labels]]:
 
 
 class Classifier(nn.Module):
-    """BERT's forward pass, on the very weights that llama.cpp will run."""
+    """BERT's forward pass, with the adapter."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, tensors: Tensors) -> None:
         super().__init__()
-        tensors = gguf.GGUFReader(path).tensors
-        self.fixed = {t.name: torch.tensor(gguf.dequantize(t.data, t.tensor_type)) for t in tensors}
-        self.fixed["token_embd.weight"] = torch.tensor(np.load(path.with_suffix(".npy"))).float()
-        self.names = [f"blk.{layer}.{part}" for layer in range(LAYERS) for part in ADAPTED]
+        self.fixed = {
+            name: torch.tensor(tensors.read(name)) for name in tensors.entries if "_ids" not in name
+        }
+        self.names = [f"encoder.layer.{layer}.{part}" for layer in range(LAYERS) for part in ADAPTED]
         shapes = [self.fixed[f"{name}.weight"].shape for name in self.names]
         self.down = nn.ParameterList(torch.randn(RANK, size) / size**0.5 for _, size in shapes)
         self.up = nn.ParameterList(torch.zeros(size, RANK) for size, _ in shapes)
@@ -53,22 +56,27 @@ class Classifier(nn.Module):
 
     def forward(self, tokens: Tensor, mask: Tensor) -> list[Tensor]:
         fixed = self.fixed
-        x = fixed["token_embd.weight"][tokens] + fixed["position_embd.weight"][: tokens.shape[1]]
-        x = functional.dropout(
-            self._norm(x + fixed["token_types.weight"][0], "token_embd_norm"), DROPOUT, self.training
+        x = (
+            fixed["embeddings.word_embeddings.weight"][tokens]
+            + fixed["embeddings.token_type_embeddings.weight"][0]
         )
-        for block in (f"blk.{layer}" for layer in range(LAYERS)):
+        x = x + fixed["embeddings.position_embeddings.weight"][: tokens.shape[1]]
+        x = functional.dropout(self._norm(x, "embeddings.LayerNorm"), DROPOUT, self.training)
+        for block in (f"encoder.layer.{layer}" for layer in range(LAYERS)):
             q, k, v = (
-                self._linear(x, f"{block}.attn_{p}").unflatten(2, (HEADS, -1)).transpose(1, 2) for p in "qkv"
+                self._linear(x, f"{block}.{p}").unflatten(2, (HEADS, -1)).transpose(1, 2) for p in ATTENTION
             )
             attended = (
                 functional.scaled_dot_product_attention(q, k, v, mask[:, None, None])
                 .transpose(1, 2)
                 .flatten(2)
             )
-            x = self._norm(x + self._linear(attended, f"{block}.attn_output"), f"{block}.attn_output_norm")
-            wide = functional.gelu(self._linear(x, f"{block}.ffn_up"))
-            x = self._norm(x + self._linear(wide, f"{block}.ffn_down"), f"{block}.layer_output_norm")
+            x = self._norm(
+                x + self._linear(attended, f"{block}.attention.output.dense"),
+                f"{block}.attention.output.LayerNorm",
+            )
+            wide = functional.gelu(self._linear(x, f"{block}.intermediate.dense"))
+            x = self._norm(x + self._linear(wide, f"{block}.output.dense"), f"{block}.output.LayerNorm")
         mean = (x * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         return [head(mean) for head in self.heads.values()]
 
@@ -83,23 +91,12 @@ class Classifier(nn.Module):
         )
 
     def save(self) -> None:
-        writer = gguf.GGUFWriter(TASK_ADAPTER, "bert")
-        writer.add_type(gguf.GGUFType.ADAPTER)
-        writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
-        writer.add_float32(gguf.Keys.Adapter.LORA_ALPHA, RANK)
+        arrays = {name.replace(".", "_"): values.numpy() for name, values in self.heads.state_dict().items()}
         for name, down, up in zip(self.names, self.down, self.up, strict=True):
-            writer.add_tensor(f"{name}.weight.lora_a", down.detach().half().numpy())
-            writer.add_tensor(f"{name}.weight.lora_b", up.detach().half().numpy())
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-        writer.close()
-        heads = {name.replace(".", "_"): values.numpy() for name, values in self.heads.state_dict().items()}
-        np.savez(
-            TASK_ADAPTER.with_suffix(".npz"),
-            **heads,
-            **{f"{head}_names": names for head, names in NAMES.items()},
-        )
+            arrays[f"{name}.down"], arrays[f"{name}.up"] = (
+                m.detach().T.contiguous().half().numpy() for m in (down, up)
+            )
+        np.savez(TASK_ADAPTER, **arrays, **{f"{head}_names": names for head, names in NAMES.items()})
 
 
 def batches(examples: Sequence[Example]) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
@@ -138,8 +135,10 @@ def main() -> None:
     random.seed(0)
     torch.manual_seed(0)
     torch.set_num_threads(settings.threads or torch.get_num_threads())
-    path = pull("embedder", settings)
-    tokenize, model, rows = Encoder(path, 1).single, Classifier(path), read_requests()
+    tokenize, rows = Encoder(pull("embedder", settings), 1).single, read_requests()
+    with TemporaryDirectory() as folder:
+        fetch_originals(ENCODERS["embedder"], Path(folder), settings, lambda text, fraction: None)
+        model = Classifier(Tensors(Path(folder, "model.safetensors")))
     random.shuffle(rows)
     held, rows = rows[: arguments.held_out], rows[arguments.held_out :]
     optimizer = torch.optim.AdamW(model.parameters(), RATE, fused=True)

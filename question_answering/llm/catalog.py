@@ -24,20 +24,20 @@ class Entry:
     repository: str
     revision: str
     files: tuple[File, ...]
-    size: int  # of the finished GGUF file
+    size: int  # on disk, when finished
     cache_per_token: int  # bytes of attention cache
     quantize_to: str | None = None  # set where the files are safetensors, to be converted here
     languages: tuple[str, ...] | None = None  # None: many
     min_cores: int = 1
     min_memory: int = 0
-    folder: str = ""  # inside the models folder, whose own files are all chat models
+    is_encoder: bool = False
 
     @property
     def download_size(self) -> int:
         return sum(file.size for file in self.files)
 
     def path(self, settings: Settings) -> Path:
-        return settings.models_dir / self.folder / f"{self.name}.gguf"
+        return settings.models_dir / (f"encoders/{self.name}" if self.is_encoder else f"{self.name}.gguf")
 
 
 def _qwen(
@@ -227,7 +227,7 @@ CATALOG = {entry.name: entry for entry in ENTRIES}
 
 
 def _encoder(name: str, summary: str, repository: str, revision: str, size: int, *files: File) -> Entry:
-    return Entry(name, summary, repository, revision, files, size, 0, "Q8_0", folder="encoders")
+    return Entry(name, summary, repository, revision, files, size, 0, "int8", is_encoder=True)
 
 
 _ENCODERS = (
@@ -254,7 +254,7 @@ _ENCODERS = (
         "Picks the passages that answer, in English",
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-        39 * MB,
+        37 * MB,
         File("config.json", 794, "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc"),
         File("vocab.txt", 231_508, "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"),
         File(
@@ -268,7 +268,7 @@ _ENCODERS = (
         "Finds the answer in a passage, in English",
         "deepset/roberta-base-squad2",
         "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
-        135 * MB,
+        167 * MB,
         File("config.json", 571, "64fa58495a722d57609c22f199824bfe98c19be068136a70c268214a08cb8060"),
         File("merges.txt", 456_318, "1ce1664773c50f3e0cc8842619a93edc4624525b728b188a9e0be33b7726adc5"),
         File("vocab.json", 898_822, "06b4d46c8e752d410213d9548eb27a54db70fda0319b6271fb8d59dead5e1cab"),
@@ -281,16 +281,15 @@ _ENCODERS = (
     _encoder(
         "checker",
         "Tells whether a sentence follows from its quote, in English",
-        "cross-encoder/nli-MiniLM2-L6-H768",
-        "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
-        92 * MB,
-        File("config.json", 875, "8b0e41caff7567c0f53e6983f35591c3dec59507c9173ab125c5823394fb57f3"),
-        File("merges.txt", 456_356, "fe36cab26d4f4421ed725e10a2e9ddb7f799449c603a96e7f29b5a3c82a95862"),
-        File("vocab.json", 798_293, "ed19656ea1707df69134c4af35c8ceda2cc9860bf2c3495026153a133670ab5e"),
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+        "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+        326 * MB,
+        File("config.json", 1090, "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57"),
+        File("tokenizer.json", 8_656_646, "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202"),
         File(
             "model.safetensors",
-            328_499_560,
-            "ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35",
+            368_877_646,
+            "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
         ),
     ),
     _encoder(

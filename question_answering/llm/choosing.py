@@ -11,7 +11,7 @@ from question_answering.llm.machine import check_engine, usable_cores, usable_me
 from question_answering.settings import Settings
 
 PROGRAM_MEMORY = 600 * MB  # Python, the page and llama.cpp's working buffers
-ENCODER_MEMORY = 600 * MB  # 370 of their own, and the part of their mapped files that is in use
+ENCODER_MEMORY = 600 * MB  # 430 of their own, and the part of their mapped files that is in use
 TEST_MODEL = ENTRIES[-1]  # the tests leave it in the folder, which must not make it anyone's default
 
 Fit = Literal["fits", "slow", "too_large"]

@@ -65,17 +65,12 @@ def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    """What every transformer's config.json gives under the same names."""
+def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
-
-
-def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    add_sizes(writer, config)
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])

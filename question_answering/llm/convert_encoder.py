@@ -1,98 +1,121 @@
-"""A BERT or RoBERTa model's safetensors to a GGUF file, and NumPy files for what llama.cpp does not run."""
+"""An encoder's safetensors to a folder: a graph of its layers, its vocabulary, and arrays for the two ends."""
 
+import base64
 import json
+import re
+import shutil
 from pathlib import Path
+from typing import Any
 
 import gguf
 import numpy as np
+from sentencepiece import sentencepiece_model_pb2
 
-from question_answering.llm.convert import VALUES_AT_ONCE, add_sizes, safetensors_header
+from question_answering.llm.convert import safetensors_header
+from question_answering.llm.encoder_graph import write_graph
 
 _HEAD = {
     "pooler.dense": "hidden",
     "classifier.dense": "hidden",
     "classifier": "out",
-    "classifier.out_proj": "out",
+    "classifier.out": "out",
     "qa_outputs": "out",
 }
-_WORDS, _PLACES = "embeddings.word_embeddings.weight", "embeddings.position_embeddings.weight"
+_VARIANTS = r"^(bert|roberta|deberta)\.|_proj\b"
+_ROWS_AT_ONCE = 4096
 
 
-def convert_encoder(folder: Path, target: Path, extras_target: Path) -> None:
-    config = json.loads((folder / "config.json").read_bytes())
-    tensors = _map_tensors(folder / "model.safetensors")
-    if config["model_type"] != "bert":  # RoBERTa counts its places from 2
-        tensors[_PLACES] = tensors[_PLACES][2:]
-        config["max_position_embeddings"] -= 2
-    writer = gguf.GGUFWriter(target, "bert")
-    add_sizes(writer, config)
-    writer.add_layer_norm_eps(config["layer_norm_eps"])
-    writer.add_causal_attention(False)
-    writer.add_pooling_type(gguf.PoolingType.NONE)
-    extras = _add_vocabulary(writer, folder, tensors, extras_target.with_suffix(".npy"))
-    writer.add_token_type_count(len(tensors["embeddings.token_type_embeddings.weight"]))
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
-    for source_name, values in tensors.items():
-        layer, _, suffix = source_name.rpartition(".")
-        if layer in _HEAD:
-            extras[f"{_HEAD[layer]}_{suffix}"] = values
-        elif values.ndim == 2 and (name := names.get_name(layer)) not in ("position_embd", "token_types"):
-            writer.add_tensor(f"{name}.{suffix}", _quantize(values), raw_dtype=gguf.GGMLQuantizationType.Q8_0)
-        else:
-            writer.add_tensor(f"{names.get_name(layer)}.{suffix}", np.array(values))
-    try:
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-    finally:
-        writer.close()
-    np.savez(extras_target, allow_pickle=False, **extras)
+class Tensors:
+    """By BERT's names. Each is read when it is asked for, so that little is in memory at a time."""
+
+    def __init__(self, path: Path) -> None:
+        header, self._start = safetensors_header(path)
+        self._path = path
+        self.entries = {re.sub(_VARIANTS, "", name): entry for name, entry in header.items()}
+
+    def read(self, name: str, rows: slice = slice(None)) -> np.ndarray:
+        entry = self.entries[name]
+        kind, at = {"F16": "<f2", "F32": "<f4"}[entry["dtype"]], self._start + entry["data_offsets"][0]
+        return np.array(np.memmap(self._path, kind, "r", at, tuple(entry["shape"]))[rows], np.float32)
 
 
-def _add_vocabulary(
-    writer: gguf.GGUFWriter, folder: Path, tensors: dict[str, np.ndarray], words_target: Path
-) -> dict[str, np.ndarray]:
-    if (pieces := folder / "sentencepiece.bpe.model").exists():
-        # llama.cpp sets aside a megabyte a token for a vocabulary of 250,000, so it is given vectors instead.
-        np.save(words_target, tensors[_WORDS].astype(np.float16))
-        tensors[_WORDS] = tensors[_WORDS][:1]
-        writer.add_tokenizer_model("none")
-        writer.add_vocab_size(len(tensors[_WORDS]))
-        return {"pieces": np.fromfile(pieces, np.uint8)}
-    if (folder / "merges.txt").exists():
-        ids = json.loads((folder / "vocab.json").read_bytes())
+def convert_encoder(source: Path, target: Path, *, adaptable: bool) -> None:
+    target.mkdir(exist_ok=True)
+    config = json.loads(shutil.copy(source / "config.json", target / "config.json").read_bytes())
+    tensors = Tensors(source / "model.safetensors")
+    write_graph(tensors.read, config, target / "graph.onnx", adaptable=adaptable)
+    _write_words(tensors, target / "words.npy")
+    _write_vocabulary(source, target)
+    ends = {
+        f"{short}_{part}": f"{layer}.{part}"
+        for layer, short in _HEAD.items()
+        for part in ("weight", "bias")
+        if f"{layer}.{part}" in tensors.entries
+    }
+    arrays = {short: tensors.read(name) for short, name in ends.items()}
+    if not config.get("relative_attention"):
+        first = 0 if config["model_type"] == "bert" else 2  # RoBERTa counts its places from 2
+        arrays["places"] = tensors.read("embeddings.position_embeddings.weight")[first:]
+        arrays["segments"] = tensors.read("embeddings.token_type_embeddings.weight")
+    np.savez(target / "ends.npz", allow_pickle=False, **arrays)
+
+
+def _write_words(tensors: Tensors, target: Path) -> None:
+    name = "embeddings.word_embeddings.weight"
+    shape = tuple(tensors.entries[name]["shape"])
+    with target.open("wb") as words:
+        np.lib.format.write_array_header_1_0(words, {"descr": "<f2", "fortran_order": False, "shape": shape})
+        for at in range(0, shape[0], _ROWS_AT_ONCE):
+            words.write(tensors.read(name, slice(at, at + _ROWS_AT_ONCE)).astype("<f2").tobytes())
+
+
+def _write_vocabulary(source: Path, target: Path) -> None:
+    """SentencePiece's own file, or else a GGUF file for llama.cpp's tokenizers."""
+    if pieces := next(source.glob("*.model"), None):
+        shutil.copy(pieces, target / "pieces.model")
+        return
+    if (source / "tokenizer.json").exists():
+        (target / "pieces.model").write_bytes(
+            _as_pieces(json.loads((source / "tokenizer.json").read_bytes()))
+        )
+        return
+    writer = gguf.GGUFWriter(target / "vocabulary.gguf", "bert")
+    if (source / "merges.txt").exists():
+        ids = json.loads((source / "vocab.json").read_bytes())
         writer.add_tokenizer_model("gpt2")
         writer.add_tokenizer_pre("gpt-2")
         writer.add_token_list(sorted(ids, key=ids.get))
-        writer.add_token_merges(_lines(folder / "merges.txt")[1:])
-        return {}
-    # llama.cpp gives every token the first segment's type, so the second segment gets a vocabulary of its own.
-    types = tensors["embeddings.token_type_embeddings.weight"]
-    tensors[_WORDS] = np.concatenate([tensors[_WORDS] + row - types[0] for row in types])
-    tokens = [
-        token if token[0] + token[-1] == "[]" else token[2:] if token.startswith("##") else f"\u2581{token}"
-        for token in _lines(folder / "vocab.txt")
-    ]
-    writer.add_tokenizer_model("bert")
-    writer.add_token_list([*tokens, *(f" {token}" for token in tokens)])  # no word starts with a space
-    return {"second_segment": np.array(len(tokens))}
+        writer.add_token_merges(_lines(source / "merges.txt")[1:])
+    else:
+        writer.add_tokenizer_model("bert")
+        writer.add_token_list(
+            [
+                token
+                if token[0] + token[-1] == "[]"
+                else token[2:]
+                if token.startswith("##")
+                else f"\u2581{token}"
+                for token in _lines(source / "vocab.txt")
+            ]
+        )
+    writer.add_add_bos_token(False)
+    try:
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+    finally:
+        writer.close()
+
+
+def _as_pieces(tokenizer: dict[str, Any]) -> bytes:
+    """DeBERTa's vocabulary starts with three marks, the unknown token and the 256 bytes."""
+    model = sentencepiece_model_pb2.ModelProto(trainer_spec={"byte_fallback": True})
+    kinds = ["CONTROL"] * 3 + ["UNKNOWN"] + ["BYTE"] * 256
+    for at, (piece, score) in enumerate(tokenizer["model"]["vocab"]):
+        model.pieces.add(piece=piece, score=score, type=kinds[at] if at < len(kinds) else "NORMAL")
+    characters = tokenizer["normalizer"]["normalizers"][1]["precompiled_charsmap"]
+    model.normalizer_spec.precompiled_charsmap = base64.b64decode(characters)
+    return model.SerializeToString()
 
 
 def _lines(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").rstrip("\n").split("\n")
-
-
-def _quantize(values: np.ndarray) -> np.ndarray:
-    parts = np.array_split(values, 1 + values.size // VALUES_AT_ONCE)
-    return np.concatenate([gguf.quantize(np.array(part), gguf.GGMLQuantizationType.Q8_0) for part in parts])
-
-
-def _map_tensors(path: Path) -> dict[str, np.ndarray]:
-    header, start = safetensors_header(path)
-    return {
-        name.removeprefix("bert.").removeprefix("roberta."): np.memmap(
-            path, "<f4", "r", start + info["data_offsets"][0], tuple(info["shape"])
-        )
-        for name, info in header.items()
-        if info["dtype"] == "F32"
-    }

@@ -24,10 +24,10 @@ class Unavailable(ModelError):
 
 
 def pull(name: str, settings: Settings, on_progress: OnProgress | None = None) -> Path:
-    """The path of the model's GGUF file, which is downloaded unless it is there."""
+    """The path of a chat model's GGUF file or an encoder's folder, which is downloaded unless it is there."""
     entry = find(name)
     target = entry.path(settings)
-    if target.is_file():
+    if target.exists():
         return target
     report = on_progress or (lambda text, fraction: None)
     workshop = settings.models_dir / ".downloads" / entry.name
@@ -39,7 +39,7 @@ def pull(name: str, settings: Settings, on_progress: OnProgress | None = None) -
             lambda: report(f"Waiting for another download of {entry.name}", _share_done(entry, workshop)),
         )
         try:
-            if not target.is_file():
+            if not target.exists():
                 workshop.mkdir(exist_ok=True)
                 target.parent.mkdir(exist_ok=True)
                 _build(entry, workshop, settings, report).replace(target)
@@ -75,7 +75,7 @@ def _share_done(entry: Entry, workshop: Path) -> float:
     return min(1.0, sum(_size(workshop / file.name) for file in entry.files) / entry.download_size)
 
 
-def _build(entry: Entry, workshop: Path, settings: Settings, report: OnProgress) -> Path:
+def fetch_originals(entry: Entry, workshop: Path, settings: Settings, report: OnProgress) -> None:
     needed = entry.download_size * (1 - _share_done(entry, workshop)) + (
         entry.size if entry.quantize_to else 0
     )
@@ -99,21 +99,26 @@ def _build(entry: Entry, workshop: Path, settings: Settings, report: OnProgress)
                 f"on where it stopped. Or put any .gguf chat model into {settings.models_dir}."
             ) from error
         _verify(entry, file, path, report)
+
+
+def _build(entry: Entry, workshop: Path, settings: Settings, report: OnProgress) -> Path:
+    fetch_originals(entry, workshop, settings, report)
     if not entry.quantize_to:
         return workshop / entry.files[0].name
 
-    from question_answering.llm.convert import convert_chat_model
-    from question_answering.llm.convert_encoder import convert_encoder
-
-    converted = workshop / "converted"
-    label = f"Converting {entry.name}"
+    converted, label = workshop / "converted", f"Converting {entry.name}"
     if entry.name in ENCODERS:
+        from question_answering.llm.convert_encoder import convert_encoder
+
         report(label, 1.0)
-        convert_encoder(workshop, converted, entry.path(settings).with_suffix(".npz"))
+        convert_encoder(workshop, converted, adaptable=entry.name == "embedder")
     else:
+        from question_answering.llm.convert import convert_chat_model
+
         convert_chat_model(workshop, converted, entry.name, entry.quantize_to, partial(report, label))
-    with converted.open("r+b") as written:
-        os.fsync(written.fileno())  # a power cut must not leave half a file under the final name
+    for path in converted.iterdir() if converted.is_dir() else [converted]:
+        with path.open("r+b") as written:
+            os.fsync(written.fileno())  # a power cut must not leave half a file under the final name
     return converted
 
 

@@ -1,7 +1,7 @@
 """Getting the encoders. Answers are better and quicker with them, and nothing fails without them."""
 
 import logging
-from contextlib import suppress
+import shutil
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -49,7 +49,7 @@ class LocalJudges:
     lacking: bool = False
 
     def classifier(self) -> Classifier | None:
-        return encoder.label if (encoder := self._find("embedder", adapted=True)) else None
+        return encoder.label if (encoder := self._find("embedder")) else None
 
     def embedder(self) -> Embedder | None:
         return encoder.embed if (encoder := self._find("embedder")) else None
@@ -64,13 +64,13 @@ class LocalJudges:
     def checker(self) -> Checker | None:
         return encoder.entailment if (encoder := self._find("checker")) else None
 
-    def _find(self, name: str, *, adapted: bool = False) -> "Encoder | None":
+    def _find(self, name: str) -> "Encoder | None":
         entry, settings = ENCODERS[name], self.settings
         if entry not in _wanted(settings):
             return None
-        if (path := entry.path(settings)).is_file():
+        if (path := entry.path(settings)).is_dir():
             try:
-                return _open(path, settings.threads or usable_cores(), adapted)
+                return _open(path, settings.threads or usable_cores())
             except ModelError as error:
                 logger.warning("Going on without the %s. %s", name, error)
         self.lacking = True
@@ -78,12 +78,14 @@ class LocalJudges:
 
 
 @cache
-def _open(path: Path, threads: int, adapted: bool) -> "Encoder":
-    from question_answering.llm.encoder import TASK_ADAPTER, Damaged, Encoder
+def _open(path: Path, threads: int) -> "Encoder":
+    try:
+        from question_answering.llm.encoder import Damaged, Encoder
+    except ImportError as error:
+        raise ModelError(f"ONNX Runtime does not load ({error}).") from None
 
     try:
-        return Encoder(path, threads, TASK_ADAPTER if adapted else None)
+        return Encoder(path, threads)
     except Damaged:
-        with suppress(OSError):
-            path.unlink()  # the next start fetches it again
+        shutil.rmtree(path, ignore_errors=True)  # the next start fetches it again
         raise

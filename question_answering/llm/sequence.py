@@ -36,7 +36,7 @@ class Sequence:
         self._context = context
         self._memory = native.llama_get_memory(context)
         self._batch = native.llama_batch_init(MAX_BATCH, 0, 1)
-        weakref.finalize(self, free_context, context, self._batch, weights).atexit = False
+        weakref.finalize(self, _free_context, context, self._batch, weights).atexit = False
         self.capacity: int = native.llama_n_ctx(context)
         self.can_trim = not (
             native.llama_model_is_recurrent(weights.handle) or native.llama_model_is_hybrid(weights.handle)
@@ -47,7 +47,7 @@ class Sequence:
 
     def read(self, tokens: list[int], outputs: int = 1) -> None:
         """Read one batch, keeping the logits of its last `outputs` tokens."""
-        fill_batch(self._batch, tokens, len(self.tokens), outputs)
+        _fill_batch(self._batch, tokens, len(self.tokens), outputs)
         started = time.perf_counter()
         if code := native.llama_decode(self._context, self._batch):
             self.trim(0)
@@ -93,18 +93,17 @@ class Sequence:
             self.trim(0)
 
 
-def fill_batch(batch: Any, tokens: list[int], position: int, outputs: int) -> None:
+def _fill_batch(batch: Any, tokens: list[int], position: int, outputs: int) -> None:
     batch.n_tokens = len(tokens)
     for index, token in enumerate(tokens):
-        if batch.token:  # a batch of vectors has none
-            batch.token[index] = token
+        batch.token[index] = token
         batch.pos[index] = position + index
         batch.n_seq_id[index] = 1
         batch.seq_id[index][0] = 0
         batch.logits[index] = index >= len(tokens) - outputs
 
 
-def free_context(context: native.llama_context_p, batch: native.llama_batch, weights: Weights) -> None:
+def _free_context(context: native.llama_context_p, batch: native.llama_batch, weights: Weights) -> None:
     """Takes the weights so that they outlive their context."""
     native.llama_batch_free(batch)
     native.llama_free(context)

@@ -32,9 +32,7 @@ def check_gguf(path: Path) -> None:
 
 
 class Weights:
-    def __init__(
-        self, path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False, mapped: bool = False
-    ) -> None:
+    def __init__(self, path: Path, *, gpu_layers: int = 0, vocabulary_only: bool = False) -> None:
         check_gguf(path)
         check_engine()
         logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
@@ -46,8 +44,8 @@ class Weights:
         if not self.on_gpu:  # or large batches would go to the GPU all the same
             params.devices = ctypes.addressof(_NO_DEVICES)
         params.vocab_only = vocabulary_only
-        if not mapped:  # llama.cpp repacks a chat model's tensors, so its file would sit in memory twice
-            params.load_mode = native.LLAMA_LOAD_MODE_NONE
+        # llama.cpp repacks the tensors, so a mapped file would sit in memory twice.
+        params.load_mode = native.LLAMA_LOAD_MODE_NONE
         handle = native.llama_model_load_from_file(str(path).encode(), params)
         if not handle:
             raise ModelError(f"{path.name} is cut short, damaged, or too new for this llama.cpp. {_REMEDY}")

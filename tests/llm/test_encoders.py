@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from question_answering.llm.catalog import ENCODERS
@@ -41,6 +45,29 @@ def test_the_checker_tells_a_paraphrase_from_a_reversal(judges):
     check, quote = judges.checker(), "Swimmers should avoid the north beach."
     assert check(quote, "Swimmers ought to stay away from the north beach.").follows > 0.5
     assert check(quote, "Swimmers should use the north beach.").contradicts > 0.5
+    assert check("Fanta is owned by Coca-Cola.", "Fanta is not a PepsiCo product.").follows > 0.5
+
+
+def test_the_checker_joins_sentences_that_stand_far_apart(judges):
+    quote = f"The bridge was designed by Ines Moreau. {'It is long and grey. ' * 30}She was born in Lyon."
+    assert judges.checker()(quote, "The bridge's designer was born in Lyon.").follows > 0.5
+    assert judges.checker()(quote, "The bridge's designer was born in Oslo.").follows < 0.1
+
+
+def test_the_adapter_leaves_the_embedder_as_it_was(judges):
+    before = judges.embedder()(QUERY)
+    judges.classifier()(QUERY)
+    assert judges.embedder()(QUERY) @ before == pytest.approx(1, abs=1e-5)
+
+
+def test_telemetry_is_off_before_the_runtime_is_imported():
+    script = """
+import os, sys
+os.environ["ORT_DISABLE_TELEMETRY"] = "0"
+sys.addaudithook(lambda e, a: e == "import" and a[0] == "onnxruntime" and print(os.environ["ORT_DISABLE_TELEMETRY"]))
+import question_answering.llm.encoder
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1"]
 
 
 @pytest.mark.parametrize(
@@ -48,6 +75,11 @@ def test_the_checker_tells_a_paraphrase_from_a_reversal(judges):
     [
         ("who composed the four seasons", "fact", "en"),
         ("tidy this up: me and Ola has decided to sell the shop", "edit", "en"),
+        (
+            "Check the facts in this: The Nile flows through Kenya, and Cairo was founded in 1200.",
+            "check",
+            "en",
+        ),
         ("무지개는 왜 생겨?", "explain", "ko"),
         ("¿Por qué el mar es salado?", "explain", "es"),
     ],
@@ -85,9 +117,18 @@ def test_nothing_is_fetched_by_a_question_or_when_it_is_off(tmp_path):
     assert asked and not any("marco" in path for path in asked)
 
 
-def test_a_damaged_file_is_dropped_so_that_the_next_start_fetches_it(tmp_path):
+@pytest.mark.parametrize("name", ["graph.onnx", "graph.weights", "words.npy", "ends.npz", "vocabulary.gguf"])
+def test_a_damaged_encoder_is_dropped_so_that_the_next_start_fetches_it(judges, tmp_path, name):
     settings = Settings(models_dir=tmp_path, encoders=True)
-    (path := ENCODERS["ranker"].path(settings)).parent.mkdir()
-    path.write_bytes(b"GGUF and then rubbish")
+    folder = shutil.copytree(ENCODERS["ranker"].path(judges.settings), ENCODERS["ranker"].path(settings))
+    (folder / name).write_bytes((folder / name).read_bytes()[:5000])
     assert LocalJudges(settings).ranker(english=True) is None
-    assert not path.exists()
+    assert not folder.exists()
+
+
+def test_without_the_runtime_the_encoders_are_kept_and_done_without(tmp_path, monkeypatch, caplog):
+    settings = Settings(models_dir=tmp_path, encoders=True)
+    (folder := ENCODERS["reader"].path(settings)).mkdir(parents=True)
+    monkeypatch.setitem(sys.modules, "question_answering.llm.encoder", None)
+    assert LocalJudges(settings).reader() is None
+    assert folder.exists() and "ONNX Runtime does not load" in caplog.text

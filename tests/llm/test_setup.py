@@ -154,7 +154,7 @@ def test_only_a_change_or_a_failure_makes_the_next_start_install(checkout, monke
 
 
 def pins(name):
-    return dict(re.findall(r"^([\w.-]+)==([^\s;]+)", (ROOT / name).read_text(), re.MULTILINE))
+    return set(re.findall(r"^([\w.-]+)==([^\s;]+)", (ROOT / name).read_text(), re.MULTILINE))
 
 
 def test_the_requirements_files_agree_with_pyproject():
@@ -166,9 +166,10 @@ def test_the_requirements_files_agree_with_pyproject():
         (extras + config["dependency-groups"]["dev"], dev),
     ):
         for wanted in map(Requirement, lines):
-            assert pinned[canonicalize_name(wanted.name)] in wanted.specifier, "run .ci/compile-requirements"
-    assert plain.items() <= dev.items()
-    engine = plain["llama-cpp-python"]
+            versions = [version for name, version in pinned if name == canonicalize_name(wanted.name)]
+            assert any(wanted.specifier.filter(versions)), "run .ci/compile-requirements"
+    assert plain <= dev
+    engine = dict(plain)["llama-cpp-python"]
     assert (
         f"/v{engine}/llama_cpp_python-{engine}-" in (ROOT / "question_answering/requirements.txt").read_text()
     )
