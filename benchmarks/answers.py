@@ -14,10 +14,11 @@ from langchain_core.runnables import Runnable
 
 from benchmarks import baselines, stepwise
 from benchmarks.columns import TABLES, table
-from benchmarks.data import Row, Search, read_rows
+from benchmarks.data import Row, Search, read_rows, squad_set
 from question_answering import load_agent, load_llm
 from question_answering.callbacks import EventHandler
 from question_answering.events import Event, PromptSent
+from question_answering.evidence.words import language_of
 from question_answering.settings import load_settings
 from question_answering.strategies.registry import STRATEGIES
 
@@ -54,7 +55,9 @@ def build(name: str, llm: BaseLanguageModel, corpus: list[Row], stack: ExitStack
         from tests.mediawiki import mediawiki
 
         articles = {row["title"]: row["text"].replace("\n", "\n\n") for row in corpus}
-        os.environ["QA_WIKIPEDIA_URL"] = stack.enter_context(mediawiki(articles))
+        os.environ["QA_WIKIPEDIA_URL"] = stack.enter_context(
+            mediawiki(articles, language_of(corpus[0]["text"]))
+        )
         os.environ["QA_DDG_URL"] = "http://127.0.0.1:9"
         agent = load_agent(llm, load_settings().tools, strategy)
     elif variant in ("", "no-gold", "only-gold"):
@@ -73,14 +76,19 @@ def build(name: str, llm: BaseLanguageModel, corpus: list[Row], stack: ExitStack
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("questions", type=Path, help="JSON lines with `question` and `answers`")
+    parser.add_argument(
+        "questions", type=Path, help="JSON lines with `question` and `answers`, or SQuAD's .json"
+    )
     parser.add_argument(
         "--corpus", type=Path, help="JSON lines with `title` and `text`; default: corpus.jsonl beside it"
     )
     parser.add_argument("--model", default="smollm2-1.7b")
     parser.add_argument("--systems", default="plain,zero-shot-react,plan-and-solve", help=SYSTEMS)
     parser.add_argument(
-        "--score", choices=TABLES, default="exact", help="lead for nq; prose for clapnq and mtrag"
+        "--score",
+        choices=TABLES,
+        default="exact",
+        help="lead for nq; prose for clapnq and mtrag; letters for KorQuAD",
     )
     parser.add_argument("--type", help="only questions of this type, such as answerable")
     parser.add_argument("--lower-case", action="store_true", help="ask as many people type")
@@ -92,12 +100,19 @@ def main() -> None:
     )
     arguments = parser.parse_args()
 
-    rows = read_rows(arguments.questions)[arguments.skip :]
-    rows = [row for row in rows if arguments.type in (None, row.get("type"))][: arguments.count]
+    if arguments.questions.suffix == ".json":
+        corpus, rows = squad_set(arguments.questions)
+    else:
+        rows, corpus_path = (
+            read_rows(arguments.questions),
+            arguments.corpus or arguments.questions.with_name("corpus.jsonl"),
+        )
+        corpus = read_rows(corpus_path) if arguments.corpus or corpus_path.exists() else []
+    rows = [row for row in rows[arguments.skip :] if arguments.type in (None, row.get("type"))][
+        : arguments.count
+    ]
     if arguments.lower_case:
         rows = [row | {"question": row["question"].lower()} for row in rows]
-    corpus_path = arguments.corpus or arguments.questions.with_name("corpus.jsonl")
-    corpus = read_rows(corpus_path) if arguments.corpus or corpus_path.exists() else []
     llm = load_llm(arguments.model)
     arguments.out.mkdir(parents=True, exist_ok=True)
     results: dict[str, list[Row]] = {name: [] for name in arguments.systems.split(",")}

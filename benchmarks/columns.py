@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from benchmarks.data import Row
-from benchmarks.scoring import exact_match, f1, leads_with, with_interval, word_f1
+from benchmarks.scoring import exact_match, f1, leads_with, same_letters, with_interval, word_f1
 
 Columns = Mapping[str, Callable[[Row], float | None]]
 
@@ -30,6 +30,12 @@ TABLES: Mapping[str, Columns] = {
     "lead": {
         "Right": lambda row: 100 * _is_sure(row) * leads_with(row["output"], row["answers"]),
         "Wrong, as sure": lambda row: 100 * (_is_sure(row) and not leads_with(row["output"], row["answers"])),
+    },
+    "letters": {
+        "Right": lambda row: 100 * same_letters(row["answer"], row["answers"]),
+        "Wrong, as sure": lambda row: (
+            100 * (_is_sure(row) and not same_letters(row["answer"], row["answers"]))
+        ),
     },
     "prose": {
         "Word F1": lambda row: 100 * word_f1(row["output"], row["answers"]) if _is_answerable(row) else None,

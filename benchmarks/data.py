@@ -1,6 +1,7 @@
 """Question files, and the one search that every compared system gets."""
 
 import json
+import random
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
@@ -47,8 +48,8 @@ class Search(BaseRetriever):
         return [Document(row["text"], metadata={"title": row["title"]}) for row in found[:3]]
 
 
-def korean_set(path: Path) -> tuple[list[Row], list[Row]]:
-    """A file in SQuAD's format, as (whole articles, questions)."""
+def squad_set(path: Path) -> tuple[list[Row], list[Row]]:
+    """A file in SQuAD's format, such as KorQuAD, as (whole articles, questions in a fixed random order)."""
     corpus, questions = [], []
     for article in json.loads(path.read_text(encoding="utf-8"))["data"]:
         title = article["title"].replace("_", " ")
@@ -62,4 +63,5 @@ def korean_set(path: Path) -> tuple[list[Row], list[Row]]:
             for part in article["paragraphs"]
             for item in part["qas"]
         ]
+    random.Random(0).shuffle(questions)
     return corpus, questions

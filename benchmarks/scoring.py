@@ -32,6 +32,13 @@ def leads_with(output: str, truths: Sequence[str]) -> float:
     return float(any(f" {' '.join(normalise(truth))} " in f" {lead} " for truth in truths))
 
 
+def same_letters(answer: str | None, truths: Sequence[str]) -> float:
+    """For a language whose words take endings: one holds the other, and is at most thrice as long."""
+    given = re.sub(r"\W", "", (answer or "").lower())
+    pairs = (sorted([given, re.sub(r"\W", "", truth.lower())], key=len) for truth in truths)
+    return float(any(short in long and len(long) <= 3 * len(short) for short, long in pairs))
+
+
 def word_f1(output: str, truths: Sequence[str]) -> float:
     """Of the whole reply, quotes and notes included."""
     return f1(_without_marks(output), truths)

@@ -104,6 +104,7 @@ def encodable(text: str) -> str:
 
 
 _CURRENT: ContextVar[Run] = ContextVar("run")
+_RUNNING: list[Run] = []
 
 
 def current_run() -> Run:
@@ -111,10 +112,17 @@ def current_run() -> Run:
     return _CURRENT.get(None) or Run()
 
 
+def is_busy() -> bool:
+    """Some question is being worked on in this process, and background work should wait."""
+    return bool(_RUNNING)
+
+
 @contextmanager
 def running(run: Run) -> Iterator[Run]:
     token = _CURRENT.set(run)
+    _RUNNING.append(run)
     try:
         yield run
     finally:
+        _RUNNING.remove(run)
         _CURRENT.reset(token)

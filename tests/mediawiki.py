@@ -24,6 +24,8 @@ $wgLocalisationCacheConf['store'] = 'array';
 $wgUseDatabaseMessages = false;
 $wgJobRunRate = 0;
 $wgPingback = false;
+$wgInterwikiCache = ['__global:en' => '0 http://127.0.0.1:9/$1'];  // so that [[en:Title]] is a language link
+$wgInterwikiScopes = 2;
 """
 FILL = """<?php
 require_once '/usr/share/mediawiki/maintenance/Maintenance.php';

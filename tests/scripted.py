@@ -16,7 +16,10 @@ USUAL = {
     "understander": "fact",
     "confidant": "public",
     "rewriter": lambda request: request.turns[-1].rpartition("Last message: ")[2].splitlines()[0][:280],
-    "recaller": lambda request: f"{request.turns[-1][:80]}\nIt is not known.",
+    "recaller": lambda request: "\n".join(
+        [request.turns[-1][:200], request.turns[-1][:80], "It is not known."][: len(request.shape.patterns)]
+    ),
+    "spotter": "unknown",
     "judge": "true",
 }
 

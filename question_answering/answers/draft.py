@@ -43,6 +43,7 @@ class Draft:
         self.quotable = quotable  # those notes that answer well enough to stand in for a sentence
         self.is_live = has_quick_judge(notes)
         self.used: set[Passage] = set()
+        self.meant: list[Passage] = []  # what failed sentences seem to have been written from
         self.declined = False
         self.unmatched = 0
         self._kept: list[set[str]] = []
@@ -92,8 +93,11 @@ class Draft:
         else:
             meant = (support or likely_quotes(claim, self.notes))[:1]
             self._drop()
-            if meant and meant[0] in self.quotable and coverage(set(terms(claim)), meant) >= _CLOSE:
+            share = coverage(set(terms(claim)), meant) if meant else 0
+            if share >= _CLOSE and meant[0] in self.quotable:
                 self.quote(meant[0])
+            elif share >= _CLOSE / 2:
+                self.meant += meant
 
     def _check_freely(self, sentence: str, claim: str) -> None:
         is_row, words = claim.startswith("|"), set(terms(claim))

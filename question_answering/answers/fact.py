@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from question_answering.answers.answer import MARK, Answer, as_quoted, without_marks
 from question_answering.evidence.facts import Fact
 from question_answering.evidence.numbers import find_numbers
-from question_answering.evidence.passages import Passage
+from question_answering.evidence.passages import Passage, subject_of
 from question_answering.evidence.source import Findings
 from question_answering.evidence.words import plain, terms
 from question_answering.messages import say
+
+_LEAD_WORDS = 25  # a value that stands later in its sentence is also put first
+_ASIDE = re.compile(r" \([^()]{25,}\)")
 
 
 def state(answer: Answer, fact: Fact, rivals: Sequence[Passage] = ()) -> None:
@@ -19,18 +22,27 @@ def state(answer: Answer, fact: Fact, rivals: Sequence[Passage] = ()) -> None:
     figures = [sentence[n.start : n.end] for n in find_numbers(sentence) if str(n.value) == value]
     value = figures[0] if figures else value
     verdict = {"yes": say("Yes"), "no": say("No")}.get(plain(value))
-    if not verdict and (
-        found := re.search(rf"(?<![^\W_]){re.escape(value)}(?![a-z0-9])", sentence, re.IGNORECASE)
-    ):
+    copied = next((passage for passage in fact.support if passage.text == fact.sentence), None)
+    if copied:  # a source's own sentence may be long, or about "her"
+        subject = subject_of(copied.source)
+        is_named = copied.source.private or not copied.terms.isdisjoint(terms(subject))
+        sentence = copied.standing_alone if is_named else f"{subject}: {copied.text}"
+        sentence = _ASIDE.sub(lambda aside: aside[0] * (value in aside[0]), without_marks(sentence))
+    found = (
+        None if verdict else re.search(rf"(?<![^\W_]){re.escape(value)}(?![a-z0-9])", sentence, re.IGNORECASE)
+    )
+    if found and len(sentence[: found.end()].split()) <= _LEAD_WORDS:
         lead = f"{sentence[: found.start()]}**{found[0]}**{sentence[found.end() :]}"
     else:
-        told = next((p.standing_alone for p in fact.support if p.text == fact.sentence), sentence)
-        told = told[len(value) + 2 :] if told.lower().startswith(f"{value.lower()}, ") else told
+        told = sentence[len(value) + 2 :] if sentence.lower().startswith(f"{value.lower()}, ") else sentence
         lead = f"**{verdict or value}**. {told[:1].upper()}{told[1:]}".strip()
     answer.paragraph(answer.backed(lead, fact.support).strip())
     # A quote that the sentence only repeats is one click away.
     said = set(terms(lead))
-    quote(answer, [passage for passage in fact.support if len(passage.terms - said) > 2])
+    quote(
+        answer,
+        [passage for passage in fact.support if passage is not copied and len(passage.terms - said) > 2],
+    )
     if rivals:
         answer.paragraph(say("Other sources give a different figure:"))
         for index, passage in enumerate(rivals):
@@ -50,6 +62,12 @@ def show_computed(answer: Answer, findings: Findings, *, headline: bool = True) 
 
     if headline:
         answer.short = findings.value
+    if findings.assumed:
+        answer.status = "unverified"
+        figures = ", ".join(findings.assumed)
+        answer.remarks.append(
+            say("You did not give {figures}: that comes from the model's memory.", figures=figures)
+        )
     if findings.report:
         answer.paragraph(MARK.sub(renumber, findings.report) if findings.sources else findings.report)
         return

@@ -7,10 +7,11 @@ from question_answering.answers.draft import Draft
 from question_answering.asking import Role
 from question_answering.evidence.passages import Passage, as_text
 from question_answering.evidence.ranking import PLAIN, Ranked, passages_in
+from question_answering.evidence.verifying import crosses_languages
 from question_answering.messages import say
 from question_answering.prompts.answers import SUMMING_UP, WRITER
 from question_answering.prompts.research import asking
-from question_answering.request import Request, Task
+from question_answering.request import Form, Request, Task
 from question_answering.run import current_run
 
 
@@ -20,7 +21,7 @@ def write(
     """Add cited text to the answer, if the notes give any. `found` is all that the sources hold."""
     if not notes:
         return
-    run, passages, free = current_run(), passages_in(notes), request.task is Task.COMPOSE
+    run, passages, free = current_run(), passages_in(notes), request.form is Form.PIECE
     quotable = passages_in(note for note in notes if note.score >= PLAIN - 1)
     draft = Draft(answer, passages, answer.marks, free=free, unread=found, quotable=quotable)
     if run.model_writes(request.language):
@@ -35,9 +36,12 @@ def write(
         fill(
             draft, WRITER, prompt, max_tokens=(500 if free else 320) * (1 if request.language == "en" else 2)
         )
-    if not draft.used and not draft.declined and notes[0].score >= PLAIN:
-        answer.paragraph("" if run.model_writes(request.language) else say("The sources say:"))
-        for passage in passages_in(notes[:2]):
+    if not draft.used and not draft.declined and (draft.meant or notes[0].score >= PLAIN):
+        is_own_language = run.model_writes(request.language) and not crosses_languages(
+            request.question, passages
+        )
+        answer.paragraph("" if is_own_language else say("The sources say:"))
+        for passage in draft.meant or passages_in(notes[:2]):
             draft.quote(passage)
     if answer.text and not answer.citations:  # a quiz of questions alone, say
         answer.status = "unverified"

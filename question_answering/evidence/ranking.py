@@ -17,6 +17,7 @@ RELEVANT = 0.0  # it is on the point, so no other source need be asked
 UNRELATED = -6.0
 _BATCH, _MOST = 16, 48  # excerpts that the ranker reads, at about 30 a second
 _OPENINGS = 4
+_TRANSLATION_LEAD = 5.0
 
 
 class Ranked(NamedTuple):
@@ -60,7 +61,9 @@ class Evidence:
         by_words = sorted(shares, key=lambda excerpt: shares[excerpt] + hinted[excerpt], reverse=True)
         sources = list(dict.fromkeys(excerpt.source for excerpt in by_words))[:_OPENINGS]
         # An opening sums its source up, often in other words than the question's.
-        shortlist = list(dict.fromkeys([*(self._excerpts[source][0] for source in sources), *by_words]))
+        openings = [self._excerpts[source][0] for source in sources]
+        by_meaning = [excerpt for excerpt in by_words if excerpt.text in excerpt.source.nearest]
+        shortlist = list(dict.fromkeys([*by_meaning, *openings, *by_words]))
         ranked: list[Ranked] = []
         for at, excerpt in enumerate(shortlist[:_MOST]):
             if at >= _BATCH and at % (_BATCH // 2) == 0 and max(entry.score for entry in ranked) >= PLAIN:
@@ -80,17 +83,25 @@ class Evidence:
         return shares
 
     def _score(self, question: str, english: str, excerpt: Excerpt, share: float) -> float:
-        if (question, excerpt) not in self._scores:
-            run = current_run()
-            wording = english or (question if run.language == "en" else "")
-            in_english = bool(wording) and is_english(excerpt.source.text)
-            if not (ranker := run.judges.ranker(english=in_english)):
-                return UNRELATED + 16 * share
-            run.check()
-            self._scores[question, excerpt] = ranker(wording if in_english else question, excerpt.in_context)
+        run = current_run()
+        in_english, is_foreign = is_english(excerpt.source.text), run.language != "en"
+        own = self._judged(question, excerpt, english=in_english and not is_foreign)
+        if own is None:
+            return UNRELATED + 16 * share
+        other = self._judged(english, excerpt, english=True) if english and in_english else None
+        if other is not None:
+            # A translation may have swapped a name, so the question as it was asked must fit somewhat too.
+            own = max(own, min(other, own + _TRANSLATION_LEAD) if is_foreign else other)
         # The ranker learnt from prose, and passes over a table's row that has the very words.
         by_words = UNRELATED + 9 * share if excerpt.passages[0].is_row else -math.inf
-        return max(self._scores[question, excerpt], by_words)
+        return max(own, by_words)
+
+    def _judged(self, wording: str, excerpt: Excerpt, *, english: bool) -> float | None:
+        run = current_run()
+        if (wording, excerpt) not in self._scores and (ranker := run.judges.ranker(english=english)):
+            run.check()
+            self._scores[wording, excerpt] = ranker(wording, excerpt.in_context)
+        return self._scores.get((wording, excerpt))
 
 
 def choose(

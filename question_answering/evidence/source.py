@@ -27,6 +27,7 @@ class Source:
     links: tuple[str, ...] = ()  # other titles that lead here, such as redirects
     private: bool = False  # from the user's own files: its text goes into no outside query
     changing: bool = False  # news, prices, weather: an answer says "as of"
+    nearest: tuple[str, ...] = field(default=(), compare=False)  # its excerpts that were found by meaning
     # Filled by `passages_of`. Kept here, not in a cache, so that no text outlives its source.
     split: list[Any] = field(default_factory=list, init=False, repr=False, compare=False)
 
@@ -40,6 +41,8 @@ class Findings:
     working: str = ""  # how the value came about, one line a sum: "500 * 20.5% = 102.5"
     report: str | None = None  # Markdown built by code; its [n] is sources[n - 1], quoted whole
     notes: tuple[str, ...] = ()  # what the user should know: "example.com needs JavaScript: not read."
+    assumed: tuple[str, ...] = ()  # figures in the working that the model took from memory
+    in_english: tuple[tuple[str, str], ...] = ()  # names in the query, each with its English form
 
     def __bool__(self) -> bool:
         return bool(self.sources or self.value is not None or self.report)

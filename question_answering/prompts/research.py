@@ -93,6 +93,18 @@ _NEAR_MISS = (
     "Ivy Chen took up skating at thirty, so she was not a child skater.",
     "no",
 )
+_CONFIRMED = (
+    "Since 2004, visitors may bring dogs to Mill Park, on a lead.",
+    "can u take a dog to mill park or not",
+    "Visitors may bring dogs to Mill Park.",
+    "yes",
+)
+_EITHER = (
+    "Port Ansel lies on the west bank of the Velda, opposite Redfield.",
+    "is port ansel on the east or west bank",
+    "Port Ansel lies on the west bank of the Velda.",
+    "west bank",
+)
 _ALIKE = (
     "Tomas Berg is a Swedish painter and poet.\nLena Ruiz was a Mexican poet.",
     "Are Tomas Berg and Lena Ruiz both poets?",
@@ -151,79 +163,100 @@ READER = Role(
 )
 
 
-def decider(tools: Mapping[str, str], search: str, calculator: str) -> Role:
-    """ReAct's role. `search` and `calculator` name the tools for its examples, and may be empty."""
+# Where the small reader does not know the language, the chat model does its job.
+SPOTTER = Role(
+    "spotter",
+    f"Copy from the text the few words that answer the question. If it does not say, reply {UNKNOWN}.",
+    (
+        (_put(_KOREAN), _KOREAN[3]),
+        ("한울호는 길이가 82m이고, 1991년 3월에 진수되었다.\nQuestion: 한울호가 진수된 해는?", "1991년"),
+        ("박이든은 2010년 《푸른 문》으로 데뷔했다.\nQuestion: 박이든의 고향은 어디인가?", UNKNOWN),
+        ("La Velda prend sa source au lac Orin.\nQuestion: où commence la Velda", "lac Orin"),
+        (
+            "가뭄 때문에 수확이 줄자 마을은 보리 대신 조를 심었다.\nQuestion: 마을의 수확이 줄어든 원인은?",
+            "가뭄",
+        ),
+    ),
+)
 
-    def act(text: str, question: str, thought: str, action: str) -> tuple[str, str]:
-        return f"{text}\nQuestion: {question}", f"Finding: {thought}\nAction: {action}"
 
-    def finish(example: tuple[str, str, str, str]) -> tuple[str, str]:
-        return act(*example[:3], f"{FINISH}[{example[3]}]")
+def _act(text: str, question: str, thought: str, action: str) -> tuple[str, str]:
+    return f"{text}\nQuestion: {question}", f"Finding: {thought}\nAction: {action}"
 
-    examples = [finish(_SEAT), finish(_VERDICT)]
-    if search:
-        examples += [
-            act(
-                _AUTHOR,
-                _CHAIN[1],
-                "The Glass Orchard is by Nora Quill, but where she grew up is missing.",
-                f"{search}[Where did Nora Quill grow up?]",
-            ),
-            finish(_CHAIN),
-            act(NOTHING_READ, _ORDER[1], "Both dates are missing.", f"{search}[When did Sky Arch open?]"),
-            act(
-                f"Sky Arch opened on 4 May 1930.\n{not_in_text('1955')}",
-                _ORDER[1],
-                "The date of Tower Lune is missing.",
-                f"{search}[When was Tower Lune built?]",
-            ),
-            act(
-                "Tower Lune was built in 1962.",
-                _ORDER[1],
-                "The dates are 4 May 1930 and 1962.",
-                "compare[Sky Arch: 4 May 1930; Tower Lune: 1962]",
-            ),
-            finish(_ORDER),
-            act(*_NOT_SAID[:3], f"{search}[1988 Lake Games winner]"),
-            act(NOTHING_NEW, *_NOT_SAID[1:3], f"{FINISH}[{UNKNOWN}]"),
-        ]
-        share, age = "what percent of the Velda is in Peru", "how old was Nora Quill when Leo Hart died"
-        examples += [
-            act(
-                "Nora Quill was born on 3 May 1941.",
-                age,
-                "Leo Hart's death is missing.",
-                f"{search}[When did Leo Hart die?]",
-            ),
-            act(
-                "Leo Hart (1920 – 9 January 1975) was a drummer.",
-                age,
-                "The dates are 3 May 1941 and 9 January 1975.",
-                "compare[Quill's birth: 3 May 1941; Hart's death: 9 January 1975]",
-            ),
-            act(
-                "Quill's birth (3 May 1941) is earlier and Hart's death (9 January 1975) is later, by 33 full years.",
-                age,
-                "Nora Quill was 33 when Leo Hart died.",
-                f"{FINISH}[33]",
-            ),
-        ]
-        if calculator:
-            examples += [
-                act(
-                    "Of the Velda's 600 km, 90 km are in Peru.",
-                    share,
-                    "It is 90 of 600 km.",
-                    f"{calculator}[90 / 600 * 100]",
-                ),
-                act("90 / 600 * 100 = 15", share, "15% of the Velda is in Peru.", f"{FINISH}[15%]"),
-            ]
+
+def _finish(example: tuple[str, str, str, str]) -> tuple[str, str]:
+    return _act(*example[:3], f"{FINISH}[{example[3]}]")
+
+
+def decider(tools: Mapping[str, str], search: str, calculator: str, *, in_steps: bool) -> Role:
+    """ReAct's role. `search` and `calculator` name the tools for its examples, and may be empty.
+
+    Every example slows each token that follows it, so a simple question gets only those that it needs.
+    """
+    missing = [
+        _act(*_NOT_SAID[:3], f"{search}[1988 Lake Games winner]"),
+        _act(NOTHING_NEW, *_NOT_SAID[1:3], f"{FINISH}[{UNKNOWN}]"),
+    ] * bool(search)
+    if in_steps:
+        examples = [*_chains(search, calculator), *missing, _finish(_ALIKE), _finish(_TWO_PARTS)]
+    else:
+        before, after = (_SEAT, _VERDICT, _CONFIRMED), (_KOREAN, _EITHER, _NEAR_MISS, _TWO_PARTS)
+        examples = [*map(_finish, before), *missing, *map(_finish, after)]
     return Role(
         "next",
         "Answer the question from the text alone, never from memory. State your finding in one short sentence, then act.\n"
         f"{_listed(tools)}\n{_COMPARE}\n{FINISH}: Give the bare answer, or {UNKNOWN}.",
-        (*examples, finish(_KOREAN), finish(_ALIKE), finish(_TWO_PARTS), finish(_NEAR_MISS)),
+        tuple(examples),
     )
+
+
+def _chains(search: str, calculator: str) -> list[tuple[str, str]]:
+    share, age = "what percent of the Velda is in Peru", "how old was Nora Quill when Leo Hart died"
+    searching = [
+        _act(
+            _AUTHOR,
+            _CHAIN[1],
+            "The Glass Orchard is by Nora Quill, but where she grew up is missing.",
+            f"{search}[Where did Nora Quill grow up?]",
+        ),
+        _finish(_CHAIN),
+        _act(NOTHING_READ, _ORDER[1], "Both dates are missing.", f"{search}[When did Sky Arch open?]"),
+        _act(
+            f"Sky Arch opened on 4 May 1930.\n{not_in_text('1955')}",
+            _ORDER[1],
+            "The date of Tower Lune is missing.",
+            f"{search}[When was Tower Lune built?]",
+        ),
+        _act(
+            "Tower Lune was built in 1962.",
+            _ORDER[1],
+            "The dates are 4 May 1930 and 1962.",
+            "compare[Sky Arch: 4 May 1930; Tower Lune: 1962]",
+        ),
+        _finish(_ORDER),
+        _act(
+            "Nora Quill was born on 3 May 1941.\nLeo Hart (1920 – 9 January 1975) was a drummer.",
+            age,
+            "The dates are 3 May 1941 and 9 January 1975.",
+            "compare[Quill's birth: 3 May 1941; Hart's death: 9 January 1975]",
+        ),
+        _act(
+            "Quill's birth (3 May 1941) is earlier and Hart's death (9 January 1975) is later, by 33 full years.",
+            age,
+            "Nora Quill was 33 when Leo Hart died.",
+            f"{FINISH}[33]",
+        ),
+    ]
+    summing = [
+        _act(
+            "Of the Velda's 600 km, 90 km are in Peru.",
+            share,
+            "It is 90 of 600 km.",
+            f"{calculator}[90 / 600 * 100]",
+        ),
+        _act("90 / 600 * 100 = 15", share, "15% of the Velda is in Peru.", f"{FINISH}[15%]"),
+    ]
+    return searching * bool(search) + summing * bool(calculator)
 
 
 def planner(tools: Mapping[str, str], search: str, calculator: str) -> Role:
@@ -316,18 +349,27 @@ ASKER = Role(
 # That answer may be wrong, so it only steers the search and the choice of evidence.
 RECALLER = Role(
     "recaller",
-    "Name the encyclopedia article that answers the request. Then give the gist of the answer in one short "
-    "sentence, with its key terms.",
+    "Write the request as one plain question, spelt out. Name the encyclopedia article that answers it. "
+    "Then give the gist of the answer in one short sentence, with its key terms.",
     (
         (
-            "explain why the sea comes in and goes out, simply",
-            "Tide\nThe gravity of the Moon and Sun pulls the oceans into two bulges.",
+            "explain why the sea comes in n goes out, simply",
+            "Why does the sea come in and go out?\nTide\n"
+            "The gravity of the Moon and Sun pulls the oceans into two bulges.",
         ),
         (
             "a quiz on what the plague did to europe",
-            "Black Death\nA third of Europe died, wages rose and serfdom declined.",
+            "What did the plague do to Europe?\nBlack Death\n"
+            "A third of Europe died, wages rose and serfdom declined.",
         ),
-        ("what cash do they use in peru", "Peru\nThe currency of Peru is the sol."),
+        (
+            "what cash do they use in peru lol",
+            "What currency is used in Peru?\nPeru\nThe currency of Peru is the sol.",
+        ),
+        (
+            "so is lego a swedish thing? always wondered",
+            "Is Lego a Swedish company?\nThe Lego Group\nLego is a Danish company.",
+        ),
     ),
 )
 

@@ -8,7 +8,7 @@ FORMULA = Role(
     "Write the problem as one expression for a calculator, with the problem's own numbers. Do not work it out. "
     f'If it takes several steps of reasoning, write "{NEEDS_STEPS}".\n'
     "Besides + - * / ^ there are sqrt, factorial, comb, ceil, floor, mean, median, variance, stdev, percent_of, "
-    "percent_change, cagr, simple_interest, compound, savings, loan_payment and loan_interest.",
+    "percent_change, cagr, simple_interest, compound, monthly_deposits, loan_payment and loan_interest.",
     (
         ("A $240 bike is 35% off. What do I pay?", "240 * (1 - 35%)"),
         ("monthly cost of a 9000 loan at 7.2% over 42 months", "loan_payment(9000, 7.2%, 42 months)"),
@@ -24,8 +24,12 @@ FORMULA = Role(
         ("26 of our 65 members voted. What share is that?", "percent_of(26, 65)"),
         ("hey whats 8% of 350", "8% * 350"),
         ("It is 99 with 10% tax included. And before tax?", "99 / (1 + 10%)"),
-        ("I put aside 50 each month at 2% for 15 years. What will I have?", "savings(50, 2%, 15 years)"),
+        (
+            "I put aside 50 each month at 2% for 15 years. What will I have?",
+            "monthly_deposits(50, 2%, 15 years)",
+        ),
         ("I leave 800 in a savings account at 3% for 5 years. What then?", "compound(800, 3%, 5 years)"),
+        ("42000원짜리 가방이 15% 세일인데 포장비 2500원 더하면?", "42000 * (1 - 15%) + 2500"),
         ("Each van takes 9 people. How many vans for 47?", "ceil(47 / 9)"),
     ),
 )

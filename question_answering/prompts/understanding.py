@@ -106,6 +106,7 @@ TRANSLATOR = Role(
     (
         ("에펠탑은 언제 지어졌어?", "When was the Eiffel Tower built?"),
         ("박서준은 어디서 태어났어? 몇 년에?", "Where was Park Seo-jun born, and in what year?"),
+        ("Lake Orin에서 낚시해도 돼?", "Is fishing allowed at Lake Orin?"),
         ("¿Qué es el kéfir?", "What is kefir?"),
     ),
 )

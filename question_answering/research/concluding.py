@@ -8,15 +8,16 @@ from langchain_core.messages import BaseMessage
 from question_answering.answers.answer import Answer, as_quoted, without_marks
 from question_answering.answers.chat import chat
 from question_answering.answers.fact import quote
-from question_answering.evidence.passages import Passage
+from question_answering.evidence.passages import Passage, sentences
 from question_answering.evidence.ranking import UNRELATED
 from question_answering.evidence.verifying import likely_quotes
-from question_answering.messages import say
+from question_answering.messages import say, translate_finished
 from question_answering.request import ON_FILES, PUBLIC, SEARCH_COMMAND, Request, Task
 from question_answering.research.notebook import Notebook
 from question_answering.research.privacy import ADDRESS, QUERY_WORDS
 from question_answering.research.searching import rank
 from question_answering.research.toolbox import Toolbox
+from question_answering.run import current_run
 from question_answering.traits import traits_of
 
 OFFER = "offer"  # a step that the page draws as a button
@@ -109,9 +110,19 @@ def add_caveats(answer: Answer, notebook: Notebook) -> None:
             or seen.is_computed
             or (was_cited and not traits.outside)
         ):
-            caveats += [*seen.findings.notes, seen.error]
+            caveats += [_relayed(note) for note in (*seen.findings.notes, seen.error)]
     shown = [caveat for caveat in dict.fromkeys(caveats) if caveat and caveat not in answer.text]
     answer.paragraph(" ".join([*map(without_marks, shown[:8]), *dict.fromkeys(answer.remarks)]))
+
+
+def _relayed(message: str) -> str:
+    """Tools keep their messages in English, and may have joined two."""
+    language = current_run().language
+    if language == "en":
+        return message
+    return " ".join(
+        translate_finished(part, language) for part in sentences(translate_finished(message, language))
+    )
 
 
 def _partly_read(extent: str, title: str) -> str:

@@ -69,7 +69,9 @@ class Notebook:
     evidence: Evidence = field(default_factory=Evidence)
     observations: dict[tuple[str, str], Observation] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
-    gist: str = ""  # what the model recalls of the answer, if it was asked
+    is_reworded: bool = False  # the model has been asked for these two:
+    reworded: str = ""  # the question in plain English
+    gist: str = ""  # what the model recalls of the answer
     withheld: list[str] = field(default_factory=list)  # queries that the gate kept on this computer
 
     @property

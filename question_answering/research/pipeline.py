@@ -16,11 +16,11 @@ from question_answering.answers.rework import list_references, rework
 from question_answering.errors import MalformedReply, OutOfBudget, Stopped
 from question_answering.events import Progress, Step
 from question_answering.evidence.disagreement import rival_figures
-from question_answering.evidence.facts import BEYOND_DOUBT, Fact, extract, read, worth_reading
+from question_answering.evidence.facts import Fact, read, worth_reading
 from question_answering.evidence.ranking import PLAIN, reading_budget
 from question_answering.evidence.words import language_of
 from question_answering.messages import say
-from question_answering.request import OWN_TEXT, SHORT_ANSWER, Request, Task
+from question_answering.request import OWN_TEXT, Form, Request, Task
 from question_answering.research.concluding import add_caveats, admit, offer_search
 from question_answering.research.jobs import Job
 from question_answering.research.notebook import Call, Section
@@ -142,9 +142,6 @@ class Pipeline:
                 raise
             ending = _why_cut_short(error)
             fact = None if answer.text else _last_reading(answer, request, toolbox)
-        if request.task is Task.FACT and not (answer.text or ending or (fact and fact.is_sure)):
-            # A weak chat model overlooks even what is plain to the reader.
-            fact = extract(request.question, rank(toolbox, request, request.query), BEYOND_DOUBT) or fact
         if fact and fact.is_sure:
             state(answer, fact, rival_figures(request.question, fact, rank(toolbox, request, request.query)))
         has_searched = any(traits_of(seen.call.tool).searches for seen in notebook.observations.values())
@@ -172,7 +169,7 @@ def _last_reading(answer: Answer, request: Request, toolbox: Toolbox) -> Fact | 
     """With the budget spent, the best of what was found is read once, or else quoted."""
     shown = worth_reading(rank(toolbox, request, request.query), reading_budget())
     with suppress(OutOfBudget, MalformedReply):
-        if request.task in SHORT_ANSWER:
+        if request.form in (Form.PHRASE, Form.VERDICT):
             return read(request.question, shown)
     quote(
         answer, [passage for entry in shown[:1] if entry.score >= PLAIN for passage in entry.excerpt.passages]

@@ -42,7 +42,7 @@ def first_tool(request: Request, tools: Mapping[str, BaseTool]) -> BaseTool | No
     examples = {
         name: traits_of(tool).examples or [*summaries([tool]).values()] for name, tool in tools.items()
     }
-    run, question, bias = current_run(), (request.english or request.question)[:600], tuple[float, ...]()
+    run, question, bias = current_run(), request.question[:600], tuple[float, ...]()
     if len(names) > 1 and (embed := run.judges.embedder()):
         asked = embed(question)
         likeness = {t.name: max(float(asked @ embed(text)) for text in examples[t.name]) for t in offered}

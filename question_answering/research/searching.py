@@ -1,16 +1,17 @@
 """Searching until something relevant is found, and reading a value or notes out of it."""
 
+import math
 from collections.abc import Sequence
 
 from langchain_core.tools import BaseTool
 
-from question_answering.asking import Lines
 from question_answering.events import Outcome
-from question_answering.evidence.facts import Fact, extract, read, worth_reading
+from question_answering.evidence.facts import Fact, extract, read, spot, worth_reading
 from question_answering.evidence.links import leads, linked
 from question_answering.evidence.overview import overview
 from question_answering.evidence.passages import Excerpt, Passage
 from question_answering.evidence.ranking import (
+    PLAIN,
     RELEVANT,
     UNRELATED,
     Ranked,
@@ -18,17 +19,16 @@ from question_answering.evidence.ranking import (
     passages_in,
     reading_budget,
 )
-from question_answering.evidence.words import tokens_in
-from question_answering.prompts.research import RECALLER
-from question_answering.request import ON_FILES, SHORT_ANSWER, Request, Task
+from question_answering.request import ON_FILES, Form, Request, Task
 from question_answering.research.notebook import Call
+from question_answering.research.rewording import reword
 from question_answering.research.routing import call_for
 from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
 READ = "read"  # the step that takes one short value from the evidence
-_RECALLED_FOR = frozenset({Task.FACT, Task.VERIFY, Task.EXPLAIN, Task.COMPOSE})
-_RECALLED = Lines((r"[^\n]{1,80}", r"[^\n]{1,200}"), 2)
+_EXPLAINS = 1.5  # the ranker's score below which a passage is mostly on the subject, but gives no answer
+_REWORDED_FOR = frozenset({Task.FACT, Task.VERIFY, Task.EXPLAIN, Task.COMPOSE, Task.FILE})
 
 
 def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, label: str = "") -> list[Ranked]:
@@ -40,49 +40,50 @@ def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, labe
             request.message if traits_of(tool).cue else request.question if query == request.query else query
         )
         seen = toolbox.call(call_for(tool, asked, label))
-        if seen.outcome == "ok" or request.task is Task.OPERATE or traits_of(tool).calculates:
+        # What the calculator could not work out may be a question about the user's spreadsheet.
+        has_files = any(traits_of(other).alongside for other in toolbox.searchers)
+        if (
+            seen.outcome == "ok"
+            or request.task is Task.OPERATE
+            or (traits_of(tool).calculates and not has_files)
+        ):
             return [] if seen.is_computed else rank(toolbox, request, query)
-    is_own = query == request.query
     for source in _in_turn(toolbox, request, tool):
-        for wording in [query, request.english] if is_own and request.english else [query]:
-            seen = toolbox.call(Call.of(source, wording, label))
-            if seen.is_computed:
-                return []
-            if _settles(toolbox, request, ranked := rank(toolbox, request, query)):
-                return ranked
+        seen = toolbox.call(Call.of(source, query, label))
+        if seen.is_computed:
+            return []
+        ranked = rank(toolbox, request, query)
+        if _is_answered_at_home(request, ranked):
+            toolbox.gate.close()
         was_heard = seen.call.key in toolbox.notebook.observations and not seen.error
-        if is_own and was_heard and source is tool and request.task in _RECALLED_FOR:
-            if article := _recall(toolbox, request):
-                toolbox.call(Call.of(source, article))
-            if _settles(toolbox, request, ranked := rank(toolbox, request, query)):
-                return ranked
+        is_first_try = query == request.query and was_heard and source is tool
+        if is_first_try and request.task in _REWORDED_FOR and _top(ranked) < _in_no_doubt(request):
+            if other := reword(toolbox, request):
+                toolbox.call(Call.of(source, other))
+            ranked = rank(toolbox, request, query)
+        if _is_answered_at_home(request, ranked):
+            toolbox.gate.close()
+        if _top(ranked) >= (_EXPLAINS if request.task is Task.EXPLAIN else RELEVANT):
+            break
     return ranked
 
 
-def _settles(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> bool:
-    if _is_relevant(ranked) and ranked[0].excerpt.source.private and request.task is not Task.STEPS:
-        toolbox.gate.close()
-    return _is_relevant(ranked)
+def _in_no_doubt(request: Request) -> float:
+    """Prose is slow to write, so its sources are worth a second look."""
+    return PLAIN if request.form in (Form.PROSE, Form.PIECE) else _EXPLAINS
 
 
-def _is_relevant(ranked: Sequence[Ranked]) -> bool:
-    return bool(ranked) and ranked[0].score >= RELEVANT
+def _is_answered_at_home(request: Request, ranked: Sequence[Ranked]) -> bool:
+    return _top(ranked) >= RELEVANT and ranked[0].excerpt.source.private and request.task is not Task.STEPS
 
 
-def _recall(toolbox: Toolbox, request: Request) -> str:
-    """Note the gist of an answer from memory, once, and return the title of a likely article."""
-    run, notebook = toolbox.run, toolbox.notebook
-    if notebook.gist or not run.model_writes(request.language):
-        return ""
-    recalled = run.model.ask(RECALLER, request.query, _RECALLED, max_tokens=300).text
-    toolbox.gate.derived(recalled, request.query)
-    article, notebook.gist = recalled.split("\n")
-    return article
+def _top(ranked: Sequence[Ranked]) -> float:
+    return ranked[0].score if ranked else -math.inf
 
 
 def follow_leads(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> list[Ranked]:
     """Search the names that the best evidence turns up, and choose what to read of it all."""
-    if not _is_relevant(ranked):
+    if _top(ranked) < RELEVANT:
         return []
     found, source = leads(request.question, ranked), ranked[0].excerpt.source
     tool = next(s.call.tool for s in toolbox.notebook.observations.values() if source in s.findings.sources)
@@ -116,15 +117,25 @@ def _in_turn(toolbox: Toolbox, request: Request, first: BaseTool | None) -> list
 def rank(toolbox: Toolbox, request: Request, query: str) -> list[Ranked]:
     notebook = toolbox.notebook
     if query in (request.query, request.question):
-        return notebook.evidence.rank(request.question, request.english, notebook.gist)
+        return notebook.evidence.rank(request.question, notebook.reworded, notebook.gist)
     return notebook.evidence.rank(query)
 
 
 def wants_prose(request: Request, ranked: Sequence[Ranked]) -> bool:
-    """Of a file or the news, either may be asked. A phrase will do where the reader finds one."""
-    if request.task in (Task.FILE, Task.TABLE, Task.FETCH):
+    """Of the news, either may be asked. A phrase will do where the reader finds one."""
+    if request.task in (Task.TABLE, Task.FETCH):
         return not extract(request.question, ranked)
-    return request.task not in SHORT_ANSWER | {Task.CALCULATE}
+    return request.form not in (Form.PHRASE, Form.VERDICT)
+
+
+def at_a_glance(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> Fact | None:
+    """The answer to a simple question, where the best evidence plainly states it."""
+    if request.task is Task.STEPS or request.form is Form.VERDICT or toolbox.run.options.instructions:
+        return None
+    if request.language == "en":
+        return extract(toolbox.notebook.reworded or request.question, ranked)
+    toolbox.gate.read(passages_in(ranked[:3]))
+    return spot(request.question, ranked) if toolbox.run.model_writes(request.language) else None
 
 
 def to_read(
@@ -150,8 +161,9 @@ def find_value(toolbox: Toolbox, question: str, ranked: Sequence[Ranked], label:
     started, fact = toolbox.start(READ, question, label), None
     outcome: Outcome = "failed"
     try:
-        shown = to_read(toolbox, question, ranked, reading_budget() * 2 // 3, simple=False)
-        fact = extract(question, ranked) or read(question, shown)
+        fact = extract(question, ranked) or read(
+            question, to_read(toolbox, question, ranked, reading_budget() * 2 // 3, simple=False)
+        )
         toolbox.gate.read(fact.support if fact else ())
         outcome = "ok" if fact else "empty"
     finally:
@@ -161,20 +173,27 @@ def find_value(toolbox: Toolbox, question: str, ranked: Sequence[Ranked], label:
 
 def take_notes(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> list[Ranked]:
     """What prose is written from: what answers the request, and what is like the answer that the model recalls."""
-    notebook, tokens = toolbox.notebook, reading_budget() * (4 if request.task is Task.COMPOSE else 3) // 2
+    notebook, tokens = toolbox.notebook, reading_budget() * (4 if request.form is Form.PIECE else 3) // 2
     if request.task is Task.SUMMARY:
         return overview(notebook.evidence.sources, 2 * tokens)
-    if notebook.addressed and not _is_relevant(ranked):
+    if notebook.addressed and _top(ranked) < RELEVANT:
         return overview(notebook.addressed, tokens)
-    has_choice = sum(tokens_in(passage.text) for passage in notebook.evidence.passages) > 8 * tokens
-    if has_choice and request.task in _RECALLED_FOR:
-        _recall(toolbox, request)
-    if notebook.gist:
-        own = {entry.excerpt: entry.score for entry in [*rank(toolbox, request, request.query), *ranked]}
-        alike = {entry.excerpt: entry.score for entry in notebook.evidence.rank(notebook.gist)}
+    if request.task in _REWORDED_FOR and ranked and _top(ranked) < _EXPLAINS:
+        reword(toolbox, request)
+    own = {entry.excerpt: entry.score for entry in ranked}
+    if notebook.is_reworded:
+        own |= {entry.excerpt: entry.score for entry in rank(toolbox, request, request.query)}
+        alike = (
+            {entry.excerpt: entry.score for entry in notebook.evidence.rank(notebook.gist)}
+            if notebook.gist
+            else own
+        )
         both = [Ranked(excerpt, (score + alike.get(excerpt, -10)) / 2) for excerpt, score in own.items()]
         ranked = sorted(both, key=lambda entry: -entry.score)
-    return choose(ranked, tokens, margin=6) if ranked and ranked[0].score >= UNRELATED else []
+    # A file is asked about in words that it does not use, and a piece is asked for in words that are no question.
+    if max([_top(ranked), *own.values()]) < (_EXPLAINS if request.task is Task.EXPLAIN else UNRELATED):
+        return []
+    return choose(ranked, tokens, margin=4 if _top(ranked) >= PLAIN and request.form is Form.PROSE else 6)
 
 
 def best_of(*rankings: Sequence[Ranked]) -> list[Ranked]:

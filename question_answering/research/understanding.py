@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from langchain_core.messages import BaseMessage
 
 from question_answering.answers.answer import citations_in, without_marks
-from question_answering.asking import Lines, OneOf, Role
+from question_answering.asking import Lines, OneOf
 from question_answering.errors import MalformedReply
 from question_answering.evidence.words import language_of, terms
 from question_answering.prompts.research import LANGUAGE_NAMES
@@ -18,16 +18,17 @@ from question_answering.prompts.understanding import (
     OWN,
     PUBLIC_QUESTION,
     REWRITER,
-    TRANSLATOR,
     UNDERSTANDER,
 )
 from question_answering.request import (
     CHECK_COMMAND,
+    FORMS,
     ON_FILES,
     OWN_TEXT,
     PUBLIC,
     SEARCH_COMMAND,
     SHORT_ANSWER,
+    Form,
     Request,
     Task,
 )
@@ -35,10 +36,10 @@ from question_answering.research.privacy import ADDRESS, may_hold_pasted_text
 from question_answering.run import current_run
 
 _ONE_LINE = Lines((r"[^\n]{1,280}",))
-_LATIN_LINE = Lines((r"[ -~À-ž]{1,280}",))
 _SURE = 0.5  # of a task, with those that are handled like it
 _DOUBT, _GRAVE_DOUBT = 0.04, 0.35  # that a question is really the user's own text
 _CLOSE_CALL = 0.25  # that what seems to be the user's own text is a question after all
+_CLEAR_FORM = 0.7
 _FOREIGN = 0.2  # a message that is less likely than this to be English
 _PERSONAL = OWN_TEXT | {Task.CHAT}
 _ALIKE = (SHORT_ANSWER | {Task.EXPLAIN, Task.COMPOSE}, ON_FILES, _PERSONAL)
@@ -80,17 +81,16 @@ def understand(message: str, setting: Setting) -> Request:
             # "And for cats?" is whatever kind of request the last one was.
             again = _odds(question, setting, PUBLIC | {task} | ({Task.TABLE} if setting.has_files else set()))
             task = max(again, key=again.__getitem__) if task in PUBLIC else task
-    translates = language != "en" and task in PUBLIC | {Task.FILE} and current_run().model_writes(language)
     return Request(
         message,
         task,
         question,
         language,
         query,
-        english=_in_english(query) if translates else "",
         files=_under_discussion(setting.history),
         may_leave=may_leave,
         insists=insists,
+        file_form=_form(question) if task is Task.FILE else Form.PROSE,
     )
 
 
@@ -189,21 +189,22 @@ def _stand_alone(message: str, task: Task, history: Sequence[BaseMessage], langu
     recent += [turn for turn in history[-4:] if turn.type in ("human", "ai")]
     lines = [f"This year is {run.now().year}."] * (task is Task.FETCH) + [_line(turn) for turn in recent]
     prompt = "\n".join([*lines, f"Last message: {_ends_of(message)}"])
-    rewritten = _ask_line(REWRITER, prompt)
+    rewritten = run.model.ask(REWRITER, prompt, _ONE_LINE, max_tokens=300).text.strip()
     words = set(terms(rewritten))
     is_faithful = words and len(words & set(terms(prompt))) >= 0.6 * len(words)
     return rewritten if is_faithful else message
 
 
-def _in_english(query: str) -> str:
-    try:
-        return _ask_line(TRANSLATOR, query, _LATIN_LINE)
-    except MalformedReply:  # the question can still be searched in its own language
-        return ""
-
-
-def _ask_line(role: Role, prompt: str, shape: Lines = _ONE_LINE) -> str:
-    return current_run().model.ask(role, prompt, shape, max_tokens=300).text.strip()
+def _form(question: str) -> Form:
+    """That of the kind of public question which it is most like."""
+    if not (classify := current_run().judges.classifier()):
+        return Form.PROSE
+    tasks = classify(question).tasks
+    odds = {form: sum(tasks[task] for task in FORMS if FORMS[task] is form) for form in Form}
+    best = max(odds, key=odds.__getitem__)
+    if odds[best] >= _CLEAR_FORM * sum(odds.values()):
+        return best
+    return Form.PHRASE if odds[Form.PHRASE] > odds[Form.PROSE] else Form.PROSE
 
 
 def _line(turn: BaseMessage) -> str:

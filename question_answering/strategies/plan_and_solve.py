@@ -14,11 +14,12 @@ from question_answering.evidence.numbers import quantities
 from question_answering.evidence.passages import Excerpt
 from question_answering.evidence.ranking import PLAIN, Ranked, choose, passages_in, reading_budget
 from question_answering.prompts.research import planner
-from question_answering.request import ON_FILES, SHORT_ANSWER, Request, Task
+from question_answering.request import ON_FILES, SHORT_ANSWER, Form, Request, Task
 from question_answering.research.actions import act, computes, unread_figures
 from question_answering.research.notebook import Call, Section
 from question_answering.research.routing import described
 from question_answering.research.searching import (
+    at_a_glance,
     best_of,
     consult,
     find_value,
@@ -63,7 +64,10 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
     if wants_prose(request, next(iter(work.unread.values()), ())):
         ranked = best_of(*work.unread.values(), rank(toolbox, request, request.query))
         yield Section(request.question, take_notes(toolbox, request, ranked))
-    elif fact := _solve(request, toolbox, tool, work):
+        return
+    is_simple = len(plan) == 1 and work.unread
+    fact = at_a_glance(toolbox, request, rank(toolbox, request, request.query)) if is_simple else None
+    if fact := fact or _solve(request, toolbox, tool, work):
         yield fact
 
 
@@ -152,7 +156,12 @@ def _solve(request: Request, toolbox: Toolbox, tool: BaseTool, work: _Work) -> F
     shown, tokens = list(work.quoted), reading_budget() // max(len(work.unread), 1)
     for query, ranked in work.unread.items():
         shown += to_read(
-            toolbox, query, ranked, tokens, passages_in(shown), simple=request.task is not Task.VERIFY
+            toolbox,
+            query,
+            ranked,
+            tokens,
+            passages_in(shown),
+            simple=request.form is not Form.VERDICT and bool(work.quoted),
         )
     # What follows from steps that are all sure is as good as a sum, though no one quote says it.
     fact = read(request.question, shown, work.worked if work.is_doubtful else [*work.settled, *work.worked])

@@ -26,6 +26,7 @@ from question_answering.research.actions import Result, act, computes, unread_fi
 from question_answering.research.notebook import Section
 from question_answering.research.routing import described
 from question_answering.research.searching import (
+    at_a_glance,
     consult,
     follow_leads,
     rank,
@@ -43,7 +44,7 @@ _SETBACKS = 3  # steps that bring nothing, before the run ends with what it has
 
 
 def roles(tools: Mapping[str, BaseTool]) -> list[Role]:
-    return [decider(*described(tools))]
+    return [decider(*described(tools), in_steps=in_steps) for in_steps in (False, True)]
 
 
 def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fact | Section]:
@@ -58,6 +59,9 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
             first = Result(worked=str(computed[0].findings)[:400])
         elif wants_prose(request, first.ranked):
             yield Section(request.question, take_notes(toolbox, request, first.ranked))
+            return
+        elif fact := at_a_glance(toolbox, request, first.ranked):
+            yield fact
             return
         elif not first.ranked and all(seen.error for seen in toolbox.notebook.observations.values()):
             return
@@ -92,7 +96,9 @@ class _Loop:
             if name == FINISH:
                 if request.task is Task.OPERATE and not self.shown:
                     return None  # what the tools reported is the answer, whatever the model makes of it
-                fact = weigh(request.question, thought, text, self.shown, self.worked)
+                fact = weigh(
+                    request.question, thought, text, self.shown, self.worked, toolbox.notebook.reworded
+                )
                 best = max(filter(None, (best, fact)), key=lambda fact: fact.confidence, default=None)
                 if (best and best.is_sure) or is_last or (setbacks and request.task is not Task.STEPS):
                     return best
@@ -109,6 +115,10 @@ class _Loop:
             else:
                 return best
 
+    @property
+    def _role(self) -> Role:
+        return decider(*described(self.toolbox.tools), in_steps=self.request.task is Task.STEPS)
+
     def _actions(self, *, finish: bool = True, compute: bool = True) -> str:
         """A pattern for what the model may do next."""
         names = [literal(name) for name in self.toolbox.tools if compute or not computes(self.toolbox, name)]
@@ -120,7 +130,7 @@ class _Loop:
 
     def _observe(self, result: Result, query: str) -> str:
         tokens = reading_budget() * (2 if self.shown else 3) // 3
-        simple = self.request.task not in (Task.STEPS, Task.VERIFY) or query != self.request.question
+        simple = query != self.request.question
         new = to_read(self.toolbox, query, result.ranked, tokens, passages_in(self.shown), simple=simple)
         self.shown += new
         self.worked += filter(None, [result.worked])
@@ -130,7 +140,7 @@ class _Loop:
         request, run = self.request, self.toolbox.run
         self.turns.append(asking([observation], request.question, request.language, run.options.instructions))
         shape = Lines((f"Finding: {SENTENCE}", f"Action: ({actions})"), 2)
-        self.turns.append(run.model.ask(roles(self.toolbox.tools)[0], self.turns, shape, max_tokens=520).text)
+        self.turns.append(run.model.ask(self._role, self.turns, shape, max_tokens=520).text)
         thought, _, chosen = self.turns[-1].removeprefix("Finding: ").partition("\nAction: ")
         name, _, text = chosen.removesuffix("]").partition("[")
         if self._unread_figures(thought):  # or the next step would take them for something that it had read
@@ -140,8 +150,9 @@ class _Loop:
         return thought, name, text.strip()
 
     def _act(self, name: str, text: str) -> Result:
-        tools = self.toolbox.tools
-        if not text or any(f"[{text}]" in reply for _, reply in roles(tools)[0].examples):
+        if not text or any(
+            f"[{text}]" in reply for role in roles(self.toolbox.tools) for _, reply in role.examples
+        ):
             text = self.request.query
         if (name, text) in self.taken:
             return Result()

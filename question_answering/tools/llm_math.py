@@ -8,7 +8,7 @@ from question_answering.messages import say
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.tools.math.calculator import show
-from question_answering.tools.math.expressions import formula_for, in_one_unit, parse
+from question_answering.tools.math.expressions import assumed, formula_for, in_one_unit, parse
 from question_answering.tools.math.steps import in_steps
 from question_answering.tools.math.working import Sum
 from question_answering.traits import Traits, make_tool
@@ -40,7 +40,10 @@ def llm_math(problem: str) -> Findings:
     if formula and formula.will_do:
         return _found(formula.sum)
     if attempt := in_steps(model, in_one_unit(problem), formula.sum if formula else None):
-        return Findings(value=show(attempt.value), working="\n".join(map(str, attempt.sums)))
+        working = "\n".join(map(str, attempt.sums))
+        return Findings(
+            value=show(attempt.value), working=working, assumed=tuple(assumed(attempt.sums, problem))
+        )
     raise ToolError(say("The model could not turn this into sums. Write it as one, such as 12 * 4 + 3."))
 
 

@@ -1,7 +1,7 @@
 """Whole Wikipedia articles, with their infoboxes and tables."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 import lxml.html
@@ -50,8 +50,10 @@ def build(settings: Settings) -> list[BaseTool]:
         """Facts and explanations: people, places, history, science, culture."""
         addresses = [settings.wikipedia_url.replace("{language}", code) for code in (_language(query), "en")]
         own, english = (Wiki(web, address) for address in addresses)
-        candidates = find_articles(own, query, ARTICLES)
-        found = _read(own, query, candidates, ARTICLES)
+        candidates = find_articles(own, query, ARTICLES, foreign=own.address != english.address)
+        found = replace(
+            _read(own, query, candidates, ARTICLES), in_english=tuple(candidates.in_english.items())
+        )
         if english.address == own.address or (found and candidates.close):
             return found
         # English articles give native names too, but the Latin words of a question are the better key.
@@ -66,7 +68,7 @@ def build(settings: Settings) -> list[BaseTool]:
             if not found:
                 raise
             more = Findings(notes=(str(error),))
-        return Findings(found.sources + more.sources, notes=found.notes + more.notes)
+        return replace(found, sources=found.sources + more.sources, notes=found.notes + more.notes)
 
     return [make_tool("wikipedia", wikipedia, TRAITS)]
 

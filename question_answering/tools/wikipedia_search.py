@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise, zip_longest
-from typing import Any
+from typing import Any, NotRequired
 
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
@@ -42,6 +42,7 @@ _Renaming = TypedDict("_Renaming", {"from": str, "to": str})
 
 class _Article(TypedDict):
     title: str
+    langlinks: NotRequired[list["_Article"]]
 
 
 class _Count(TypedDict, total=False):
@@ -88,9 +89,10 @@ class Candidates:
     titles: list[str] = field(default_factory=list)  # best first
     aliases: dict[str, list[str]] = field(default_factory=dict)  # title: the redirects that led to it
     close: bool = False  # some title was named, or some article has every word
+    in_english: dict[str, str] = field(default_factory=dict)  # a title in the query: its language link
 
 
-def find_articles(wiki: Wiki, query: str, wanted: int) -> Candidates:
+def find_articles(wiki: Wiki, query: str, wanted: int, *, foreign: bool = False) -> Candidates:
     topic = _COMMAND.sub("", query)
     words = search_words(topic)
     whole, named, phrases = possible_titles(topic)
@@ -99,12 +101,17 @@ def find_articles(wiki: Wiki, query: str, wanted: int) -> Candidates:
     if not spellings and not words:
         return Candidates()
     lookup = {"titles": "|".join(spellings), "redirects": 1} if spellings else {}
+    lookup |= {"prop": "langlinks", "lllang": "en", "lllimit": MAX_TITLES} if foreign and spellings else {}
     reply = wiki.ask("query", **lookup, **(_search(" ".join(words)) if words else {}))
     pages = _existing(reply, spellings)
     exact, by_name, by_phrase = (_titles_of(group, pages) for group in (whole, named, phrases))
 
     hits = _hits(reply)
     found = Candidates(close=bool(exact or by_name or hits))
+    links = {
+        page["title"]: link["title"] for page in reply.get("pages", []) for link in page.get("langlinks", [])
+    }
+    found.in_english = {own: base_title(links[title]) for own, title in pages.items() if title in links}
     if not exact and len({*by_name[: wanted - 1], *hits}) < wanted and words:
         hits += _relaxed(wiki, query, words, _total(reply))
     # "Mercury (planet)" is what a question that says "Mercury" may mean.

@@ -58,7 +58,7 @@ def in_steps(working, formula=NEEDS_STEPS, counted="amount"):
         ("loan_interest(10000, 5%, 3)", "789.52"),
         ("simple_interest(2000, 3%, months=6)", "30"),
         ("compound(1000, 12%, 1 years, per_year=12)", "1126.83"),
-        ("savings(100, 12%, years=1)", "1268.25"),
+        ("monthly_deposits(100, 12%, years=1)", "1268.25"),
         ("variance(2, 4, 9)", "13"),
         ("pstdev(2, 4, 4, 4, 5, 5, 7, 9)", "2"),
         ("mode(1, 2, 2)", "2"),

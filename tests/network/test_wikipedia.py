@@ -158,3 +158,9 @@ def test_articles_already_read_survive_an_outage(services, use):
     found = use("wikipedia", "beacon")
     assert titles(found) == ["First"]
     assert "Second was not read" in found.notes[0]
+
+
+def test_a_name_comes_with_its_english_form_from_the_language_link(monkeypatch, use):
+    with mediawiki.mediawiki({"한강": "서울을 지난다. [[en:Han River (Korea)]]"}, "ko") as address:
+        monkeypatch.setenv("QA_WIKIPEDIA_URL", f"{address}/{{language}}")
+        assert use("wikipedia", "한강은 얼마나 길어?").in_english == (("한강", "Han River"),)

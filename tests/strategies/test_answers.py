@@ -90,14 +90,21 @@ def test_an_answer_of_low_confidence_is_withheld_and_its_quote_shown(with_encode
     assert "**" not in result["output"]
 
 
-def test_where_the_encoders_agree_the_chat_model_reads_only_their_sentence(with_encoders):
-    text = "The Lantern Bridge crosses the Velda. Barges pass under it. Mira Kovac designed the bridge. It is red."
-    result = ask(
-        WHO, {"next": DESIGNED}, tools=[Library(articles={"Lantern Bridge": text})], instructions="Be formal."
-    )
-    (prompt,) = result["llm"].prompts("next")
-    assert prompt == f"Lantern Bridge: Mira Kovac designed the bridge.\nQuestion: {WHO}\nBe formal."
-    assert result["answer"] == "Mira Kovac"
+BRIDGE = {
+    "Lantern Bridge": "The Lantern Bridge crosses the Velda. Mira Kovac designed the bridge. It is red."
+}
+
+
+@pytest.mark.parametrize("strategy", ["zero-shot-react", "plan-and-solve"])
+def test_where_the_encoders_agree_the_chat_model_reads_nothing(with_encoders, strategy):
+    result = ask(WHO, {"planner": f"#E1 = search[{WHO}]"}, strategy, tools=[Library(articles=BRIDGE)])
+    assert result["output"] == "**Mira Kovac** designed the bridge. [1]"
+    assert {request.role.name for request in result["llm"].requests} <= {"planner"}
+
+
+def test_the_users_instructions_need_the_chat_model(with_encoders):
+    result = ask(WHO, {"next": DESIGNED}, tools=[Library(articles=BRIDGE)], instructions="Be formal.")
+    assert result["llm"].prompts("next")[0].endswith("Be formal.") and result["answer"] == "Mira Kovac"
 
 
 def test_a_verdict_comes_first():
@@ -241,3 +248,12 @@ def test_what_is_beyond_doubt_to_the_reader_is_answered_though_the_chat_model_ov
         "How many inhabitants does Skarn Island have?", {"next": finishes("unknown")}, tools=[library]
     )
     assert result["output"] == "Skarn Island has **412** inhabitants. [1]"
+
+
+@pytest.mark.parametrize(("problem", "status"), [("7 cans", "unverified"), ("7 cans of 55 mg", "answered")])
+def test_a_sum_on_a_figure_from_memory_is_marked(problem, status):
+    script = {"understander": "calculate", "formula": "steps", "math": "7 * 55 = 385\nThe answer is 385"}
+    result = ask(f"How much caffeine is in {problem}?", script, tools=[], names=["llm-math"])
+    assert result["status"] == status and ("You did not give 55" in result["output"]) == (
+        status != "answered"
+    )

@@ -87,7 +87,7 @@ def _compound(amount: Value, rate: Value, years: Value, per_year: Value = Fracti
     return Money(amount * _power(1 + rate / per_year, years * per_year))
 
 
-def _savings(deposit: Value, rate: Value, years: Value) -> Money:
+def _monthly_deposits(deposit: Value, rate: Value, years: Value) -> Money:
     """What deposits at the end of each month grow to."""
     monthly, months = _rate(rate) / 12, years * 12
     return Money(deposit * ((_power(1 + monthly, months) - 1) / monthly if monthly else months))
@@ -144,7 +144,7 @@ _OF_SEVERAL: dict[str, Callable[..., Value | int]] = {
     "cagr": lambda first, last, years: Percent(_power(last / first, 1 / years) - 1),
     "simple_interest": _simple_interest,
     "compound": _compound,
-    "savings": _savings,
+    "monthly_deposits": _monthly_deposits,
     "loan_payment": _loan_payment,
     "loan_interest": lambda loan, rate, years: Money(_loan_payment(loan, rate, years) * years * 12 - loan),
 }

@@ -1,6 +1,7 @@
 """A problem as one expression: as it was typed, or as the model writes it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
@@ -10,16 +11,17 @@ from question_answering.errors import MalformedReply, ToolError
 from question_answering.evidence.numbers import CURRENCIES, find_numbers, quantities
 from question_answering.evidence.words import keywords
 from question_answering.prompts.tools import FORMULA, NEEDS_STEPS
-from question_answering.tools.math.calculator import NotArithmetic, calculate, plain, solve_linear
+from question_answering.tools.math.calculator import NotArithmetic, calculate, plain, show, solve_linear
 from question_answering.tools.math.working import Sum, leaves_out
 
 MAX_PLAIN_NUMBERS = 5
 SURE = 0.5  # the probability of the whole expression
+_ROUNDING = Decimal("0.01")
 _N = r"[0-9]+(?:\.[0-9]+)?"
 # A unit follows its number, as in the problem: a model that must name it first takes years for months.
 _TERM = rf"\({_N}, {_N}%, {_N} (?:years|months)"
 _FINANCE = (
-    rf"(?:loan_payment|loan_interest|simple_interest|savings){_TERM}\)|compound{_TERM}(?:, per_year={_N})?\)"
+    rf"(?:loan_payment|loan_interest|simple_interest|monthly_deposits){_TERM}\)|compound{_TERM}(?:, per_year={_N})?\)"
     rf"|cagr\({_N}, {_N}, {_N}(?: - {_N}| years)?\)"
 )
 _OF_A_LIST = "mean|median|mode|variance|pvariance|stdev|pstdev|gcd|lcm|comb|perm|percent_of|percent_change"
@@ -91,6 +93,16 @@ def formula_for(model: Model, problem: str) -> Formula | None:
     is_short = len(used) <= MAX_PLAIN_NUMBERS or bool(re.fullmatch(r"\w+\([^()]+,[^()]+\)", found.text))
     is_sure = reply.confidence is None or reply.confidence >= SURE
     return Formula(found, is_short and is_sure and not leaves_out([found], problem))
+
+
+def assumed(sums: Sequence[Sum], problem: str) -> list[str]:
+    """Figures that went into the sums, though neither the problem nor an earlier sum gave them."""
+    results = " ".join(show(found.value) for found in sums)
+    known = _may_use(f"{problem} {results}")
+    used = (number.value for found in sums for number in find_numbers(found.text))
+    return [
+        plain(figure) for figure in dict.fromkeys(used) if not any(abs(figure - n) < _ROUNDING for n in known)
+    ]
 
 
 def _may_use(problem: str) -> frozenset[Decimal]:
