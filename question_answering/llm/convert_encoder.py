@@ -41,7 +41,8 @@ class Tensors:
 
 def convert_encoder(source: Path, target: Path, *, adaptable: bool) -> None:
     target.mkdir(exist_ok=True)
-    config = json.loads(shutil.copy(source / "config.json", target / "config.json").read_bytes())
+    shutil.copy(source / "config.json", target)
+    config = json.loads((source / "config.json").read_bytes())
     tensors = Tensors(source / "model.safetensors")
     write_graph(tensors.read, config, target / "graph.onnx", adaptable=adaptable)
     _write_words(tensors, target / "words.npy")

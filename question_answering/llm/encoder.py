@@ -3,10 +3,10 @@
 import json
 import math
 import os
-import zipfile
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -23,9 +23,10 @@ TASK_ADAPTER = Path(__file__).with_name("adapters") / "task.npz"  # made by `pyt
 _MOST_TOKENS, _QUERY_TOKENS, _SPAN_TOKENS = 320, 72, 24
 _OPENING_TOKENS, _CLOSING_TOKENS = 64, 32  # an instruction stands at one end of a message
 _CHARACTERS = 2000  # at either end
-_RUNTIME_FAULTS = tuple(
+_RUNTIME_FAULTS: tuple[type[Exception], ...] = tuple(
     kind for kind in vars(faults).values() if isinstance(kind, type) and issubclass(kind, Exception)
 )
+_OPENING_FAULTS = (ModelError, OSError, ValueError, EOFError, RuntimeError, BadZipFile, *_RUNTIME_FAULTS)
 
 
 class Damaged(ModelError):
@@ -42,15 +43,7 @@ class Encoder:
                 self._ends = dict(ends)
             self._words = np.load(folder / "words.npy", mmap_mode="r")
             self._session = _open_graph(folder / "graph.onnx", threads)
-        except (
-            ModelError,
-            OSError,
-            ValueError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            *_RUNTIME_FAULTS,
-        ) as error:
+        except _OPENING_FAULTS as error:
             if "bad_alloc" in str(error) or "bad allocation" in str(error):
                 raise ModelError(f"There is not enough memory for the {folder.name}.") from None
             raise Damaged(f"A file in {folder} is missing or damaged.") from error
@@ -142,7 +135,6 @@ def _open_graph(path: Path, threads: int) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads, options.log_severity_level = threads, 4
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # each would keep its largest size
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the chat model needs the cores
-    options.add_session_config_entry("session.x64quantprecision", "1")  # or sums overflow without VNNI
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 

@@ -79,7 +79,8 @@ class _Graph:
         weight, bias = self._pair(name)
         evened, sizes = self._even(x, weight.shape[1])
         weight = (weight.reshape(-1, len(_ROTATION)) @ _ROTATION).reshape(weight.shape).T
-        steps = np.maximum(abs(weight).max(0), 1e-9) / 127
+        # A processor without VNNI adds neighbouring products in 16 bits, so each pair's sum must fit too.
+        steps = (np.maximum(abs(weight).max(0), abs(weight[::2] + weight[1::2]).max(0)) + 1e-9) / 127
         rounded = np.round(weight / steps).astype(np.int8)
         product = self._node("DynamicQuantizeMatMul", evened, rounded, steps, domain=_RUNTIME)
         y = self._node("Add", self._node("Mul", product, sizes), bias)

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 
+import onnx
 import pytest
 
 from question_answering.llm.catalog import ENCODERS
@@ -58,6 +59,12 @@ def test_the_adapter_leaves_the_embedder_as_it_was(judges):
     before = judges.embedder()(QUERY)
     judges.classifier()(QUERY)
     assert judges.embedder()(QUERY) @ before == pytest.approx(1, abs=1e-5)
+
+
+def test_no_pair_of_weights_can_overflow_a_processor_without_vnni(judges):
+    graph = onnx.load(ENCODERS["ranker"].path(judges.settings) / "graph.onnx").graph
+    matrices = [onnx.numpy_helper.to_array(t) for t in graph.initializer if t.data_type == t.INT8]
+    assert max(255 * abs(m[::2].astype(int) + m[1::2]).max() for m in matrices) < 2**15
 
 
 def test_telemetry_is_off_before_the_runtime_is_imported():
