@@ -57,10 +57,10 @@ class ProgressLines:
             tell(one_line(text) + (f" {fraction:.0%}" if fraction else ""))
 
 
-def load_model() -> Any:
+def load_model(*, lazy: bool = False) -> Any:
     from question_answering.llm.loading import load_llm
 
-    return load_llm(on_progress=ProgressLines())
+    return load_llm(on_progress=ProgressLines(), lazy=lazy)
 
 
 def ask_for_contact(tool_names: Sequence[str], settings: Settings) -> None:
@@ -95,7 +95,7 @@ def ask(settings: Settings, words: Sequence[str], documents: Sequence[Path], as_
     workspace = _writable(settings.data_dir / "workspace") if "workspace" in tools else None
     ask_for_contact(tools, settings)
 
-    llm = load_model()
+    llm = load_model(lazy=True)  # a plain sum needs none
     from question_answering.agent import load_agent
     from question_answering.callbacks import EventHandler
 

@@ -1,7 +1,10 @@
 """A GGUF file as a LangChain chat model."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +16,9 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from pydantic import PrivateAttr
 
 from question_answering.asking import Role, as_turns
-from question_answering.llm.backend import Request, Tally
+from question_answering.llm.backend import Backend, Request, Tally
 from question_answering.llm.engine import Engine, shared_engine
+from question_answering.llm.weights import check_gguf
 from question_answering.settings import load_settings
 
 
@@ -25,17 +29,23 @@ class ChatGGUF(BaseChatModel):
     temperature: float = 0.0
     top_p: float = 1.0
     max_tokens: int = 512
+    lazy: bool = False  # load the weights only once the model is asked something
 
-    _engine: Engine = PrivateAttr()
+    _backend: Backend = PrivateAttr()
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
-        self._engine = shared_engine(Path(self.model_path), self.context_tokens, load_settings())
-        self._engine.languages = self.languages or self._engine.languages
+        check_gguf(Path(self.model_path))
+        self._backend = _Deferred(cache(self._load), self.languages) if self.lazy else self._load()
 
     @property
-    def backend(self) -> Engine:
-        return self._engine
+    def backend(self) -> Backend:
+        return self._backend
+
+    def _load(self) -> Engine:
+        engine = shared_engine(Path(self.model_path), self.context_tokens, load_settings())
+        engine.languages = self.languages or engine.languages
+        return engine
 
     @property
     def _llm_type(self) -> str:
@@ -61,12 +71,31 @@ class ChatGGUF(BaseChatModel):
             name: kwargs.get(name, getattr(self, name)) for name in ("max_tokens", "temperature", "top_p")
         }
         tally = Tally()
-        with closing(self._engine.stream(_request(messages, **choices), tally)) as pieces:
+        with closing(self._backend.stream(_request(messages, **choices), tally)) as pieces:
             for text in _until(pieces, stop or []):
                 yield ChatGenerationChunk(message=AIMessageChunk(content=text))
         read, written = tally.tokens_read + tally.tokens_reused, tally.tokens_written
         usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
         yield ChatGenerationChunk(message=AIMessageChunk(content="", usage_metadata=usage))
+
+
+@dataclass(frozen=True, slots=True)
+class _Deferred:
+    engine: Callable[[], Engine]
+    languages: tuple[str, ...] | None
+
+    @property
+    def context_tokens(self) -> int:
+        return self.engine().context_tokens
+
+    @property
+    def read_speed(self) -> float:
+        return self.engine().read_speed
+
+    def stream(self, request: Request, tally: Tally) -> Generator[str]:
+        started, engine = time.monotonic(), self.engine()
+        tally.seconds_waited += time.monotonic() - started
+        yield from engine.stream(request, tally)
 
 
 def _request(messages: list[BaseMessage], **choices: Any) -> Request:

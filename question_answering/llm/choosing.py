@@ -7,12 +7,14 @@ from typing import Literal
 from question_answering.errors import ModelError
 from question_answering.llm.catalog import CATALOG, ENTRIES, GB, MB, Entry
 from question_answering.llm.download import OnProgress, Unavailable, pull
-from question_answering.llm.machine import check_engine, usable_cores, usable_memory
+from question_answering.llm.machine import check_engine, system_language, usable_cores, usable_memory
 from question_answering.settings import Settings
 
 PROGRAM_MEMORY = 600 * MB  # Python, the page and llama.cpp's working buffers
 ENCODER_MEMORY = 600 * MB  # 430 of their own, and the part of their mapped files that is in use
 TEST_MODEL = ENTRIES[-1]  # the tests leave it in the folder, which must not make it anyone's default
+
+BROWSER_LANGUAGES: set[str] = set()  # of the one person who uses this page
 
 Fit = Literal["fits", "slow", "too_large"]
 
@@ -79,6 +81,10 @@ def default_model(settings: Settings) -> str | None:
     return str((roomy or candidates[::-1])[0]) if candidates else None
 
 
+def _lacks_users_korean(entry: Entry) -> bool:
+    return "ko" in {system_language(), *BROWSER_LANGUAGES} and "ko" not in (entry.languages or ["ko"])
+
+
 def download_first_model(settings: Settings, on_progress: OnProgress | None = None) -> FirstModel:
     """The best model that can be had. A refusal moves on to the next; a dropped connection does not."""
     check_engine()
@@ -86,7 +92,7 @@ def download_first_model(settings: Settings, on_progress: OnProgress | None = No
     refusals: list[str] = []
 
     def notice(entry: Entry) -> str | None:
-        if entry is entries[0]:
+        if not refusals:
             return None
         return (
             f"Using {entry.name} ({entry.summary}) in place of the better {entries[0].name}. {refusals[0]} "
@@ -97,7 +103,9 @@ def download_first_model(settings: Settings, on_progress: OnProgress | None = No
         if on_progress:
             on_progress(f"{text}, as {entries[0].name} cannot be had" if refusals else text, fraction)
 
-    for entry in entries:
+    untried = list(entries)
+    while untried:
+        untried.remove(entry := min(untried, key=_lacks_users_korean))  # a browser may have come meanwhile
         try:
             return FirstModel(pull(entry.name, settings, report), notice(entry))
         except Unavailable as error:

@@ -67,7 +67,7 @@ class Engine:
             raise ModelError(
                 "This thread has not finished reading the model's last reply. Close that stream first."
             )
-        waiting_since = time.monotonic()
+        waiting_since = time.monotonic() - tally.seconds_waited
         while not self._lock.acquire(timeout=0.1):
             tally.seconds_waited = time.monotonic() - waiting_since
             if request.interrupted():

@@ -30,10 +30,12 @@ def load_llm(
     *,
     context_tokens: int | None = None,
     on_progress: OnProgress | None = None,
+    lazy: bool = False,
 ) -> BaseChatModel:
     """Load a GGUF file, a catalog model, "ollama:NAME" or "http://host:8080/v1#MODEL" (`#MODEL` is optional).
 
     With no name: QA_MODEL, else the best model already here, else the best one that can be downloaded.
+    With `lazy`, a file's weights are loaded only when the model is first needed.
     """
     settings = load_settings()
     name = str(name_or_path or default_model(settings) or "").strip()
@@ -53,6 +55,7 @@ def load_llm(
         model_path=str(path),
         context_tokens=context_tokens or context_size(settings),
         languages=entry.languages if entry else None,
+        lazy=lazy,
     )
 
 

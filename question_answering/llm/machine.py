@@ -1,5 +1,7 @@
 """The cores and memory that this process may really use, in a container too, and what the engine needs."""
 
+import ctypes
+import locale
 import math
 import os
 import platform
@@ -25,7 +27,7 @@ CLOUD_FOLDER, CLOUD_CORES, CLOUD_MEMORY = Path("/mount/src"), 2, 2_700_000_000
 def usable_cores() -> int:
     """Physical cores: a second thread on one core only slows a model down."""
     limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
-    limits += [CLOUD_CORES] * _on_streamlit_cloud()
+    limits += _performance_cores() + [CLOUD_CORES] * _on_streamlit_cloud()
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
     for folder in _control_groups("cpu"):
@@ -42,6 +44,14 @@ def usable_memory() -> int:
     for folder in _control_groups("memory"):
         limits += _numbers(folder / "memory.max") + _numbers(folder / "memory.limit_in_bytes")
     return min(limits)
+
+
+def system_language() -> str:
+    """The code of the user's language, or "" if the system names none."""
+    named = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    if not named and sys.platform == "win32":
+        named = locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
+    return named.partition("_")[0] if "_" in named else ""
 
 
 def is_intel_mac() -> bool:
@@ -65,6 +75,15 @@ def check_engine() -> None:
     except (ImportError, OSError, RuntimeError) as error:
         remedy = "Microsoft's Visual C++ Redistributable" if platform.system() == "Windows" else "it again"
         raise ModelError(f"llama-cpp-python does not load ({error}). Install {remedy}.") from None
+
+
+@cache
+def _performance_cores() -> list[int]:
+    """On Apple silicon, where the rest would have to wait for the efficiency cores."""
+    if (platform.system(), platform.machine()) != ("Darwin", "arm64"):
+        return []
+    count = subprocess.getoutput("/usr/sbin/sysctl -n hw.perflevel0.physicalcpu")
+    return [int(count)] if count.isdigit() else []
 
 
 def _lacks_avx2() -> bool:

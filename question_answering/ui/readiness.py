@@ -9,10 +9,11 @@ import streamlit as st
 
 from question_answering.contact import contact_needed, save_contact
 from question_answering.errors import QAError
+from question_answering.llm.choosing import BROWSER_LANGUAGES
 from question_answering.settings import Settings
 from question_answering.ui import preferences, saved
 from question_answering.ui.elements import note
-from question_answering.ui.words import relay, say
+from question_answering.ui.words import language, relay, say
 
 _log = logging.getLogger(__name__)
 _KEPT_SECONDS = 600  # for all visitors together, so that opening the page costs a service next to nothing
@@ -41,6 +42,8 @@ class _Check:
 
 
 def draw_readiness(settings: Settings) -> None:
+    if settings.personal:  # a first start is about to choose its model
+        BROWSER_LANGUAGES.add(language())
     checks = [_check(tool, settings) for tool in preferences.current().tools]
     pending = [check for check in checks if not check.done]
     with st.container(key="readiness", gap="xsmall", horizontal_alignment="center"):

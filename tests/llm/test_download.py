@@ -46,6 +46,8 @@ def hub(monkeypatch, tmp_path):
     for entry in catalog.ENTRIES:
         monkeypatch.setitem(catalog.CATALOG, entry.name, replace(entry, files=(file,), quantize_to=None))
     monkeypatch.setattr(download._fetch.retry, "sleep", lambda seconds: None)
+    monkeypatch.setattr(choosing, "BROWSER_LANGUAGES", set())
+    monkeypatch.setenv("LC_ALL", "C")
     with serving(hub := Hub()) as address:
         monkeypatch.setenv("QA_HUB_URL", address)
         monkeypatch.setenv("QA_MODELS_DIR", str(tmp_path / "모델 folder"))
@@ -138,6 +140,15 @@ def test_a_refusal_leads_to_a_named_downgrade_and_the_better_model_stays_on_offe
     better = pull("qwen3-4b", hub.settings)
     assert choosing.default_model(hub.settings) == str(better)
     assert choosing.better_model(hub.settings) is None
+
+
+@pytest.mark.parametrize(("system", "browser"), [("ko_KR.UTF-8", "en"), ("C.UTF-8", "ko")])
+def test_a_korean_users_first_model_writes_korean(hub, monkeypatch, system, browser):
+    pretend(monkeypatch, 8, 16)
+    monkeypatch.setenv("LC_ALL", system)
+    monkeypatch.setattr(choosing, "BROWSER_LANGUAGES", {browser})
+    hub.refused = ("Qwen",)
+    assert choosing.download_first_model(hub.settings).path.stem == "granite-3.3-2b"
 
 
 @pytest.mark.parametrize("trouble", [{"drops": 4}, {"content_type": "text/html"}])

@@ -105,6 +105,14 @@ def test_a_missing_model_is_one_line(command):
     assert (code, out, err.count("\n")) == (1, "", 1) and "gone.gguf" in err
 
 
+def test_a_plain_sum_loads_no_chat_model(command, with_encoders, tmp_path):
+    (unloadable := tmp_path / "cut.gguf").write_bytes(b"GGUF")
+    code, out, _ = command("ask", "--model", unloadable, "--tools", "llm-math", "17 * 23", llm=...)
+    assert code == 0 and "391" in out
+    code, _, err = command("ask", "--model", unloadable, "--tools", "", "Write a poem about rain", llm=...)
+    assert code == 1 and "cut.gguf is cut short" in err
+
+
 def test_models_are_listed(command, monkeypatch, tmp_path):
     monkeypatch.setenv("QA_MODELS_DIR", str(tmp_path))
     (tmp_path / "mine.gguf").touch()
