@@ -3,13 +3,22 @@ import os
 import pytest
 
 from benchmarks.pdf_writer import write_pdf
+from question_answering.answers.answer import Answer
+from question_answering.answers.summary import summarise as summarise_notes
+from question_answering.evidence.overview import overview, without_bibliography
+from question_answering.evidence.source import Source
+from question_answering.llm.bound import bind
+from question_answering.request import Request, Task
+from question_answering.run import Run, running
 from tests.files.conftest import ask_agent
+from tests.scripted import ScriptedModel
 
 SEALS = "The harbour survey counted 41 seals near the pier."
 
 
 def summarise(folder, message, writer=SEALS, **options):
-    return ask_agent(message, task="summary", script={"writer": writer}, documents=[folder], **options)
+    script = {"writer": writer, "summariser": writer}
+    return ask_agent(message, task="summary", script=script, documents=[folder], **options)
 
 
 @pytest.fixture
@@ -63,3 +72,42 @@ def test_a_file_that_cannot_be_read_is_named_and_no_other_is_summed_up(files, fo
 def test_with_no_files_the_user_is_told_to_add_some(folder):
     result = summarise(folder, "Summarise this")
     assert result["status"] == "not_found" and "no files to read" in result["output"]
+
+
+WORKS = [
+    "[1] A. Roig and T. Brandt. Counting herons. In Birds, pages 785–792, 2013.",
+    "Young, M. (2019). Wading birds of cold rivers. Ibis, 4, 1–9.",
+    "Maren Young and Ana Roig. 2021a. Owls at night. Ibis, 7:11–19.",
+]
+HISTORY = "The pier opened on May 4, 1987. It burnt on June 12, 1999. Roig (2013) and others (Young, 2019) wrote of it."
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [(f"{SEALS}\n## Works\n" + "\n".join(WORKS), SEALS), ("\n".join(WORKS), ""), (HISTORY, HISTORY)],
+)
+def test_a_bibliography_is_left_out_with_or_without_its_heading(text, kept):
+    assert without_bibliography(Source("a", "", text)).text.strip() == kept
+
+
+def summed_up(sources, reply, tokens=600):
+    model = ScriptedModel(script={"summariser": reply})
+    run = Run(request=Request("the gist?", Task.SUMMARY, "the gist?"))
+    run.bound_model = bind(model, run)
+    with running(run):
+        summarise_notes(answer := Answer(run.emit), run.request, overview(sources, tokens))
+    return answer.text, model.prompts("summariser")[0]
+
+
+def test_each_point_has_its_page_and_the_model_sees_the_headings():
+    pages = [f"## Results\n{SEALS}", "## Limits\nThe survey missed the islands.", "\n".join(WORKS)]
+    sources = [Source("a.pdf", "", text, f"p. {n}") for n, text in enumerate(pages, 1)]
+    text, prompt = summed_up(sources, f"- {SEALS}\n- The survey missed the islands.")
+    assert text == f"- {SEALS} (p. 1) [1]\n- The survey missed the islands. (p. 2) [2]"
+    assert prompt == f"Results: {SEALS}\nLimits: The survey missed the islands.\nRequest: the gist?"
+
+
+def test_where_nothing_written_holds_each_part_is_quoted():
+    notes = Source("a.md", "", f"## Seals\nAll came. {SEALS}\n## Fees\nThe yearly fee rises to $55.")
+    text, _ = summed_up([notes], "It cost 900 euros.")
+    assert SEALS in text and "$55" in text and "All came" not in text
