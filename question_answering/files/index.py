@@ -1,7 +1,7 @@
 """The full-text index of the user's files: one SQLite file, which can always be built again.
 
 SQLite does not notice a changed byte inside a value. So each piece of text has a checksum, tested when it is read, and
-the rest has one, the seal, tested before each question.
+the rest has one, the seal, tested before each question. Vectors have none, as they only suggest what to read.
 """
 
 import json
@@ -21,20 +21,21 @@ from question_answering.evidence.source import Source
 from question_answering.evidence.words import plain, terms
 from question_answering.files.folders import chunks, distinct_names, list_files
 from question_answering.files.readers import MAX_FILE_MB, PICTURES, Document, ocr, read_file
-from question_answering.files.readers.decoding import own_encodings
+from question_answering.files.readers.decoding import named_encoding, own_encodings
 from question_answering.files.readers.text import clean
 from question_answering.messages import translate_finished
 from question_answering.run import current_run
 from question_answering.settings import load_settings
 
 _FILE = "documents-1.sqlite"  # one with another schema fails its seal, and is rebuilt
-_READING = 6  # change it when the readers or `terms` do, and every file is read again
+_READING = 7  # change it when the readers or `terms` do, and every file is read again
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
     stamp, name, subject, parts, columns, problem, about);
 CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY, file INTEGER, locator, text, checksum);
 CREATE INDEX IF NOT EXISTS chunks_by_file ON chunks (file);
+CREATE TABLE IF NOT EXISTS meanings (chunk INTEGER PRIMARY KEY, vectors);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (title, body, tokenize = ascii);
 """
 _SEALED = (
@@ -47,6 +48,7 @@ _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "READONLY", "CANTOPEN", "IOERR", "PERM"
 _SAVE_EVERY = 1.0  # seconds
 _BYTES_A_SECOND = 50 * 2**20  # each save seals the whole index, so a larger one is saved less often
 _MAX_TERMS = 60
+_OF_FILES = "FROM chunks WHERE file IN (SELECT value FROM json_each(?))"
 
 
 class File(NamedTuple):
@@ -76,10 +78,12 @@ class Index:
         self.file = folder / _FILE
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def _open(self, *, create: bool = True) -> Iterator[sqlite3.Connection]:
         try:
-            self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.file, timeout=60)) as db:
+            if create:
+                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            address = f"{self.file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+            with closing(sqlite3.connect(address, timeout=60, uri=True)) as db:
                 db.executescript(f"PRAGMA secure_delete = ON; {_SCHEMA}")
                 yield db
         except OSError as error:
@@ -104,7 +108,8 @@ class Index:
             known = _files(db)
             gone = [path for path in known if path not in stamps and not os.path.exists(path)]  # noqa: PTH110
             _erase(db, gone)
-            ocr_languages, chosen, preferred = cache(ocr.languages), load_settings().encoding, own_encodings()
+            ocr_languages, chosen = cache(ocr.languages), load_settings().encoding
+            preferred = named_encoding() or own_encodings()
 
             def stamp(location: bytes, problem: str) -> str:
                 """A file is read again when OCR is installed, or another encoding is preferred or chosen."""
@@ -145,9 +150,9 @@ class Index:
         with self._open() as db:
             db.execute("BEGIN")
             best = db.execute(
-                "SELECT rowid FROM words WHERE words MATCH ? AND +rowid IN (SELECT id FROM chunks"
-                " WHERE file IN (SELECT value FROM json_each(?))) ORDER BY bm25(words, 4, 1) LIMIT ?",
-                (wanted, json.dumps([file.id for file in files]), limit),
+                f"SELECT rowid FROM words WHERE words MATCH ? AND +rowid IN (SELECT id {_OF_FILES})"
+                " ORDER BY bm25(words, 4, 1) LIMIT ?",
+                (wanted, _ids(files), limit),
             ).fetchall()
             names = {file.id: file.name for file in files}
             found = [source for (chunk,) in best for source in _sources(db, "chunks.id", chunk, 1, names)]
@@ -158,6 +163,38 @@ class Index:
     def contents(self, file: File, limit: int = -1) -> list[Source]:
         with self._open() as db:
             return _sources(db, "file", file.id, limit, {file.id: file.name})
+
+    # These four may run long after the question, and must not bring back an index that has been deleted.
+    def pieces(self, ids: Iterable[int], files: Sequence[File]) -> dict[int, Source]:
+        """Those that are still there, and still belong to these files."""
+        names = {file.id: file.name for file in files}
+        with self._open(create=False) as db:
+            return {id: source for id in ids for source in _sources(db, "chunks.id", id, 1, names)}
+
+    def without_meaning(self, files: Sequence[File]) -> tuple[list[int], int]:
+        """The pieces that have no vectors yet, and the number of all."""
+        with self._open(create=False) as db:
+            pieces = [id for (id,) in db.execute(f"SELECT id {_OF_FILES}", (_ids(files),))]
+            embedded = {id for (id,) in db.execute("SELECT chunk FROM meanings")}
+        return [id for id in pieces if id not in embedded], len(pieces)
+
+    def keep_meanings(self, made: Sequence[tuple[int, str, bytes]]) -> None:
+        """Each is a piece's id, text and vectors. The piece may have been deleted or replaced meanwhile."""
+        with self._open(create=False) as db, db:
+            db.executemany(
+                "REPLACE INTO meanings SELECT id, ? FROM chunks WHERE id = ? AND text = ?",
+                [(vectors, id, text) for id, text, vectors in made],
+            )
+
+    def meanings(self, files: Sequence[File]) -> Iterator[tuple[int, object]]:
+        with self._open(create=False) as db:
+            yield from db.execute(
+                f"SELECT * FROM meanings WHERE chunk IN (SELECT id {_OF_FILES})", (_ids(files),)
+            )
+
+
+def _ids(files: Sequence[File]) -> str:
+    return json.dumps([file.id for file in files])
 
 
 def forget(index_dir: Path, path: Path) -> None:
@@ -239,6 +276,8 @@ def _sources(db: sqlite3.Connection, key: str, value: int, limit: int, names: di
     for file, name, text, locator, about, checksum in rows:
         if checksum != _checksum([name, locator, text]):
             raise sqlite3.DatabaseError("a piece of text has changed")
+        if file not in names:
+            continue
         title, published, doi, *authors = about.split("\n")
         links = (title,) if title else ()
         found.append(
@@ -301,6 +340,7 @@ def _save(db: sqlite3.Connection, read: list[tuple[bytes, str, Document]]) -> No
 def _delete(db: sqlite3.Connection, location: bytes) -> None:
     own = "FROM chunks WHERE file = (SELECT id FROM files WHERE path = ?)"
     db.execute(f"DELETE FROM words WHERE rowid IN (SELECT id {own})", (location,))
+    db.execute(f"DELETE FROM meanings WHERE chunk IN (SELECT id {own})", (location,))
     db.execute(f"DELETE {own}", (location,))
     db.execute("DELETE FROM files WHERE path = ?", (location,))
 

@@ -13,7 +13,7 @@ def draw_files(visit: Visit) -> None:
     settings = visit.settings
     files = visit.service.library.files(visit.owner)
     if not files:
-        st.caption(say("Drop PDF, Word, PowerPoint, Excel, CSV, HTML or text files on the question box."))
+        st.caption(say("Drop PDF, Office, HWP, CSV or text files, or scans, on the question box."))
     with st.container(gap="xxsmall"):
         for file in files:
             with file_row(

@@ -13,7 +13,7 @@ from question_answering.errors import Stopped, ToolError
 from question_answering.files.folders import CHUNK_CHARS, chunks, list_files
 from question_answering.files.index import Index, forget
 from question_answering.request import Task
-from tests.files.conftest import asking_in
+from tests.files.conftest import ask_agent, asking_in
 
 
 def titles(findings):
@@ -211,7 +211,7 @@ def test_the_user_can_overrule_a_guessed_encoding(folder, tmp_path, monkeypatch)
     index = Index(tmp_path / "index")
     (folder / "a.txt").write_bytes("Łódź".encode("cp1250"))
     (folder / "b.txt").write_bytes("Łódź".encode())
-    assert read()[0][0].startswith("a.txt: its encoding was guessed to be CP")
+    assert read()[0][0].startswith("a.txt: it was read as CP")
     monkeypatch.setenv("QA_ENCODING", "polish")
     assert "QA_ENCODING is not the name of an encoding" in read()[0][0]
     monkeypatch.setenv("QA_ENCODING", "cp1250")
@@ -225,7 +225,7 @@ def test_notes_are_in_the_language_of_the_request(folder, tmp_path):
     (folder / "b.txt").write_text(" ")
     with asking_in("ko"):
         guessed, empty = Index(tmp_path / "index").update([folder])
-    assert guessed.problem.startswith("a.txt: 인코딩을 추정해서 읽었습니다(CP949).")
+    assert guessed.problem.startswith("a.txt: CP949 인코딩으로 읽었습니다.")
     assert empty.problem == "b.txt: 빈 파일입니다."
 
 
@@ -236,3 +236,22 @@ def test_an_album_in_a_folder_is_passed_over(folder, monkeypatch):
     assert len(list_files([folder])) == 3
     (folder / "d.jpg").touch()
     assert list(list_files([folder, folder / "d.jpg"])) == [str(folder / "c.txt"), str(folder / "d.jpg")]
+
+
+def test_an_encoding_can_be_named_in_the_conversation(folder, look):
+    (folder / "a.txt").write_bytes("Łódź has herons.".encode("cp1250"))
+    assert look("herons").sources[0].text != "Łódź has herons."
+    found = look("herons, read as Windows-1250")
+    assert found.sources[0].text == "Łódź has herons." and "read as CP1250" in found.notes[0]
+    earlier = [("human", "it is in cp1250"), ("ai", "It was read as CP1252.")]
+    result = ask_agent("Which city has herons?", "Łódź", task="file", history=earlier, documents=[folder])
+    assert "Łódź" in result["output"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("冷藏区的温度保持在四度。", "gbk"), ("Склад открывается в восемь утра.", "cp1251")],
+)
+def test_a_foreign_encoding_is_taken_where_the_evidence_is_plain(folder, look, text, encoding):
+    (folder / "a.txt").write_bytes(text.encode(encoding))
+    assert look("What does it say?").sources[0].text == text

@@ -237,7 +237,7 @@ def test_the_users_language_decides_an_encoding_and_the_guess_is_named(
     with asking_in(language):
         document = read_file(path)
     assert document.parts[""] == text
-    assert f"guessed to be {encoding.upper()}" in document.unread
+    assert f"read as {encoding.upper()}" in document.unread
 
 
 def test_headings_and_numbers_of_plain_formats():

@@ -56,6 +56,14 @@ def test_every_file_gets_a_row_with_pages_and_no_guess(papers, folder):
     assert "Reef-2" in shown[-2]
 
 
+def test_a_bibliography_fills_no_cell(papers, folder):
+    works = [
+        (40, 100 + 30 * n, f"[{n}] A. Roig. We use the Reef-2 dataset. Ibis 1-9, 201{n}.") for n in (1, 2)
+    ]
+    (folder / "paper-c.pdf").write_bytes(write_pdf([[(40, 100, "This essay has no experiments.")], works]))
+    assert "| paper-c.pdf | not found |" in survey(folder, DATASET)["output"]
+
+
 def test_a_value_that_the_file_lacks_is_not_filled_in(papers, folder):
     result = survey(folder, DATASET, script={"reader": reads("Reef-2", "We use the Reef-2 dataset.")})
     assert result["output"].count("Reef-2") == 1 and "| paper-a.pdf | not found |" in result["output"]

@@ -225,6 +225,6 @@ def _read(
     if not document.parts and not (opening and document.unread):  # a quick look leaves OCR for later
         raise Unreadable("it has no text in it")
     if guess:
-        note = f"its encoding was guessed to be {guess}. If the text looks wrong, set QA_ENCODING or save it as UTF-8"
+        note = f"it was read as {guess}. If the text looks wrong, ask again and name its encoding, such as CP949 or GBK"
         document.unread = f"{document.unread}\n{note}".strip()
     return document

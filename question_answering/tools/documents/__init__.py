@@ -16,6 +16,8 @@ from question_answering.request import ON_FILES, Request, Task
 from question_answering.run import Run, current_run
 from question_answering.settings import Settings
 from question_answering.tools import tables
+from question_answering.tools.documents.by_meaning import add_nearest, catch_up, embed_in_background
+from question_answering.tools.documents.places import place_named
 from question_answering.tools.documents.scope import files_meant
 from question_answering.tools.documents.survey import survey
 from question_answering.tools.reports import as_written
@@ -42,6 +44,7 @@ class _Shelf:
     lock: threading.Lock = field(default_factory=threading.Lock)
     files: list[File] | None = None
     has_tried_tables: bool = False
+    has_caught_up: bool = False
 
 
 def build(settings: Settings) -> list[BaseTool]:
@@ -66,6 +69,7 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     index = Index(run.options.index_dir or settings.data_dir / "index")
     if shelf.files is None:
         shelf.files = _update(index, run, settings)
+        embed_in_background(index, shelf.files)
     if not shelf.files:
         is_missed = (
             request.task in ON_FILES
@@ -79,12 +83,20 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     if request.task is Task.SURVEY and len(files) > 1:
         return survey(request, files, index)
     if request.task is Task.SUMMARY:
-        return _to_sum_up(files, index)
+        return _to_sum_up(request, files, index)
     found = index.search(query, files, PIECES)
     if not shelf.has_tried_tables and (tabular := _tables_meant(request, files, found)):
         shelf.has_tried_tables = True
         if calculated := tables.answer(request.question, tabular, settings):
             return calculated
+    # Of many files, the place is looked for in the one that the words point to.
+    likely = files if len(files) <= FEW_FILES else [f for f in files if found and f.name == found[0].title]
+    place = place_named(request, likely, index)
+    if place.is_all_that_is_asked:
+        return Findings(place.sources, notes=_problems(likely))
+    unfinished = () if shelf.has_caught_up else catch_up(index, files, [query, request.english])
+    shelf.has_caught_up = True
+    found = [*place.sources, *add_nearest(found, index, files, query)]
     if len(files) <= FEW_FILES:
         openings = [
             source for file in files if not file.columns for source in index.contents(file, _READ_WHOLE + 1)
@@ -95,7 +107,7 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     # With many files, what is wrong with one matters only if nothing else answers, or it is the one that does.
     titles = {source.title for source in found}
     noted = [file for file in files if len(files) <= FEW_FILES or not found or file.name in titles]
-    return Findings(tuple(dict.fromkeys(found)), notes=_problems(noted))
+    return Findings(tuple(dict.fromkeys(found)), notes=(*_problems(noted), *unfinished))
 
 
 def _tables_meant(request: Request, files: list[File], found: list[Source]) -> list[File]:
@@ -107,11 +119,12 @@ def _tables_meant(request: Request, files: list[File], found: list[Source]) -> l
     return tabular if request.task is Task.TABLE or leads or len(tabular) == len(files) else []
 
 
-def _to_sum_up(files: list[File], index: Index) -> Findings:
+def _to_sum_up(request: Request, files: list[File], index: Index) -> Findings:
     """Of several, the newest document, and a table only if there is nothing else."""
     file = max(files, key=lambda file: (not file.columns, int(file.stamp.split()[2])))
     guessed = [say("I took {name} to be the file that you mean.", name=file.name)] * (len(files) > 1)
-    return Findings(tuple(index.contents(file)), notes=(*guessed, *_problems([file])))
+    sources = place_named(request, [file], index).sources or tuple(index.contents(file))
+    return Findings(sources, notes=(*guessed, *_problems([file])))
 
 
 def _listing(files: list[File]) -> Findings:

@@ -9,6 +9,7 @@ from question_answering.asking import Lines
 from question_answering.errors import ModelError, OutOfBudget, Stopped
 from question_answering.events import Progress
 from question_answering.evidence.facts import Fact, extract, read, worth_reading
+from question_answering.evidence.overview import without_bibliography
 from question_answering.evidence.ranking import Evidence, reading_budget
 from question_answering.evidence.source import Findings, Source
 from question_answering.files.index import File, Index
@@ -16,6 +17,7 @@ from question_answering.messages import say
 from question_answering.prompts.research import SURVEYOR
 from question_answering.request import Request
 from question_answering.run import current_run
+from question_answering.tools.documents.by_meaning import add_nearest
 from question_answering.tools.reports import as_written, markdown_table
 
 MAX_FILES = 500
@@ -77,7 +79,9 @@ def survey(request: Request, files: list[File], index: Index) -> Findings:
 
 def _ask(question: str, file: File, index: Index) -> Fact | None:
     evidence = Evidence()
-    evidence.add([*index.search(question, [file], _PIECES), *index.contents(file, 2)])
+    found = add_nearest(index.search(question, [file], _PIECES), index, [file], question)
+    # The works that a paper cites have authors, years and data sets of their own.
+    evidence.add(map(without_bibliography, [*found, *index.contents(file, 2)]))
     ranked = evidence.rank(question)
     fact = extract(question, ranked) or read(question, worth_reading(ranked, reading_budget()))
     return fact if fact and fact.is_sure and fact.support else None
