@@ -1,7 +1,7 @@
 """The passages that a summary is written from, chosen by the document's own structure."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, zip_longest
 
@@ -16,7 +16,8 @@ _WEIGHED = 48  # excerpts, or headings
 _SUBSTANTIAL = 25  # tokens
 _OVERRUN = 1.6  # a document that nearly fits is read whole, since any choice would lose a point
 # What a heading may mean, and how many excerpts its section is worth.
-_TELLING = {"abstract": 3, "summary": 3, "conclusion": 1, "limitations": 1, "results": 1, "method": 1}
+_TELLING = {"abstract": 4, "summary": 4, "conclusion": 1, "limitations": 1, "results": 2, "method": 1}
+_TELLING |= {"introduction": 0}  # or it would pass for a summary
 _ALIKE = 0.7
 # The year in an entry of a bibliography: "(2019).", "Chang. 2019. ", "785–792, 2013." or "2014;36".
 _ENTRY = re.compile(
@@ -72,14 +73,14 @@ def _best_first(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     return order
 
 
-def _telling(sections: Sequence[list[Excerpt]], embed: Embedder) -> Iterator[list[Excerpt]]:
+def _telling(sections: Sequence[list[Excerpt]], embed: Embedder) -> list[list[Excerpt]]:
     """The starts of the sections that sum the document up. A heading's first word often says what it is."""
-    titled = []
+    kinds = {name: embed(name) for name in _TELLING}
+    best: dict[str, tuple[float, list[Excerpt]]] = {}
     for section in [*sections[:2], *sections[2:][-_WEIGHED:]]:
         if words := section[0].passages[0].heading.lstrip("0123456789. ").split():
-            titled += [(embed(text), section) for text in dict.fromkeys([" ".join(words), words[0]])]
-    for name, count in _TELLING.items():
-        wanted = embed(name)
-        alike = [(float(meaning @ wanted), section) for meaning, section in titled]
-        if (best := max(alike, key=lambda pair: pair[0], default=None)) and best[0] >= _ALIKE:
-            yield best[1][:count]
+            meanings = [embed(text) for text in {" ".join(words), words[0]}]
+            alike, name = max((float(own @ kind), name) for own in meanings for name, kind in kinds.items())
+            if alike > best.get(name, (_ALIKE,))[0]:
+                best[name] = alike, section
+    return [best[name][1][:count] for name, count in _TELLING.items() if name in best]
