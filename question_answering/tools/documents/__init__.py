@@ -94,7 +94,7 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     place = place_named(request, likely, index)
     if place.is_all_that_is_asked:
         return Findings(place.sources, notes=_problems(likely))
-    unfinished = () if shelf.has_caught_up else catch_up(index, files, [query, request.english])
+    unfinished = () if shelf.has_caught_up else catch_up(index, files, query)
     shelf.has_caught_up = True
     found = [*place.sources, *add_nearest(found, index, files, query)]
     if len(files) <= FEW_FILES:

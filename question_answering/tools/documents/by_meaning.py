@@ -34,16 +34,15 @@ def add_nearest(found: list[Source], index: Index, files: Sequence[File], query:
     return [near.pop(source, source) for source in found] + list(near)
 
 
-def catch_up(index: Index, files: Sequence[File], wordings: Sequence[str]) -> tuple[str, ...]:
+def catch_up(index: Index, files: Sequence[File], query: str) -> tuple[str, ...]:
     """A question waits for vectors only if its words find little. Returns a note if some are still missing."""
     run, prose = current_run(), _prose(files)
     if not prose or not (embed := run.judges.embedder()) or not index.without_meaning(prose)[0]:
         return ()
-    for wording in filter(None, wordings):
-        asked = asked_terms(wording)
-        for source in index.search(wording, files, 3):
-            if 2 * len(asked.intersection(terms(f"{source.title} {source.text}"))) >= len(asked):
-                return ()
+    asked = asked_terms(query)
+    for source in index.search(query, files, 3):
+        if 2 * len(asked.intersection(terms(f"{source.title} {source.text}"))) >= len(asked):
+            return ()
     from question_answering.files.meanings import embed_rest
 
     started = shown = time.monotonic()

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from question_answering.evidence.passages import excerpts_of, passages_of
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import asked_terms, fold, terms
+from question_answering.evidence.words import asked_terms, fold, terms, without_particle
 from question_answering.files.index import File, Index
 from question_answering.request import ON_FILES, Request
 from question_answering.run import current_run
 
 _NUMBERED = re.compile(r"([^\W\d_]+)\.? ?(\d{1,4}(?:\.\d{1,3}){0,3})(?![\d,]?\d|[a-z%])")
+_COUNTED = re.compile(r"(\d{1,4}) ?([가-힣]+)")  # Korean puts the word last
 _OWN_NUMBER = re.compile(r"(?:## )?(\d{1,3}(?:\.\d{1,3})*)\.?\s")
 _KINDS_OF_SECTION = ("section", "clause", "chapter")
 _ALIKE = 0.75
@@ -25,12 +26,13 @@ class Place(NamedTuple):
 
 
 def place_named(request: Request, files: Sequence[File], index: Index) -> Place:
-    wording = fold(request.english or request.question)
+    wording = fold(request.question)
     for file in files:
         wording = wording.replace(fold(file.name), "")
-    if request.task not in ON_FILES or not (
-        named := _NUMBERED.findall(fold(request.question) + " " + wording)
-    ):
+    named = _NUMBERED.findall(wording) + [
+        (without_particle(word), n) for n, word in _COUNTED.findall(wording)
+    ]
+    if request.task not in ON_FILES or not named:
         return Place()
     contents = [index.contents(file) for file in files if not file.columns]
     found = [
