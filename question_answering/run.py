@@ -41,6 +41,7 @@ class Options:
     workspace: Path | None = None
     approve: Callable[[str], bool] | None = None  # asked before each command; None refuses all
     attached: Sequence[Path] = ()  # those of the documents that were sent with this very message
+    thorough: bool | None = None  # a longer report, from more notes; None: the setting
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)

@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     max_steps: PositiveInt = 8
     max_seconds: PositiveFloat = 120
     max_question_chars: PositiveInt = 4000
+    thorough: bool = False
 
     # Storage
     data_dir: Path = _USER_DATA

@@ -1,0 +1,101 @@
+"""The themes of what was read: groups of excerpts that are alike, found without the chat model."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from question_answering.evidence.passages import Excerpt, Passage, passages_of, points_back
+from question_answering.evidence.pool import Pool, unit
+from question_answering.evidence.words import tokens_in
+
+_SPARE = 3  # groups beyond those wanted, which take up the odds and ends
+_OPENING = 130  # tokens
+_NEAR = 0.15  # the least likeness to a theme's first excerpt, beyond what the subject gives
+
+
+def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list[list[Excerpt]]:
+    """The weightiest themes in the order of the text, each with its most telling excerpts first."""
+    excerpts, owners, rows, merits = [], [], [], []
+    for number, pool in enumerate(pools):
+        own = [excerpt for excerpt in pool.excerpts if excerpt.passages[0] not in used]
+        if len(openings := [_run_on(excerpt) for excerpt in own if _opens(excerpt)]) >= 4 * count:
+            own = openings
+        vectors = [pool.meanings.of(_with_heading(excerpt)) for excerpt in own]
+        # What a pool's excerpts all share is its subject, which tells no theme from another.
+        centre, subject = sum(vectors) / (len(own) + 8), pool.meanings.of(pool.subject)
+        excerpts += own
+        owners += [number] * len(own)
+        rows += [vector - centre for vector in vectors]
+        merits += [0.4 * float(v @ subject) + _merit(e, pool) for e, v in zip(own, vectors, strict=True)]
+    if not excerpts:
+        return []
+    points, merit, found = unit(np.array(rows)), np.array(merits), []
+    wanted = count + _SPARE if len(excerpts) > 4 * count else min(count, (len(excerpts) + 1) // 2)
+    # What an author put under one heading belongs together.
+    places = [(excerpt.source.title, excerpt.passages[0].heading) for excerpt in excerpts]
+    alike = np.einsum("ik,jk->ij", points, points).astype(float)
+    alike += (
+        (1 - alike) * 0.4 * np.array([[bool(one[1]) and one == other for other in places] for one in places])
+    )
+    for group in _clusters(1 - alike, wanted):
+        typical = alike[np.ix_(group, group)].mean(axis=1)
+        first = group[int(np.argmax(typical + merit[group]))]
+        scores = {
+            at: (alike[first, at] + typical[n]) / 2 + merit[at]
+            for n, at in enumerate(group)
+            if alike[first, at] >= _NEAR or at == first
+        }
+        members = sorted(scores, key=lambda at: (at != first, -scores[at]))
+        weight = (1 + merit[members[:2]].mean()) * len(members) ** 0.5 * len({owners[at] for at in members})
+        found.append((weight, float(np.median(members)), [excerpts[at] for at in members]))
+    weightiest = sorted(found, key=lambda theme: -theme[0])[:count]
+    return [members for _, _, members in sorted(weightiest, key=lambda theme: theme[1])]
+
+
+def nearest(pool: Pool, theme: Sequence[Excerpt], excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+    """Those of the excerpts that are as near to the theme as its own are, the nearest first."""
+    centre = unit(np.mean([pool.meanings.of(_with_heading(excerpt)) for excerpt in theme], axis=0))
+    alike = {e: float(pool.meanings.of(_with_heading(e)) @ centre) for e in [*theme, *excerpts]}
+    least = min(0.75, *(alike[excerpt] for excerpt in theme))
+    return sorted((e for e in excerpts if alike[e] >= least), key=lambda excerpt: -alike[excerpt])
+
+
+def _with_heading(excerpt: Excerpt) -> str:
+    return f"{excerpt.passages[0].heading} {excerpt.text}".strip()
+
+
+def _opens(excerpt: Excerpt) -> bool:
+    """A paragraph's opening makes sense by itself."""
+    first = excerpt.passages[0]
+    return not first.follows(passages_of(first.source)[first.index - 1]) and not points_back(first.text)
+
+
+def _run_on(opening: Excerpt) -> Excerpt:
+    """With more of its paragraph, which holds together better than pieces of several."""
+    passages = list(opening.passages)
+    for passage in passages_of(opening.source)[passages[-1].index + 1 :]:
+        if not passage.follows(passages[-1]) or tokens_in(Excerpt((*passages, passage)).text) > _OPENING:
+            break
+        passages.append(passage)
+    return Excerpt(tuple(passages))
+
+
+def _merit(excerpt: Excerpt, pool: Pool) -> float:
+    is_aside = bool(pool.main) and excerpt.source.title not in pool.main
+    return 0.15 * _opens(excerpt) - 0.25 * is_aside - 0.2 * (tokens_in(excerpt.text) < 50)
+
+
+def _clusters(costs: np.ndarray, count: int) -> list[list[int]]:
+    """Ward's method: join the two groups that lose least by it, until so many are left."""
+    groups = {at: [at] for at in range(len(costs))}
+    sizes = np.ones(len(costs))
+    np.fill_diagonal(costs, np.inf)
+    while len(groups) > count:
+        kept, gone = sorted(map(int, np.unravel_index(costs.argmin(), costs.shape)))
+        joined = (sizes[kept] + sizes) * costs[kept] + (sizes[gone] + sizes) * costs[gone]
+        joined = (joined - sizes * costs[kept, gone]) / (sizes[kept] + sizes[gone] + sizes)
+        costs[kept] = costs[:, kept] = joined
+        costs[gone] = costs[:, gone] = np.inf
+        sizes[kept] += sizes[gone]
+        groups[kept] += groups.pop(gone)
+    return list(groups.values())

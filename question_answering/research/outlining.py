@@ -1,0 +1,188 @@
+"""What a report is to be about, and its sections."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from question_answering.answers.answer import without_marks
+from question_answering.asking import Lines, OneOf, literal
+from question_answering.errors import MalformedReply
+from question_answering.evidence.passages import Excerpt, Passage
+from question_answering.evidence.pool import Pool, stretches
+from question_answering.evidence.words import (
+    asked_terms,
+    is_english,
+    keywords,
+    language_of,
+    plain,
+    terms,
+    tokens_in,
+)
+from question_answering.prompts.report import (
+    ANSWER,
+    COMMISSIONER,
+    GAP_FINDER,
+    INQUIRER,
+    NAMER,
+    NONE,
+    NOTHING,
+    OUTLINER,
+    PICKER,
+    REPORT,
+    SCOPER,
+    TABULATOR,
+)
+from question_answering.prompts.research import asking
+from question_answering.request import ON_FILES, SHORT_ANSWER, Request, Task
+from question_answering.research.privacy import Gate
+from question_answering.run import current_run
+
+HEADING = r"[^\n:;#|*<>\[\]]{2,50}"
+_WORD = r"[^\n :;#|*<>\[\]]{1,24}"
+_FEW_WORDS = f"{_WORD}( {_WORD}){{0,6}}"
+_QUESTION = r"[^\n?]{5,110}\?"
+_MOST_SUBJECTS, _MOST_PARTS = 4, 8
+_ON_THEME = -3.0  # on the ranker's scale
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """In the user's own words, so that they may be searched."""
+
+    subjects: tuple[str, ...]  # several are compared; none is whatever the files are about
+    parts: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+    question: str
+
+
+def wants_report(request: Request) -> bool:
+    leaning = -1.0 if request.task in SHORT_ANSWER | {Task.FETCH} else 1.0
+    try:
+        shape = OneOf((REPORT, ANSWER), (leaning, 0.0))
+        return current_run().model.ask(COMMISSIONER, _asked(request), shape).text == REPORT
+    except MalformedReply:
+        return leaning > 0
+
+
+def scope_of(request: Request) -> Scope:
+    shape = Lines((r"Subject: [^\n]{1,120}", r"Parts: [^\n]{1,200}"), 2)
+    reply = current_run().model.ask(SCOPER, _asked(request), shape, max_tokens=340).text
+    typed = set(terms(f"{request.message} {request.question}"))
+    subjects, parts = (
+        list(
+            dict.fromkeys(
+                phrase.strip()
+                for phrase in line.partition(": ")[2].split(";")
+                if asked_terms(phrase) and asked_terms(phrase) <= typed
+            )
+        )
+        for line in reply.split("\n")
+    )
+    if not subjects and request.task not in ON_FILES and not reply.startswith(f"Subject: {NOTHING}\n"):
+        subjects = [" ".join(keywords(request.query))]  # the model strayed from the request
+    named = asked_terms(" ".join(subjects))
+    parts = [part for part in parts if not asked_terms(part) <= named]
+    return Scope(tuple(subjects[:_MOST_SUBJECTS]), tuple(parts[:_MOST_PARTS]))
+
+
+def _asked(request: Request) -> str:
+    return (request.question if current_run().history else request.message)[:600]
+
+
+def title_for(pools: Sequence[Pool], gate: Gate) -> str:
+    """Of files that were given with no subject."""
+    openings = [pool.excerpts[0] for pool in pools[:8]]
+    if len(pools) == 1 and openings[0].source.links:  # the document's own
+        return openings[0].source.links[0]
+    lines = [_start_of(opening.text, max(100 // len(openings), 25)) for opening in openings]
+    return _name(lines, NOTHING, [passage for opening in openings for passage in opening.passages], gate)
+
+
+def name_theme(title: str, notes: Sequence[Passage], gate: Gate) -> str:
+    """By the heading that its notes stand under, if they share one."""
+    run, headings = current_run(), {passage.heading for passage in notes}
+    own = re.sub(r"^(?:\d+|[A-Z])(?:\.\d+)*\.? (?=[^a-z])", "", min(headings))
+    if len(headings) == 1 and re.fullmatch(HEADING, own) and language_of(own) == run.language:
+        if len({passage.source.title for passage in notes}) == 1 and plain(own) != plain(title):
+            gate.read(notes)
+            gate.derived(own, " ".join(passage.text for passage in notes))
+            return own.capitalize() if own.isupper() else own
+    found = stretches(notes)[:4]
+    return _name([_start_of(stretch.text, 140 // len(found)) for stretch in found], title, notes, gate)
+
+
+def _name(lines: Sequence[str], title: str, notes: Sequence[Passage], gate: Gate) -> str:
+    run = current_run()
+    prompt = asking(lines, title, run.language, "", "Report")
+    heading = run.model.ask(NAMER, prompt, Lines((_FEW_WORDS,)), max_tokens=120).text
+    gate.read(notes)
+    gate.derived(heading, prompt)
+    return capitalised(heading)
+
+
+def lacking(title: str, headings: Sequence[str], gate: Gate) -> str:
+    run = current_run()
+    prompt = asking([f"Report: {title}"], "; ".join(headings), run.language, "", "Sections")
+    heading = run.model.ask(GAP_FINDER, prompt, Lines((_FEW_WORDS,)), max_tokens=120).text
+    gate.derived(heading, prompt)
+    return capitalised(heading)
+
+
+def in_order(title: str, headings: Sequence[str]) -> list[str]:
+    if len(headings) < 2:
+        return list(headings)
+    shape = Lines((f"({'|'.join(map(literal, headings))})",) * len(headings), len(headings))
+    prompt = f"Report: {title}\nSections: {'; '.join(headings)}"
+    reply = current_run().model.ask(OUTLINER, prompt, shape, max_tokens=120 * len(headings)).text
+    return list(dict.fromkeys([*reply.split("\n"), *headings]))
+
+
+def question_for(title: str, part: str) -> Heading:
+    run = current_run()
+    prompt = asking([f"Subject: {title}"], part, run.language, "", "Part")
+    return Heading(capitalised(part), run.model.ask(INQUIRER, prompt, Lines((_QUESTION,))).text)
+
+
+def pick(pool: Pool, heading: Heading, used: Collection[Passage], most: int = 4) -> list[Excerpt]:
+    """The encoders shortlist, and the chat model picks: they go by a question's words where it is broad."""
+    ranked = [entry for entry in pool.rank(heading.question, heading.text) if entry.score >= _ON_THEME]
+    shown = [entry.excerpt for entry in ranked if pool.notes([entry.excerpt], 0, used)][:most]
+    if not shown:
+        return []
+    lines = [f"{at}. {_start_of(e.text, 50)}" for at, e in enumerate(shown, 1)]
+    either = f"[1-{len(shown)}]"
+    shape = Lines((f"({NONE}|{either}(, {either}){{0,{len(shown) - 1}}})",))
+    reply = current_run().model.ask(PICKER, "\n".join([*lines, f"Question: {heading.question}"]), shape).text
+    return [excerpt for at, excerpt in enumerate(shown, 1) if str(at) in reply]
+
+
+def _start_of(text: str, tokens: int) -> str:
+    text = without_marks(text)
+    # Korean takes many tokens to say little.
+    room = tokens * (1 if is_english(text) else 2) * len(text) // tokens_in(text)
+    return text if len(text) <= room else f"{text[:room].rsplit(' ', 1)[0]}…"
+
+
+def columns(pools: Sequence[Pool], request: Request) -> list[Heading]:
+    """Questions about "X", for a table that has a row for each pool."""
+    opening = " ".join(pools[0].excerpts[0].text.split()[:60])
+    subjects = "; ".join(pool.subject for pool in pools[:3])
+    prompt = asking([opening], subjects, request.language, "", "Compare")
+    shape = Lines((rf"{HEADING}: [^\n?X]{{0,60}}X[^\n?]{{0,60}}\?",) * 3, 2)
+    return _headings(current_run().model.ask(TABULATOR, prompt, shape, max_tokens=540).text)
+
+
+def _headings(reply: str) -> list[Heading]:
+    found: dict[str, Heading] = {}
+    for text, _, question in (line.partition(": ") for line in reply.split("\n")):
+        found.setdefault(plain(text), Heading(capitalised(text.strip(" -")), question))
+    return list(found.values())
+
+
+def capitalised(text: str) -> str:
+    """A name such as "iPhone" stays as it is."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
