@@ -11,6 +11,7 @@ from question_answering.errors import QAError
 from question_answering.events import Result
 from question_answering.history.records import LOCAL_OWNER
 from question_answering.reporting import answer_markdown, step_line
+from question_answering.run import Options
 from question_answering.runner import Choices, LiveRun, Place, Runner
 from question_answering.strategies.registry import STRATEGIES
 
@@ -25,10 +26,14 @@ def create_server(runner: Runner) -> MCPServer:
         question: Annotated[str, Field(description="A question that stands on its own.")],
         context: Context,
         strategy: Annotated[str | None, Field(description=_STRATEGY_HELP)] = None,
+        thorough: Annotated[
+            bool | None, Field(description="With the report strategy: a longer report.")
+        ] = None,
     ) -> Annotated[CallToolResult, Result]:
         """Look a question up and answer it, with a word-for-word quote from each source."""
         try:
-            run = runner.ask_unsaved(LOCAL_OWNER, question, choices=Choices(strategy=strategy))
+            choices = Choices(strategy=strategy, options=Options(thorough=thorough))
+            run = runner.ask_unsaved(LOCAL_OWNER, question, choices=choices)
             result = await _report(run, context)
         except QAError as error:
             raise ToolError(str(error)) from None

@@ -33,6 +33,7 @@ class Question(BaseModel):
     instructions: str = ""
     timezone: str | None = None
     fresh: bool = Field(False, description="Bypass cached replies from services.")
+    thorough: bool | None = Field(None, description="A longer report. Leave it out for the server's setting.")
 
 
 class Answer(Result):
@@ -56,7 +57,9 @@ async def ask(body: Question, request: Request, owner: Owner, runner: TheRunner)
         strategy=body.strategy,
         tools=body.tools,
         memory=Memory(body.memory, body.recent_turns),
-        options=Options(instructions=body.instructions, timezone=body.timezone, fresh=body.fresh),
+        options=Options(
+            instructions=body.instructions, timezone=body.timezone, fresh=body.fresh, thorough=body.thorough
+        ),
         attended=False,
     )
     run = await run_in_threadpool(runner.ask, owner, body.question, body.conversation_id, choices)

@@ -72,14 +72,14 @@ def export(
     conversation_id: str,
     owner: Owner,
     runner: TheRunner,
-    format: Literal["md", "html", "json", "bib"] = "json",
+    format: Literal["md", "html", "docx", "print.html", "json", "bib"] = "json",
 ) -> Response:
     write, media_type = FORMATS[format]
-    text = write(
+    content = write(
         runner.store.conversation(owner, conversation_id), runner.store.turns(owner, conversation_id)
     )
     headers = {"Content-Disposition": f'attachment; filename="conversation.{format}"'}
-    return Response(text, media_type=media_type, headers=headers)
+    return Response(content, media_type=media_type, headers=headers)
 
 
 @files.get("")

@@ -20,7 +20,7 @@ from question_answering.evidence.source import Source
 from question_answering.evidence.words import asked_terms, is_english, terms, tokens_in
 from question_answering.run import current_run
 
-_MOST = 240  # excerpts of one subject; the embedder reads them all
+MOST_EXCERPTS = 240  # excerpts of one subject; the embedder reads them all
 _SHORTLIST = 20
 _YEAR = re.compile(r"(?<![\d,.])(?:1\d|20)\d\d(?!\d)")
 _SAME = 0.88  # the likeness of two ways to say one thing
@@ -70,7 +70,7 @@ class Pool:
     def holds(self, excerpt: Excerpt) -> bool:
         return any(own.passages[0] is excerpt.passages[0] for own in self.excerpts)
 
-    def add_whole(self, sources: Iterable[Source], most: int = _MOST) -> None:
+    def add_whole(self, sources: Iterable[Source], most: int = MOST_EXCERPTS) -> None:
         excerpts = [excerpt for source in sources for excerpt in excerpts_of(passages_of(source))]
         excerpts = [excerpt for excerpt in excerpts if _is_prose(excerpt)] or excerpts
         self.main.update(excerpt.source.title for excerpt in excerpts)
@@ -81,19 +81,27 @@ class Pool:
     def add(self, sources: Sequence[Source], query: str) -> None:
         """All of a work that is named for the subject, and of the others what bears on it."""
         wanted = asked_terms(self.subject)
-        named = [source for source in sources if wanted == asked_terms(subject_of(source))]
+        named = [
+            source for source in sources if wanted == asked_terms(subject_of(source)) and not source.private
+        ]
         # "Mercury (planet)" and "Mercury (element)" are not one subject.
-        self.add_whole(source for source in named if source.title == named[0].title and not self.main)
+        if named and not self.main:
+            self.add_whole(source for source in named if source.title == named[0].title)
         others = Evidence()
         others.add(source for source in sources if source.title not in self.main)
         ranked = [entry for entry in others.rank(query) if entry.score >= RELEVANT]
-        if self.main:
-            ranked = [entry for entry in ranked if wanted <= set(terms(entry.excerpt.in_context))]
         found = [entry.excerpt for entry in ranked]
-        self._keep([excerpt for excerpt in found if _is_prose(excerpt)] or ([] if self.excerpts else found))
-        for title in dict.fromkeys(excerpt.source.title for excerpt in found):
-            if len(self.main) < 3 and not named and wanted <= set(terms(title)) and query == self.subject:
-                self.add_whole((source for source in sources if source.title == title), _MOST // 3)
+        found = [e for e in found if not self.is_aside(e) or wanted <= set(terms(e.in_context))]
+        for title in dict.fromkeys(excerpt.source.title for excerpt in found if query == self.subject):
+            work = [source for source in sources if source.title == title]
+            # A file's name says little, and its first lines stand in for a title.
+            heading = f"{title} {' '.join(work[0].links)} {work[0].text[:150]}" if work[0].private else title
+            if wanted <= set(terms(heading)) and (work[0].private or not named) and len(self.main) < 4:
+                self.add_whole(work, MOST_EXCERPTS // 3)
+        self._keep([e for e in found if _is_prose(e)] or ([] if self.excerpts else found))
+
+    def is_aside(self, excerpt: Excerpt) -> bool:
+        return bool(self.main) and excerpt.source.title not in self.main and not excerpt.source.private
 
     def _keep(self, excerpts: Iterable[Excerpt]) -> None:
         for excerpt in excerpts:
@@ -104,7 +112,8 @@ class Pool:
     def opening(self) -> list[Excerpt]:
         """What says best what the subject is: how its main work opens, or else what bears on it most."""
         title = next((e.source.title for e in self.excerpts if e.source.title in self.main), None)
-        return [excerpt for excerpt in self.excerpts if title in (None, excerpt.source.title)][:3]
+        first = [excerpt for excerpt in self.excerpts if title in (None, excerpt.source.title)][:3]
+        return [excerpt for excerpt in first if excerpt.passages[0].heading == first[0].passages[0].heading]
 
     def rank(self, question: str, heading: str) -> list[Ranked]:
         """Every excerpt is on the subject, so the rest of the question counts for more than the ranker gives it."""

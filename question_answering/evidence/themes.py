@@ -30,21 +30,18 @@ def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list
     if not excerpts:
         return []
     points, merit, found = unit(np.array(rows)), np.array(merits), []
-    wanted = count + _SPARE if len(excerpts) > 4 * count else min(count, (len(excerpts) + 1) // 2)
     # What an author put under one heading belongs together.
     places = [(excerpt.source.title, excerpt.passages[0].heading) for excerpt in excerpts]
     alike = np.einsum("ik,jk->ij", points, points).astype(float)
     alike += (
         (1 - alike) * 0.4 * np.array([[bool(one[1]) and one == other for other in places] for one in places])
     )
-    for group in _clusters(1 - alike, wanted):
+    few = min(count, max((len(excerpts) + 1) // 2, len(set(places))))
+    for group in _clusters(1 - alike, count + _SPARE if len(excerpts) > 4 * count else few):
         typical = alike[np.ix_(group, group)].mean(axis=1)
         first = group[int(np.argmax(typical + merit[group]))]
-        scores = {
-            at: (alike[first, at] + typical[n]) / 2 + merit[at]
-            for n, at in enumerate(group)
-            if alike[first, at] >= _NEAR or at == first
-        }
+        near = [(n, at) for n, at in enumerate(group) if alike[first, at] >= _NEAR or at == first]
+        scores = {at: (alike[first, at] + typical[n]) / 2 + merit[at] for n, at in near}
         members = sorted(scores, key=lambda at: (at != first, -scores[at]))
         weight = (1 + merit[members[:2]].mean()) * len(members) ** 0.5 * len({owners[at] for at in members})
         found.append((weight, float(np.median(members)), [excerpts[at] for at in members]))
@@ -81,8 +78,8 @@ def _run_on(opening: Excerpt) -> Excerpt:
 
 
 def _merit(excerpt: Excerpt, pool: Pool) -> float:
-    is_aside = bool(pool.main) and excerpt.source.title not in pool.main
-    return 0.15 * _opens(excerpt) - 0.25 * is_aside - 0.2 * (tokens_in(excerpt.text) < 50)
+    standing = 0.25 * (excerpt.source.private - pool.is_aside(excerpt))  # the user chose their own files
+    return standing + 0.15 * _opens(excerpt) - 0.2 * (tokens_in(excerpt.text) < 50)
 
 
 def _clusters(costs: np.ndarray, count: int) -> list[list[int]]:

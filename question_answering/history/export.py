@@ -14,6 +14,7 @@ from pydantic_core import SchemaValidator
 
 from question_answering.errors import InputError
 from question_answering.evidence.bibtex import bibtex
+from question_answering.history.handout import POLICY, to_print, to_word
 from question_answering.history.records import Conversation, Turn, as_title
 from question_answering.history.store import Store
 from question_answering.markup import answer_html, link_html
@@ -29,7 +30,6 @@ MAX_IMPORT_MB = 20
 MAX_IMPORT_TURNS = 10_000
 _MOST_BRACKETS = 1_000_000  # each opens an object in memory; a real export of the largest size has far fewer
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 :root { color-scheme: light dark }
 body { font: 16px/1.6 system-ui, sans-serif; max-width: 46rem; margin: 2rem auto; padding: 0 1rem;
@@ -118,7 +118,7 @@ def to_html(conversation: Conversation, turns: Sequence[Turn]) -> str:
     return (
         '<!doctype html>\n<html><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">\n'
         f"<title>{escape(conversation.title)}</title><style>{_STYLE}</style></head>\n"
         f"<body><h1>{escape(title)}</h1>\n"
         + "".join(map(_turn_html, count(1), headings, turns))
@@ -131,9 +131,11 @@ def to_bibtex(conversation: Conversation, turns: Sequence[Turn]) -> str:
     return entries or "% This conversation cites no sources.\n"
 
 
-FORMATS: dict[str, tuple[Callable[[Conversation, Sequence[Turn]], str], str]] = {
+FORMATS: dict[str, tuple[Callable[[Conversation, Sequence[Turn]], str | bytes], str]] = {
     "md": (to_markdown, "text/markdown"),
     "html": (to_html, "text/html"),
+    "docx": (to_word, "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    "print.html": (to_print, "text/html"),
     "json": (to_json, "application/json"),
     "bib": (to_bibtex, "text/plain"),
 }

@@ -104,13 +104,13 @@ def title_for(pools: Sequence[Pool], gate: Gate) -> str:
 
 def name_theme(title: str, notes: Sequence[Passage], gate: Gate) -> str:
     """By the heading that its notes stand under, if they share one."""
-    run, headings = current_run(), {passage.heading for passage in notes}
-    own = re.sub(r"^(?:\d+|[A-Z])(?:\.\d+)*\.? (?=[^a-z])", "", min(headings))
-    if len(headings) == 1 and re.fullmatch(HEADING, own) and language_of(own) == run.language:
-        if len({passage.source.title for passage in notes}) == 1 and plain(own) != plain(title):
-            gate.read(notes)
-            gate.derived(own, " ".join(passage.text for passage in notes))
-            return own.capitalize() if own.isupper() else own
+    own = re.sub(r"^(?:\d+|[A-Z](?=\.))(?:\.\d+)*\.? (?=[^a-z])", "", notes[0].heading)
+    is_shared = len({(passage.source.title, passage.heading) for passage in notes}) == 1
+    is_fit = re.fullmatch(HEADING, own) and language_of(own) == current_run().language
+    if is_shared and is_fit and plain(own) != plain(title):
+        gate.read(notes)
+        gate.derived(own, " ".join(passage.text for passage in notes))
+        return own.capitalize() if own.isupper() else own
     found = stretches(notes)[:4]
     return _name([_start_of(stretch.text, 140 // len(found)) for stretch in found], title, notes, gate)
 

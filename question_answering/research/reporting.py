@@ -11,7 +11,7 @@ from question_answering.events import Progress, Thought
 from question_answering.evidence.conflicts import conflicts
 from question_answering.evidence.facts import Fact, extract, read
 from question_answering.evidence.passages import Excerpt, Passage
-from question_answering.evidence.pool import Meanings, Pool
+from question_answering.evidence.pool import MOST_EXCERPTS, Meanings, Pool
 from question_answering.evidence.ranking import RELEVANT, reading_budget
 from question_answering.evidence.themes import nearest, themes
 from question_answering.evidence.words import keywords, plain, tokens_in
@@ -60,10 +60,10 @@ class Clock:
     total: float  # tokens of notes to be written up
     done: float = 0
     _spare: float = field(init=False)
-    _started: float = field(default_factory=time.monotonic)
+    _started: float = field(init=False)
 
     def __post_init__(self) -> None:
-        self._spare = max(self.run.seconds_left, 0)
+        self._spare, self._started = max(self.run.seconds_left, 0), time.monotonic()
 
     def tell(self, doing: str) -> None:
         pace = (1.5 + 0.7 * _READ_PER_WRITTEN) / (self.run.model.read_speed or 200)
@@ -138,26 +138,27 @@ class _Reporting:
             admit(answer, request, self.toolbox, run.history, ())
 
     def _read(self, scope: Scope, answer: Answer) -> list[str]:
-        """Fill the pools. Returns the subjects on which there is nothing."""
+        """Fill the pools. Returns the subjects or files in which there is nothing."""
         request, toolbox, meanings = self.request, self.toolbox, self.writer.meanings
-        is_on_files = request.task in ON_FILES or toolbox.run.options.attached or not scope.subjects
-        if is_on_files and len(scope.subjects) < 2 and not request.insists:
-            every = request.task is Task.SURVEY or not scope.subjects
+        attached, names = toolbox.run.options.attached, []
+        every = request.task is Task.SURVEY or not scope.subjects
+        if (request.task in ON_FILES or attached or every) and len(scope.subjects) < 2:
             names = names_of_files(toolbox, request, "".join(scope.subjects), every=every)
-            if not every and not toolbox.run.options.attached and len(names) > 1:
-                names = []  # the subject, and not the files, says what belongs
-            for name in names[: self.length.files]:
-                self.pools.append(pool := Pool(name, meanings))
-                pool.add_whole(read_file(toolbox, request, name), 240 // min(len(names), 8))
-            if unread := names[self.length.files :]:
-                answer.remarks.append(say("Not reached: {names}.", names=inline(", ".join(unread))))
-            self.is_of_files = bool(names)
-        if not self.is_of_files:
+        files = {name: read_file(toolbox, request, name) for name in names[: self.length.files]}
+        if unread := names[self.length.files :]:
+            answer.remarks.append(say("Not reached: {names}.", names=inline(", ".join(unread))))
+        if not (every and files):
             self.pools = [Pool(subject, meanings) for subject in scope.subjects]
             for pool, found in zip(
                 self.pools, search(toolbox, request, scope.subjects, papers=True), strict=True
             ):
-                pool.add(found, pool.subject)
+                whole = [source for sources in files.values() for source in sources]
+                pool.add([*whole, *(source for source in found if source.title not in files)], pool.subject)
+        is_vague = request.task is Task.SUMMARY or attached  # the "subject" may be a word for the files
+        if files and (every or (is_vague and not any(pool.main or pool.excerpts[5:] for pool in self.pools))):
+            self.is_of_files, self.pools = True, [Pool(name, meanings) for name in files]
+            for pool in self.pools:
+                pool.add_whole(files[pool.subject], MOST_EXCERPTS // min(len(files), 8))
         empty = [pool.subject for pool in self.pools if not pool.excerpts]
         self.pools = [pool for pool in self.pools if pool.excerpts]
         return empty
@@ -190,7 +191,7 @@ class _Reporting:
         """Where the pools have little for a section, the sources are asked again."""
         if section.theme:
             held = sum(tokens_in(passage.text) for _, notes in section.notes for passage in notes)
-            if self.is_of_files or (self.length is SHORT and held >= tokens / 2):
+            if self.is_of_files or (self.length is SHORT and held >= tokens / 3):
                 return
             known = {excerpt for pool in self.pools for excerpt in pool.excerpts}
             search_again(self.toolbox, self.request, [(pool, section.heading) for pool in self.pools])

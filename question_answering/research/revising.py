@@ -11,7 +11,7 @@ from question_answering.answers.rework import rework
 from question_answering.asking import Lines, literal
 from question_answering.errors import MalformedReply
 from question_answering.evidence.passages import passages_of, sentences
-from question_answering.evidence.pool import Meanings, Pool
+from question_answering.evidence.pool import MOST_EXCERPTS, Meanings, Pool
 from question_answering.evidence.ranking import reading_budget
 from question_answering.messages import say
 from question_answering.prompts.report import ADD, ALL, EXPAND, OTHER, REMOVE, REVISER, REWRITE
@@ -115,7 +115,7 @@ def _read_again(report: Report, request: Request, toolbox: Toolbox, meanings: Me
     if not was_searched and FILES in toolbox.tools:
         names = list(dict.fromkeys(cited["title"] for cited in report.citations if cited.get("private")))
         for name in names:
-            pool.add_whole(read_file(toolbox, request, name), 240 // min(len(names), 8))
+            pool.add_whole(read_file(toolbox, request, name), MOST_EXCERPTS // min(len(names), 8))
     if was_searched and not any(ADDRESS.search(t.text) for t in toolbox.run.history if t.type == "human"):
         # These very words were sent for the report itself, whatever the follow-up may hold.
         toolbox = replace(

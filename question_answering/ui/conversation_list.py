@@ -12,7 +12,14 @@ from question_answering.ui.visit import Visit
 from question_answering.ui.words import plain, say
 
 FIRST_SHOWN, MORE_SHOWN = 5, 20
-EXPORTS = {"md": "Markdown", "html": "Web page", "json": "JSON", "bib": "BibTeX"}
+EXPORTS = {
+    "docx": "Word",
+    "print.html": "Print view",
+    "md": "Markdown",
+    "html": "Web page",
+    "json": "JSON",
+    "bib": "BibTeX",
+}
 
 
 def draw_conversations(visit: Visit, opened: Conversation | None) -> None:
@@ -116,5 +123,5 @@ def _from_menu(title: str, body: dialogs.Body, conversation: Conversation) -> No
     dialogs.show(title, body, conversation)
 
 
-def _export(visit: Visit, conversation: Conversation, suffix: str) -> str:
+def _export(visit: Visit, conversation: Conversation, suffix: str) -> str | bytes:
     return FORMATS[suffix][0](conversation, visit.service.store.turns(visit.owner, conversation.id))

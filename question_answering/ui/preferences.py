@@ -31,6 +31,7 @@ class Preferences(BaseModel):
     top_p: float = Field(default=1.0, ge=0.05, le=1)
     instructions: str = ""
     folder: str = ""
+    thorough: bool = False
 
 
 def defaults(settings: Settings) -> Preferences:
@@ -42,6 +43,7 @@ def defaults(settings: Settings) -> Preferences:
         tools=default_tools(settings),
         max_steps=settings.max_steps,
         max_seconds=max(1, round(settings.max_seconds)),
+        thorough=settings.thorough,
     )
 
 
@@ -124,6 +126,7 @@ def choices(settings: Settings) -> Choices:
         temperature=chosen.temperature,
         top_p=chosen.top_p,
         instructions=chosen.instructions,
+        thorough=chosen.thorough,
         timezone=_timezone(),
         documents=[folder_path(chosen.folder)] if chosen.folder.strip() and settings.personal else [],
         share_documents=st.session_state.get("share_documents", False),

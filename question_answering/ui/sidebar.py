@@ -38,6 +38,9 @@ def draw_sidebar(visit: Visit, opened: Conversation | None) -> None:
         with st.container(gap="xxsmall"):
             strategy = st.radio(say("Strategy"), STRATEGIES, key="strategy")
             st.caption(relay(STRATEGIES[strategy].help))
+            if strategy == "report":
+                about = say("More sections, each searched again. Takes about three times as long.")
+                st.checkbox(say("Thorough report"), help=about, **widget("thorough"))
         with st.container(gap="xxsmall", key="toggles"):
             st.markdown(say("Tools"))
             _draw_toggles(visit, usual)

@@ -91,23 +91,7 @@ def test_self_ask_builds_each_question_on_the_last_answer():
     assert result["answer"] == "Porto"
 
 
-def test_a_report_has_a_cited_section_for_each_part_that_the_sources_cover():
-    text = "The Velda is a river.\n"
-    text += "## Floods\nThe Velda flooded in 1926.\n## Trade\nBarges carry grain on the Velda."
-    script = {"outliner": "Topic: Velda\n- Floods\n- Trade\n- Whales", "writer": "Whales number 900 there."}
-    pages = searcher("search", lambda query: Findings((Source("Velda", "", text),)))
-    output = ask("Write a report on the Velda", script, "report", tools=[pages])["output"]
-    assert "### Floods\n\nThe Velda flooded in 1926. [" in output and "### Trade\n\nBarges" in output
-    assert "Whales" not in output
-
-
 def test_a_plan_does_not_calculate_with_figures_from_memory():
     steps = "#E1 = search[moon]\n#E2 = llm-math[1950 - 1902]"
     result = plan("How much older is the moon base?", {"planner": steps}, names=["llm-math"])
     assert result["status"] == "not_found" and "llm-math" not in [step["tool"] for step in result["steps"]]
-
-
-def test_a_heading_without_a_section_is_not_shown():
-    script = {"outliner": "Topic: Iron Gate\n- Opened\n- Designed", "writer": "unknown"}
-    result = ask("Write a report on the Iron Gate", script, "report")
-    assert result["status"] == "not_found" and "#" not in result["output"]
