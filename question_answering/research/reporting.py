@@ -17,7 +17,6 @@ from question_answering.evidence.themes import nearest, themes
 from question_answering.evidence.words import keywords, plain, tokens_in
 from question_answering.messages import say
 from question_answering.request import ON_FILES, SEARCH_COMMAND, Request, Task
-from question_answering.research.concluding import admit
 from question_answering.research.gathering import names_of_files, read_file, search
 from question_answering.research.outlining import (
     Scope,
@@ -135,7 +134,9 @@ class _Reporting:
             self._tabulate(answer, clock)
             self._close(answer, gaps)
         else:
-            admit(answer, request, self.toolbox, run.history, ())
+            # A whole report from memory would look as well founded as any other.
+            answer.status = "not_found"
+            answer.paragraph(say("I could not find this in the sources."))
 
     def _read(self, scope: Scope, answer: Answer) -> list[str]:
         """Fill the pools. Returns the subjects or files in which there is nothing."""
@@ -265,7 +266,7 @@ class _Reporting:
     def _close(self, answer: Answer, gaps: Sequence[str]) -> None:
         # Two things that are compared differ without disagreeing.
         groups = [self.pools] if self.is_of_files else [[pool] for pool in self.pools]
-        pairs = []
+        pairs: list[tuple[Passage, Passage]] = []
         for group in groups:
             found = [passage for pool in group for passage in pool.passages]
             pairs += conflicts((p for p in self.writer.cited if p in found), found, self.writer.meanings)

@@ -210,6 +210,11 @@ def test_no_sources_give_no_report():
     assert result["status"] == "not_found" and "#" not in result["output"]
 
 
+def test_a_report_is_not_written_from_memory_when_the_sources_are_down():
+    result = report(tools=[], names=["wikipedia"])
+    assert result["status"] == "not_found" and "could not be reached" in result["output"]
+
+
 def test_a_quick_question_and_small_talk_get_no_report():
     script = {"understander": "fact", "commissioner": "answer", "next": DESIGNED}
     assert report(WHO, script, [Library()])["answer"] == "Mira Kovac"
