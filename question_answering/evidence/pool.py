@@ -23,7 +23,7 @@ from question_answering.run import current_run
 MOST_EXCERPTS = 240  # excerpts of one subject; the embedder reads them all
 _SHORTLIST = 20
 _YEAR = re.compile(r"(?<![\d,.])(?:1\d|20)\d\d(?!\d)")
-_SAME = 0.88  # the likeness of two ways to say one thing
+_SAME = 0.8  # the likeness of two ways to say one thing
 _RUN_UP = 70  # tokens of a paragraph's opening that may be read for the sake of what follows
 
 
@@ -132,7 +132,7 @@ class Pool:
             excerpt = self.excerpts[at]
             ranker = run.judges.ranker(english=run.language == "en" and is_english(excerpt.text))
             score = ranker(question, excerpt.in_context) if ranker else UNRELATED + 20 * shares[at]
-            ranked.append(Ranked(excerpt, float(score + 12 * (nearness[at] - 0.3))))
+            ranked.append(Ranked(excerpt, float(score + 12 * (nearness[at] - 0.3) + opens(excerpt))))
         return sorted(ranked, key=lambda entry: -entry.score)
 
     def notes(self, best: Sequence[Excerpt], tokens: int, used: Collection[Passage]) -> list[Passage]:
@@ -171,20 +171,32 @@ def stretches(notes: Iterable[Passage]) -> list[Excerpt]:
     return [Excerpt(tuple(stretch)) for stretch in found]
 
 
+def opens(excerpt: Excerpt) -> bool:
+    """A paragraph's opening makes sense by itself."""
+    first = excerpt.passages[0]
+    return not first.follows(passages_of(first.source)[first.index - 1]) and not points_back(first.text)
+
+
 def _with_run_up(excerpt: Excerpt) -> list[Passage]:
     """The middle of a paragraph is easily misread without its start."""
     first, everything = excerpt.passages[0], passages_of(excerpt.source)
     before = [passage for passage in everything[: first.index] if passage.paragraph == first.paragraph]
     if sum(tokens_in(passage.text) for passage in before) > _RUN_UP:
         before = before[-1:] if points_back(first.text) else []
-    return [*before, *excerpt.passages]
+    passages = [*before, *excerpt.passages]
+    # A few words with no full stop are a caption.
+    return [p for p in passages if _ends(p) or len(p.terms) > 5] or passages
+
+
+def _ends(passage: Passage) -> bool:
+    return passage.text.rstrip('"”’)]0123456789[')[-1:] in ".!?。"
 
 
 def _is_prose(excerpt: Excerpt) -> bool:
     """Not a table's rows, a caption, a formula or a list of names."""
     words = excerpt.text.split()
     ordinary = sum(word[0].isalpha() and not word[0].isupper() for word in words)
-    ends = any(passage.text.rstrip('"”’)]0123456789[')[-1:] in ".!?。" for passage in excerpt.passages)
+    ends = any(map(_ends, excerpt.passages))
     return ends and len(words) >= 6 and ordinary >= 0.45 * len(words) and not excerpt.passages[0].is_row
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from question_answering.evidence.passages import Excerpt, Passage, passages_of, points_back
-from question_answering.evidence.pool import Pool, unit
+from question_answering.evidence.passages import Excerpt, Passage, passages_of
+from question_answering.evidence.pool import Pool, opens, unit
 from question_answering.evidence.words import tokens_in
 
 _SPARE = 3  # groups beyond those wanted, which take up the odds and ends
@@ -18,15 +18,18 @@ def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list
     excerpts, owners, rows, merits = [], [], [], []
     for number, pool in enumerate(pools):
         own = [excerpt for excerpt in pool.excerpts if excerpt.passages[0] not in used]
-        if len(openings := [_run_on(excerpt) for excerpt in own if _opens(excerpt)]) >= 4 * count:
+        if len(openings := [_run_on(excerpt) for excerpt in own if opens(excerpt)]) >= 4 * count:
             own = openings
         vectors = [pool.meanings.of(_with_heading(excerpt)) for excerpt in own]
         # What a pool's excerpts all share is its subject, which tells no theme from another.
         centre, subject = sum(vectors) / (len(own) + 8), pool.meanings.of(pool.subject)
         excerpts += own
+        early = [0.15 * (1 - at / len(own)) for at in range(len(own))]  # authors put the basics first
         owners += [number] * len(own)
         rows += [vector - centre for vector in vectors]
-        merits += [0.4 * float(v @ subject) + _merit(e, pool) for e, v in zip(own, vectors, strict=True)]
+        merits += [
+            0.4 * float(vectors[at] @ subject) + _merit(e, pool) + early[at] for at, e in enumerate(own)
+        ]
     if not excerpts:
         return []
     points, merit, found = unit(np.array(rows)), np.array(merits), []
@@ -43,7 +46,9 @@ def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list
         near = [(n, at) for n, at in enumerate(group) if alike[first, at] >= _NEAR or at == first]
         scores = {at: (alike[first, at] + typical[n]) / 2 + merit[at] for n, at in near}
         members = sorted(scores, key=lambda at: (at != first, -scores[at]))
-        weight = (1 + merit[members[:2]].mean()) * len(members) ** 0.5 * len({owners[at] for at in members})
+        weight = (
+            (1 + merit[members[:2]].mean()) ** 2 * len(members) ** 0.5 * len({owners[at] for at in members})
+        )
         found.append((weight, float(np.median(members)), [excerpts[at] for at in members]))
     weightiest = sorted(found, key=lambda theme: -theme[0])[:count]
     return [members for _, _, members in sorted(weightiest, key=lambda theme: theme[1])]
@@ -61,12 +66,6 @@ def _with_heading(excerpt: Excerpt) -> str:
     return f"{excerpt.passages[0].heading} {excerpt.text}".strip()
 
 
-def _opens(excerpt: Excerpt) -> bool:
-    """A paragraph's opening makes sense by itself."""
-    first = excerpt.passages[0]
-    return not first.follows(passages_of(first.source)[first.index - 1]) and not points_back(first.text)
-
-
 def _run_on(opening: Excerpt) -> Excerpt:
     """With more of its paragraph, which holds together better than pieces of several."""
     passages = list(opening.passages)
@@ -79,7 +78,7 @@ def _run_on(opening: Excerpt) -> Excerpt:
 
 def _merit(excerpt: Excerpt, pool: Pool) -> float:
     standing = 0.25 * (excerpt.source.private - pool.is_aside(excerpt))  # the user chose their own files
-    return standing + 0.15 * _opens(excerpt) - 0.2 * (tokens_in(excerpt.text) < 50)
+    return standing + 0.15 * opens(excerpt) - 0.2 * (tokens_in(excerpt.text) < 50)
 
 
 def _clusters(costs: np.ndarray, count: int) -> list[list[int]]:

@@ -45,16 +45,20 @@ SCOPER = Role(
 
 NAMER = Role(
     "namer",
-    "Give the heading of the section that holds these notes: a few plain words that fit all of them.",
+    "Name the side of the subject that all the notes are about, as a plain heading of one to four words.",
     (
         (
-            "Turbines kill many birds and bats…\nResidents often object to the noise…\nReport: Wind power",
-            "Harm to wildlife and neighbours",
+            "Turbines kill many birds and bats…\nResidents often object to the noise…\nSubject: Wind power",
+            "Drawbacks",
         ),
-        ("1903년에 노벨상을 받았다…\n1995년 팡테옹에 안장되었다…\nReport: 마리 퀴리", "수상과 명예"),
+        ("1903년에 노벨상을 받았다…\n1995년 팡테옹에 안장되었다…\nSubject: 마리 퀴리", "수상과 명예"),
         (
-            "In 1361 King Valdemar took Visby…\nThe towns' fleet sacked Copenhagen in 1368…\nReport: Hanseatic League",
-            "War with Denmark",
+            "In 1361 King Valdemar took Visby…\nThe towns' fleet beat the Dutch in 1441…\nSubject: Hanseatic League",
+            "Wars",
+        ),
+        (
+            "Steamships were faster, and took over the mails…\nBy 1900 few clippers were left…\nSubject: Clipper",
+            "Decline and replacement",
         ),
     ),
 )

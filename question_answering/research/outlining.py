@@ -9,6 +9,7 @@ from question_answering.asking import Lines, OneOf, literal
 from question_answering.errors import MalformedReply
 from question_answering.evidence.passages import Excerpt, Passage
 from question_answering.evidence.pool import Pool, stretches
+from question_answering.evidence.ranking import PLAIN, UNRELATED
 from question_answering.evidence.words import (
     asked_terms,
     is_english,
@@ -39,10 +40,10 @@ from question_answering.run import current_run
 
 HEADING = r"[^\n:;#|*<>\[\]]{2,50}"
 _WORD = r"[^\n :;#|*<>\[\]]{1,24}"
-_FEW_WORDS = f"{_WORD}( {_WORD}){{0,6}}"
+_FEW_WORDS = f"{_WORD}( {_WORD}){{0,5}}"
 _QUESTION = r"[^\n?]{5,110}\?"
 _MOST_SUBJECTS, _MOST_PARTS = 4, 8
-_ON_THEME = -3.0  # on the ranker's scale
+_MARGIN = 5.0  # on the ranker's scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,12 +113,12 @@ def name_theme(title: str, notes: Sequence[Passage], gate: Gate) -> str:
         gate.derived(own, " ".join(passage.text for passage in notes))
         return own.capitalize() if own.isupper() else own
     found = stretches(notes)[:4]
-    return _name([_start_of(stretch.text, 140 // len(found)) for stretch in found], title, notes, gate)
+    return _name([_start_of(stretch.text, 170 // len(found)) for stretch in found], title, notes, gate)
 
 
 def _name(lines: Sequence[str], title: str, notes: Sequence[Passage], gate: Gate) -> str:
     run = current_run()
-    prompt = asking(lines, title, run.language, "", "Report")
+    prompt = asking(lines, title, run.language, "", "Subject")
     heading = run.model.ask(NAMER, prompt, Lines((_FEW_WORDS,)), max_tokens=120).text
     gate.read(notes)
     gate.derived(heading, prompt)
@@ -149,8 +150,8 @@ def question_for(title: str, part: str) -> Heading:
 
 def pick(pool: Pool, heading: Heading, used: Collection[Passage], most: int = 4) -> list[Excerpt]:
     """The encoders shortlist, and the chat model picks: they go by a question's words where it is broad."""
-    ranked = [entry for entry in pool.rank(heading.question, heading.text) if entry.score >= _ON_THEME]
-    shown = [entry.excerpt for entry in ranked if pool.notes([entry.excerpt], 0, used)][:most]
+    ranked = [e for e in pool.rank(heading.question, heading.text) if pool.notes([e.excerpt], 0, used)][:most]
+    shown = [e.excerpt for e in ranked if e.score >= max(_least(e.excerpt), ranked[0].score - _MARGIN)]
     if not shown:
         return []
     lines = [f"{at}. {_start_of(e.text, 50)}" for at, e in enumerate(shown, 1)]
@@ -158,6 +159,12 @@ def pick(pool: Pool, heading: Heading, used: Collection[Passage], most: int = 4)
     shape = Lines((f"({NONE}|{either}(, {either}){{0,{len(shown) - 1}}})",))
     reply = current_run().model.ask(PICKER, "\n".join([*lines, f"Question: {heading.question}"]), shape).text
     return [excerpt for at, excerpt in enumerate(shown, 1) if str(at) in reply]
+
+
+def _least(excerpt: Excerpt) -> float:
+    """The ranker is freest with its marks for English from the web, which it learnt from."""
+    is_familiar = current_run().language == "en" and is_english(excerpt.text) and not excerpt.source.private
+    return PLAIN / 2 if is_familiar else UNRELATED / 2
 
 
 def _start_of(text: str, tokens: int) -> str:

@@ -95,6 +95,7 @@ def search_again(toolbox: Toolbox, request: Request, wanted: Sequence[tuple[Pool
 class _Section:
     heading: str
     theme: Sequence[Excerpt] = ()  # with none, its notes are yet to be looked for
+    is_asked: bool = False
     notes: list[tuple[Pool, list[Passage]]] = field(default_factory=list)
 
 
@@ -170,7 +171,7 @@ class _Reporting:
         if len(self.pools) <= _MOST_SUMMED_UP:
             self._note(summary, [e for pool in self.pools for e in pool.opening()], _SUMMARY)
         if scope.parts:
-            return [summary, *(_Section(capitalised(part)) for part in scope.parts)]
+            return [summary, *(_Section(capitalised(part), is_asked=True) for part in scope.parts)]
         gate, sections = self.toolbox.gate, {plain(summary.heading): summary}
         for theme in themes(self.pools, self.length.sections, self.noted):
             self._note(section := _Section("", theme), theme, tokens)
@@ -211,7 +212,10 @@ class _Reporting:
                 if new := [excerpt for excerpt in pool.excerpts if excerpt not in known]:
                     picked += pick(replace(pool, excerpts=new), heading, self.noted, most)
             best += picked
-        self._note(section, best, tokens)
+        if (
+            section.is_asked or len(best) > 1
+        ):  # one stray excerpt is no ground for a section of the model's own
+            self._note(section, best, tokens)
 
     def _note(self, section: _Section, best: Sequence[Excerpt], tokens: int) -> None:
         """Each pool's notes are written up apart, so that nothing is said of the wrong thing."""

@@ -12,6 +12,7 @@ OPENING = "The Velda is a river of the north that runs through three countries t
 FLOODS = "Floods on the Velda broke the old dykes in the spring of 1926.\nNew dykes have held back all floods since then."
 TRADE = "Barges carry grain and timber down the river to the port.\nThe grain barges pay a toll of 40 euros at each lock."
 OTTERS = "Otters came back to the upper reaches after the water got cleaner."
+HERONS = "Herons are the wildlife that visitors to the Velda see most often."
 FILLER = "Its name is an old word for a meadow.\nPainters have long loved its evening light."
 VELDA = f"{OPENING}\n{FILLER}\n## Floods\n{FLOODS}\n## Trade\n{TRADE}"
 REQUEST = "Write a report on the Velda"
@@ -30,7 +31,7 @@ SCRIPT = {
     "gap-finder": "Wildlife",
     "outliner": lambda request: "\n".join(sorted(request.turns[-1].partition("Sections: ")[2].split("; "))),
     "inquirer": lambda request: f"What of the {request.turns[-1].partition('Part: ')[2].splitlines()[0]}?",
-    "picker": "1",
+    "picker": lambda request: "1, 2" if "\n2. " in request.turns[-1] else "1",
     "reporter": copies,
     "reviser": "other",
 }
@@ -92,7 +93,10 @@ def test_the_outline_and_an_estimate_come_before_the_text():
 
 def test_what_is_missing_is_searched_for():
     result = report(
-        tools=web([], wildlife=("Otters", f"Wildlife of the Velda is doing well again. {OTTERS}"))
+        tools=web(
+            [],
+            wildlife=("Otters", f"Wildlife of the Velda is doing well again. {OTTERS}\n## Birds\n{HERONS}"),
+        )
     )
     assert OTTERS in quotes(result, "Wildlife") and "Not found" not in result["output"]
 
