@@ -10,6 +10,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 import llama_cpp
+import numpy as np
 from llguidance.llamacpp import lltokenizer_from_vocab
 
 from question_answering.asking import OneOf
@@ -20,12 +21,12 @@ from question_answering.llm.machine import usable_cores, usable_memory
 from question_answering.llm.picking import Picker
 from question_answering.llm.prompt_cache import PromptCache
 from question_answering.llm.sampling import Sampler
-from question_answering.llm.sequence import MAX_BATCH, Sequence
+from question_answering.llm.sequence import GROUP, MAX_BATCH, Sequence
 from question_answering.llm.template import ChatTemplate, Prompt, shared_length
 from question_answering.llm.weights import Weights, check_gguf
 from question_answering.settings import Settings
 
-_GUESSED = 3  # a CPU reads four tokens in at most twice the time it writes one
+_MATCHED = 8  # tokens; an earlier place that agrees for longer is no better a guide
 _LAPTOP_SPEED = 45.0  # tokens read a second, assumed until measured
 _SECONDS_A_BATCH = 0.75  # Stop is noticed between batches
 
@@ -160,19 +161,25 @@ class Engine:
         if known == len(tokens):
             return
         sequence.trim(known)
-        while len(tokens) - known > MAX_BATCH - _GUESSED:
-            sequence.read(tokens[known : known + MAX_BATCH - _GUESSED], outputs=0)
+        while len(tokens) - known > MAX_BATCH:
+            sequence.read(tokens[known : known + MAX_BATCH], outputs=0)
             known = len(sequence.tokens)
-        guess = _copied_next(tokens[fixed:])[: sequence.capacity - len(tokens)] if sequence.can_trim else []
+        room = min((known - len(tokens)) % GROUP, sequence.capacity - len(tokens))
+        guess = _copied_next(tokens)[:room] if sequence.can_trim else []
         sequence.read(tokens[known:] + guess, outputs=len(guess) + 1)
 
 
 def _copied_next(tokens: list[int]) -> list[int]:
-    """What followed the last two tokens earlier on. Replies copy names and phrases from their prompt."""
-    for at in range(len(tokens) - _GUESSED - 1, 0, -1):
-        if tokens[at] == tokens[-1] and tokens[at - 1] == tokens[-2]:
-            return tokens[at + 1 : at + 1 + _GUESSED]
-    return []
+    """What followed where the last tokens, two at least, stood before. Replies copy from prompts and examples."""
+    held, guess = np.array(tokens), []
+    places = np.flatnonzero(held[:-1] == held[-1])
+    for back in range(1, min(_MATCHED, len(tokens))):
+        places = places[places >= back]
+        places = places[held[places - back] == held[-1 - back]]
+        if not places.size:
+            break
+        guess = tokens[places[-1] + 1 : places[-1] + GROUP]
+    return guess
 
 
 def _identity(path: Path) -> str:

@@ -17,7 +17,6 @@ from question_answering.llm.template import shared_length
 
 Tokens = tuple[int, ...]
 _END = -1
-_AT_ONCE = 4  # tokens; a CPU's kernels work on four at a time
 _PASSES = 12  # after this many, only the best branch is followed to its end
 
 
@@ -77,7 +76,7 @@ class Picker:
             sequence.restore(self._prompt, self._state)
             known = 0
         sequence.trim(start + known)
-        end = min(max(known + _AT_ONCE, len(path)), len(likely))
+        end = min(max(known + memory.GROUP, len(path)), len(likely))
         sequence.read(list(likely[known:end]), outputs=end - len(path) + 1)
         self.tokens_read += end - known
         for length in range(len(path), end + 1):

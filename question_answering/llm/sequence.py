@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from question_answering.errors import ModelError
+from question_answering.llm.threads import Threads
 from question_answering.llm.weights import Weights
 
 MAX_BATCH = 256
 MAX_OUTPUTS = 8
+GROUP = 4  # a CPU's kernels take tokens by fours. Each one left over costs nearly as much as a whole group.
 _BYTES = ctypes.POINTER(ctypes.c_uint8)
 State = NDArray[np.uint8]
 
@@ -34,6 +36,7 @@ class Sequence:
             raise ModelError(f"There is not enough memory for {weights.name}. Lower QA_CONTEXT_TOKENS.")
         self._weights = weights
         self._context = context
+        self._threads = Threads(threads)
         self._memory = native.llama_get_memory(context)
         self._batch = native.llama_batch_init(MAX_BATCH, 0, 1)
         weakref.finalize(self, _free_context, context, self._batch, weights).atexit = False
@@ -47,7 +50,15 @@ class Sequence:
 
     def read(self, tokens: list[int], outputs: int = 1) -> None:
         """Read one batch, keeping the logits of its last `outputs` tokens."""
-        _fill_batch(self._batch, tokens, len(self.tokens), outputs)
+        start, end = len(self.tokens), len(self.tokens) + len(tokens)
+        _fill_batch(
+            self._batch,
+            tokens + [0] * (filler := self._filler(len(tokens))),
+            start,
+            range(end - outputs, end),
+        )
+        threads = self._threads.count()
+        native.llama_set_n_threads(self._context, threads, threads)
         started = time.perf_counter()
         if code := native.llama_decode(self._context, self._batch):
             self.trim(0)
@@ -56,8 +67,15 @@ class Sequence:
             native.llama_synchronize(self._context)
             speed = len(tokens) / (time.perf_counter() - started)
             self.read_speed = 0.8 * (self.read_speed or speed) + 0.2 * speed
-        self._batch_start = len(self.tokens)
+        if filler:
+            native.llama_memory_seq_rm(self._memory, 0, end, -1)
+        self._batch_start = start
         self.tokens += tokens
+
+    def _filler(self, count: int) -> int:
+        """Tokens that complete the last group, and are forgotten again."""
+        helps = count % GROUP > 1 and self.can_trim and not self._weights.on_gpu
+        return min(-count % GROUP, self.capacity - len(self.tokens) - count) if helps else 0
 
     def logits_after(self, length: int) -> NDArray[np.float32]:
         """What follows the first `length` tokens. The last of them must be an output of the last batch."""
@@ -93,14 +111,14 @@ class Sequence:
             self.trim(0)
 
 
-def _fill_batch(batch: Any, tokens: list[int], position: int, outputs: int) -> None:
+def _fill_batch(batch: Any, tokens: list[int], position: int, outputs: range) -> None:
     batch.n_tokens = len(tokens)
     for index, token in enumerate(tokens):
         batch.token[index] = token
         batch.pos[index] = position + index
         batch.n_seq_id[index] = 1
         batch.seq_id[index][0] = 0
-        batch.logits[index] = index >= len(tokens) - outputs
+        batch.logits[index] = position + index in outputs
 
 
 def _free_context(context: native.llama_context_p, batch: native.llama_batch, weights: Weights) -> None:

@@ -2,6 +2,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import llama_cpp
 import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
@@ -13,6 +14,8 @@ from question_answering.llm import engine as engine_module
 from question_answering.llm.backend import Request, Tally
 from question_answering.llm.chat_model import ChatGGUF
 from question_answering.llm.engine import Engine
+from question_answering.llm.sequence import Sequence
+from question_answering.llm.weights import Weights
 from question_answering.settings import Settings
 from tests.llm.hybrid import write_hybrid
 from tests.strategies.library import ARTICLES, Library
@@ -125,6 +128,25 @@ def test_guessing_ahead_does_not_change_the_reply(engine, monkeypatch):
     monkeypatch.setattr(engine_module, "_copied_next", lambda tokens: [])
     assert "brown fox jumps" in guessed
     assert guessed == ask(engine, Role("chat", "Repeat exactly."), request, max_tokens=9, lead="The quick")[0]
+
+
+def test_a_guess_follows_the_longest_earlier_match():
+    assert engine_module._copied_next([1, 2, 3, 7, 8, 9, 5, 2, 3, 6, 1, 2, 3]) == [7, 8, 9]
+    assert engine_module._copied_next([1, 2, 3, 4, 2]) == engine_module._copied_next([1]) == []
+
+
+def test_batches_are_filled_to_whole_groups_and_the_filler_is_forgotten(small_gguf, monkeypatch):
+    weights, sizes, decode = Weights(small_gguf), [], llama_cpp.llama_decode
+    tokens = weights.tokenize("One, two, three, four, five, six, seven,")
+    whole, parted = Sequence(weights, 256, 1), Sequence(weights, 256, 1)
+    whole.read(tokens)
+    monkeypatch.setattr(
+        llama_cpp, "llama_decode", lambda c, batch: sizes.append(batch.n_tokens) or decode(c, batch)
+    )
+    for part in (tokens[:6], tokens[6:7], tokens[7:]):
+        parted.read(part)
+    assert sizes == [8, 1, 8] and parted.state_size == whole.state_size
+    assert weights.text_of(int(parted.logits_after(len(tokens)).argmax())) == " eight"
 
 
 @pytest.mark.parametrize("checks_before_stop", [1, 60])

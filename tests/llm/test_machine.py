@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from question_answering.errors import ModelError
-from question_answering.llm import choosing, machine
+from question_answering.llm import choosing, machine, threads
 from question_answering.llm.weights import Weights
 from question_answering.settings import Settings
 
@@ -41,6 +41,29 @@ def test_only_apple_silicon_offloads_and_no_mac_keeps_residency_sets(
     monkeypatch.setattr(llama_cpp, "llama_supports_gpu_offload", lambda: True)
     assert Weights(small_gguf, gpu_layers=-1, vocabulary_only=True).on_gpu == offloads
     assert os.environ["GGML_METAL_NO_RESIDENCY"] == "1"
+
+
+def test_apple_silicon_counts_only_its_performance_cores(pretend, monkeypatch):
+    pretend("Darwin", "arm64")
+    monkeypatch.setattr(machine, "_performance_cores", machine._performance_cores.__wrapped__)
+    monkeypatch.setattr(subprocess, "getoutput", lambda command: "1")
+    assert machine.usable_cores() == 1
+
+
+def test_the_model_leaves_the_cores_that_others_use_and_takes_them_back(monkeypatch):
+    readings = iter([(-50, 0), (-40, 160), (-30, 221), (-20, 222), (-10, 302)])  # seconds: passed, spare
+    monkeypatch.setattr(threads, "_spare_time", lambda: next(readings))
+    eight = threads.Threads(8)
+    assert [eight.count() for _ in range(4)] == [8, 6, 4, 8]
+
+
+@pytest.mark.parametrize(("own", "spins"), [({}, "1000"), ({"OMP_WAIT_POLICY": "active"}, "None")])
+def test_waiting_threads_soon_sleep_unless_the_user_says_otherwise(own, spins):
+    script = "import os, question_answering.llm; print(os.environ.get('GOMP_SPINCOUNT'))"
+    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name} | own
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == spins
+    )
 
 
 def test_a_build_that_needs_avx2_is_named_before_the_download(pretend, monkeypatch):
