@@ -26,7 +26,7 @@ _CHARACTERS = 2000  # at either end
 _RUNTIME_FAULTS: tuple[type[Exception], ...] = tuple(
     kind for kind in vars(faults).values() if isinstance(kind, type) and issubclass(kind, Exception)
 )
-_OPENING_FAULTS = (ModelError, OSError, ValueError, EOFError, RuntimeError, BadZipFile, *_RUNTIME_FAULTS)
+_FILE_FAULTS = (ModelError, OSError, ValueError, EOFError, RuntimeError, BadZipFile)
 
 
 class Damaged(ModelError):
@@ -43,7 +43,7 @@ class Encoder:
                 self._ends = dict(ends)
             self._words = np.load(folder / "words.npy", mmap_mode="r")
             self._session = _open_graph(folder / "graph.onnx", threads)
-        except _OPENING_FAULTS as error:
+        except _FILE_FAULTS + _RUNTIME_FAULTS as error:
             if "bad_alloc" in str(error) or "bad allocation" in str(error):
                 raise ModelError(f"There is not enough memory for the {folder.name}.") from None
             raise Damaged(f"A file in {folder} is missing or damaged.") from error
