@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from langchain_core.messages import BaseMessage
 
 from question_answering.answers.answer import citations_in, without_marks
+from question_answering.answers.claims import claims_in
 from question_answering.evidence.passages import Passage, sentences
 from question_answering.evidence.source import Findings
 from question_answering.evidence.words import terms, tokens_in
-from question_answering.request import ON_FILES, Request, Task
+from question_answering.request import CHECK_COMMAND, ON_FILES, SEARCH_COMMAND, Request, Task
 from question_answering.traits import Traits
 
 ADDRESS = re.compile(r"https?://[^\s<>\"]+[^\s<>\".,;:!?\]]")
@@ -18,6 +19,20 @@ QUERY_WORDS, QUERY_TOKENS = 32, 80  # the second bounds scripts that have no spa
 WORDS_OF_PASTED_TEXT = 20
 _RECALLED = 8  # messages; more than any prompt that leads to a query is shown
 _SET_OFF = re.compile(r"\n|[:：]\s*(?:\S+\s+){4}|[\"“「](?:[^\s\"”」]+\s+){5}")
+_APPROVAL = re.compile(rf"{SEARCH_COMMAND}\[([^\[\]\n]*)\]")
+
+
+def approval_of(queries: Sequence[str]) -> str:
+    """The message with which the user lets a check send these queries."""
+    return f"{CHECK_COMMAND}{SEARCH_COMMAND}[{'; '.join(queries)}]"
+
+
+def approved_in(message: str) -> tuple[list[str], str]:
+    """The queries at the very start of a message to be checked, and the rest of it."""
+    if not (found := _APPROVAL.match(message)):
+        return [], message
+    queries = dict.fromkeys(query.strip() for query in found[1].split(";"))
+    return [query for query in queries if query], message[found.end() :].strip()
 
 
 def may_hold_pasted_text(message: str) -> bool:
@@ -48,6 +63,8 @@ class Gate:
     def allows(self, traits: Traits, text: str) -> bool:
         if not traits.outside:
             return True
+        if self.request.task is Task.CHECK:  # whatever else is allowed, a draft stays here
+            return traits.searches and text in approved_in(self.request.message)[0]
         request, words = self.request, _words(text) - self._typed
         is_pasted = may_hold_pasted_text(request.message) and not request.insists
         # "Save this note: …" asks for a whole text to be sent, to a tool that the user set up.
@@ -96,8 +113,11 @@ class Gate:
             from_tools = [c.get("quote", "") for c in cited if not c.get("url") and not c.get("retrieved")]
             from_files = [f"{c['title']} {c['quote']}" for c in cited if c.get("private")]
             if message.type == "human":
-                was_public = is_public(message.text)
+                was_public = not message.text.startswith(CHECK_COMMAND) and is_public(message.text)
                 (self._typed if was_public else self._drafts).update(_words(message.text))
+            elif checked := claims_in(message.text):  # it repeats the draft, whatever it cites
+                self._drafts.update(_words(" ".join(claim for _, _, claim in checked)))
+                self._files.update(_words(" ".join(from_files)))
             elif from_files:
                 self._files.update(_words(" ".join([message.text, *from_files])))
             elif from_tools or (has_own_tools and not cited):

@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool
 from question_answering.errors import ToolError
 from question_answering.evidence.source import Findings
 from question_answering.messages import say
+from question_answering.research.desk import fenced
 from question_answering.run import current_run
 from question_answering.settings import Settings
 from question_answering.traits import Traits, make_tool
@@ -60,9 +61,7 @@ def build(settings: Settings) -> list[BaseTool]:
 
 
 def transcript(code: str, output: str, notes: tuple[str, ...] = ()) -> Findings:
-    """A program and its output, in blocks that nothing inside them can close."""
-    fence = "`" + max(["``", *re.findall("`+", code + output)], key=len)
-    report = "\n\n".join(f"{fence}\n{text}\n{fence}" for text in (code, output))
+    report = f"{fenced(code)}\n\n{fenced(output)}"
     return Findings(value=output, working=f"{code}\n→ {output}", report=report, notes=notes)
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,7 +26,7 @@ _MB = 2**20
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 
 
-def _command_line(command: str, folder: Path) -> list[str]:
+def _command_line(command: str, folder: Path, lent: Mapping[str, Path]) -> list[str]:
     python = Path(sys.base_prefix)  # so that there is a Python even where the system has none
     readable = [*_SYSTEM, str(python / "bin"), str(python / "lib")]
     return [
@@ -34,16 +35,21 @@ def _command_line(command: str, folder: Path) -> list[str]:
         *("--size", str(MAX_FOLDER_MB * _MB), "--tmpfs", "/tmp"),
         *(word for path in readable for word in ("--ro-bind-try", path, path)),
         *("--proc", "/proc", "--dev", "/dev", "--bind", str(folder), "/workspace", "--chdir", "/workspace"),
+        *(word for name, path in lent.items() for word in ("--ro-bind-try", str(path), f"/workspace/{name}")),
         *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
         *("--setenv", "PATH", f"/usr/local/bin:/usr/bin:/bin:{python / 'bin'}"),
         *("--setenv", "HOME", "/tmp", "--setenv", "LANG", "C.UTF-8"),
+        *("--setenv", "PYTHONDONTWRITEBYTECODE", "1"),
         *("prlimit", f"--data={MAX_MEMORY_MB * _MB}", f"--fsize={MAX_FOLDER_MB * _MB}", "--core=0"),
         *(f"--nproc={4 * MAX_PROCESSES}", "sh", "-c", command),
     ]
 
 
-def run_command(command: str, folder: Path) -> tuple[int, str]:
-    """The exit status and the end of the output. Whatever the command started ends with it."""
+def run_command(command: str, folder: Path, lent: Mapping[str, Path]) -> tuple[int, str]:
+    """The exit status and the end of the output. Whatever the command started ends with it.
+
+    The `lent` files appear in the folder under these names, and cannot be changed.
+    """
     run = current_run()
     run.check()
     ends = time.monotonic() + MAX_SECONDS
@@ -52,7 +58,11 @@ def run_command(command: str, folder: Path) -> tuple[int, str]:
     )  # a full folder must still allow the command that empties it
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(
-            _command_line(command, folder), stdin=subprocess.DEVNULL, stdout=output, stderr=output, env={}
+            _command_line(command, folder, lent),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env={},
         )
         try:
             while process.poll() is None:
@@ -104,7 +114,7 @@ def probe() -> str | None:
         return "The terminal needs bubblewrap 0.8 or later, on Linux: install the bubblewrap package."
     try:
         with tempfile.TemporaryDirectory() as folder, running(Run()):
-            status, output = run_command("true", Path(folder))
+            status, output = run_command("true", Path(folder), {})
     except (OSError, ToolError) as error:
         status, output = 1, str(error)
     return (

@@ -3,7 +3,9 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from langchain_core.tools import BaseTool
 
@@ -12,7 +14,8 @@ from question_answering.evidence.source import Findings, Source
 from question_answering.files.readers import explaining
 from question_answering.files.readers.text import decode
 from question_answering.messages import say
-from question_answering.run import current_run
+from question_answering.research.desk import CommandFailed, list_files, uploads
+from question_answering.run import Run, current_run
 from question_answering.settings import Settings
 from question_answering.tools import sandbox
 from question_answering.tools.approval import require_approval
@@ -22,6 +25,7 @@ from question_answering.traits import Traits, make_tool
 MAX_FILE_BYTES = 1_000_000
 # A running command could swap a path for a link between our check and our use of it.
 _ONE_AT_A_TIME = threading.Lock()
+_SAVED: WeakKeyDictionary[Run, dict[Path, bytes]] = WeakKeyDictionary()
 
 
 def build(settings: Settings) -> list[BaseTool]:
@@ -76,11 +80,11 @@ def terminal(command: str) -> Findings:
     if not command.replace("\n", "").replace("\t", "").isprintable() or not command.strip():
         raise ToolError("The command is empty, or holds characters that cannot be shown for approval.")
     require_approval(command)
-    with _ONE_AT_A_TIME:
-        status, output = sandbox.run_command(command, folder)
+    with _ONE_AT_A_TIME, _with_uploads(folder) as lent:
+        status, output = sandbox.run_command(command, folder, lent)
     if status:
-        raise ToolError(f"The command ended with status {status}.\n{output}".rstrip())
-    return transcript(f"$ {command}", output or "(no output)")
+        raise CommandFailed(status, output)
+    return replace(transcript(f"$ {command}", output or "(no output)"), value=output)
 
 
 def save_file(path: str, text: str) -> Findings:
@@ -88,22 +92,30 @@ def save_file(path: str, text: str) -> Findings:
     data = text.encode(errors="replace")
     if len(data) > MAX_FILE_BYTES:
         raise ToolError(f"{path} was not saved: the limit is {MAX_FILE_BYTES:,} bytes.")
+    saved = _SAVED.setdefault(current_run(), {})
     with _inside(path) as file:
         replaces = file.exists()
-    if replaces:
+        # Nothing is lost by mending what this very run wrote.
+        is_draft = replaces and file in saved and file.read_bytes() == saved[file]
+        hides = not replaces and file.parent == _folder() and file.name in uploads()
+    if hides:
+        require_approval(f"save_file: use a new {path!r} here in place of your upload")
+    elif replaces and not is_draft:
         require_approval(f"save_file: replace {path!r}")
     with _inside(path) as file:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
+        saved[file] = data
     wording = "Replaced {path} ({size} bytes)." if replaces else "Saved {path} ({size} bytes)."
     return Findings(value=path, report=say(wording, path=path, size=f"{len(data):,}"))
 
 
 def read_file(path: str) -> Findings:
     """Read a text file from the workspace folder."""
-    with _inside(path) as file:
+    with _inside(path) as own:
+        file = uploads().get(path, own) if _is_free(own) else own
         if not file.exists():
-            names = [str(other.relative_to(_folder())) for other in list_files(_folder())[:20]]
+            names = [*(str(other.relative_to(_folder())) for other in list_files(_folder())), *uploads()][:20]
             raise ToolError(f"There is no file {path}. The workspace holds: {', '.join(names) or 'nothing'}.")
         if file.stat().st_size > MAX_FILE_BYTES:
             raise Unreadable(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
@@ -112,10 +124,21 @@ def read_file(path: str) -> Findings:
         return Findings(sources=(Source(path, "", decode(data), private=True),))
 
 
-def list_files(folder: Path) -> list[Path]:
-    """The files that are safe to offer for download: a command may have made links to anywhere."""
-    root = folder.resolve()
-    return sorted(path for path in root.rglob("*") if path.is_file() and path.resolve() == path)
+@contextmanager
+def _with_uploads(folder: Path) -> Iterator[dict[str, Path]]:
+    """The uploads that no file of the workspace hides. Each is mounted on an empty file, which then goes."""
+    lent = {name: path for name, path in uploads().items() if _is_free(folder / name)}
+    try:
+        yield lent
+    finally:
+        for name in lent:
+            if _is_free(folder / name):
+                (folder / name).unlink(missing_ok=True)
+
+
+def _is_free(path: Path) -> bool:
+    """An empty file may be one that a crash left behind."""
+    return not path.is_symlink() and (not path.exists() or (path.is_file() and not path.stat().st_size))
 
 
 def _folder() -> Path:

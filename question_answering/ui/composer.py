@@ -2,9 +2,12 @@
 
 import os
 import re
+from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
+from question_answering.events import Step
 from question_answering.history.library import largest_upload_mb
 from question_answering.llm.loading import is_served
 from question_answering.runner import offered_tools
@@ -14,6 +17,7 @@ from question_answering.ui.elements import note, text
 from question_answering.ui.model_choice import Wanted
 from question_answering.ui.service import Service, short_name
 from question_answering.ui.steps import working_html
+from question_answering.ui.trail import CHECK_OFFER
 from question_answering.ui.visit import Visit
 from question_answering.ui.words import language, relay, say
 
@@ -37,6 +41,8 @@ def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
                 st.button(
                     say("Stop"), "stop", icon=":material/stop_circle:", on_click=visit.stop, args=stopping
                 )
+            elif transcript and transcript.last and transcript.last.result:
+                _offer_searches(visit, transcript.last.result["steps"])
         entered = st.chat_input(
             say("Ask a follow-up") if transcript else say("Ask a question, or add a file"),
             key="question",
@@ -57,6 +63,17 @@ def draw_composer(visit: Visit, transcript: Transcript | None) -> None:
 def _submit(visit: Visit) -> None:
     if entered := st.session_state.question:
         visit.submit(entered.text, entered.files)
+
+
+def _offer_searches(visit: Visit, steps: Sequence[Step]) -> None:
+    """The checked text just above lists the queries."""
+    for command in (step["input"] for step in steps if step["tool"] == CHECK_OFFER):
+        st.button(
+            say("Send the searches listed above"),
+            f"approve-{hash(command)}",  # so that a late click cannot approve the next ones
+            icon=":material/travel_explore:",
+            on_click=partial(visit.submit, command, clicked=True),
+        )
 
 
 def _model_state(visit: Visit, transcript: Transcript | None) -> None:

@@ -18,8 +18,11 @@ def steps_html(trail: Trail, waiting: str = "") -> str:
     """`waiting` says what holds the run up, such as its place in the queue."""
     if trail.live and not trail.text:
         return f'<div class="qa qa-steps">{_timeline(trail)}{_now(trail, waiting)}</div>'
+    # A long job writes as it goes, and says how far it has got.
+    is_measured = trail.live and trail.progress and trail.progress.fraction is not None
+    now = f'<div class="qa qa-steps">{_now(trail, waiting)}</div>' if is_measured else ""
     if not trail.entries:
-        return '<div class="qa"></div>'
+        return now or '<div class="qa"></div>'
     count = len(trail.steps)
     summary = say("1 step") if count == 1 else say("{n} steps", n=count)
     tools = ", ".join(dict.fromkeys(describe(step.tool).label for step in trail.steps))
@@ -27,7 +30,7 @@ def steps_html(trail: Trail, waiting: str = "") -> str:
     parts = [summary, tools, say("{n} failed", n=failed) if failed else ""]
     return (
         f'<details class="qa qa-steps"><summary>{icon("chevron_right")}'
-        f"<span>{escape(' · '.join(filter(None, parts)))}</span></summary>{_timeline(trail)}</details>"
+        f"<span>{escape(' · '.join(filter(None, parts)))}</span></summary>{_timeline(trail)}</details>{now}"
     )
 
 

@@ -17,6 +17,7 @@ from question_answering.events import (
 )
 
 OFFER = "offer"  # not a step: a search that waits for the user's leave
+CHECK_OFFER = "offer-check"  # the same for a checked text; its input is the message that gives the leave
 
 
 @dataclass(slots=True)
@@ -51,7 +52,7 @@ class Trail:
     def add(self, events: Iterable[Event]) -> "Trail":
         for event in events:
             match event:
-                case StepStarted() if event.tool == OFFER:
+                case StepStarted() if event.tool in (OFFER, CHECK_OFFER):
                     pass
                 case Thought() | Planned() | StepStarted():
                     self.entries.append(event)

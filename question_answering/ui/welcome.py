@@ -30,3 +30,5 @@ def draw_welcome(visit: Visit) -> None:
             example = say(face.example) if visit.service.writes_korean else face.example
             ask = partial(visit.submit, example, clicked=True)
             st.button(example, icon=f":material/{face.icon}:", on_click=ask, wrap=True)
+    hint = say("To have the facts in a text of your own checked, type /check and paste it.")
+    st.caption(hint, text_alignment="center")

@@ -55,7 +55,7 @@ def draw_workspace(visit: Visit, conversation_id: str) -> None:
 
 
 def _listed(folder: Path) -> list[Path]:
-    from question_answering.tools.workspace import list_files  # brings LangChain
+    from question_answering.research.desk import list_files
 
     return list_files(folder)
 

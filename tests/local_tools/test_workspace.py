@@ -2,14 +2,16 @@ import os
 import socket
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 
 from question_answering.errors import InputError, Stopped, ToolError
+from question_answering.research.desk import list_files
 from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
 from question_answering.tools import sandbox, workspace
-from question_answering.tools.workspace import list_files, read_file, save_file, terminal
+from question_answering.tools.workspace import read_file, save_file, terminal
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox.probe()), reason=str(sandbox.probe()))
 
@@ -73,6 +75,29 @@ def test_a_file_is_replaced_only_with_approval(folder):
     assert (folder / "a.txt").read_text() == "first"
     assert save_file("a.txt", "€6").report.startswith("Replaced")
     assert read_file("a.txt").sources[0].text == "€6"
+
+
+def test_a_run_may_mend_its_own_file_until_something_else_has_changed_it(folder):
+    with running(Run(options=Options(workspace=folder))):
+        save_file("a.txt", "first")
+        save_file("a.txt", "second")
+        (folder / "a.txt").write_text("results")
+        with pytest.raises(ToolError, match="approval"):
+            save_file("a.txt", "third")
+
+
+@needs_sandbox
+def test_an_upload_can_be_read_but_not_changed_and_a_folder_stays_closed(folder):
+    options = Options(workspace=folder, documents=[folder.parent / "diary.txt", folder.parent], approve=bool)
+    with running(Run(options=options)):
+        assert terminal("ls; cat diary.txt").value == "diary.txt\nprivate"
+        assert read_file("diary.txt").sources[0].text == "private"
+        for command in ("echo x > diary.txt", "rm diary.txt"):
+            with pytest.raises(ToolError, match="status"):
+                terminal(command)
+    assert list_files(folder) == [] and (folder.parent / "diary.txt").read_text() == "private"
+    with running(Run(options=replace(options, approve=None))), pytest.raises(ToolError, match="approval"):
+        save_file("diary.txt", "made up")
 
 
 def test_a_file_past_the_limit_is_neither_saved_nor_read(folder):

@@ -1,6 +1,5 @@
 """What the model says, and what Wikipedia holds, in the page's tests."""
 
-import json
 import threading
 from html import escape
 
@@ -27,7 +26,7 @@ TASKS = {
     "lighthouse": "fact",
     "": "chat",
 }
-ROUTES = {"terminal": "terminal", "web page": "save_file", "": "wikipedia"}
+ROUTES = {"": "wikipedia"}
 ANSWERS = ("Tilda Brandt", "Maren Holt", "Maren Voss", "Warsaw")
 
 
@@ -39,7 +38,10 @@ def scripted_model(*args, **kwargs):
         "reader": if_quoted(*ANSWERS, reply=reads),
         "chat": _chat,
         "editor": _chat,
-        "arguments": _arguments,
+        "foreman": _foreman,
+        "coder": _coder,
+        "sorter": "fact",
+        "examiner": "true",
         "rewriter": lambda request: USUAL["rewriter"](request).replace(" she ", " Marie Curie "),
         "planner": f"#E1 = wikipedia[{BUILDER}]\n#E2 = ddg-search[{BUILDER}]",
         "writer": _write,
@@ -64,11 +66,13 @@ def _chat(request):
     return last.partition(ECHO)[2] or "You said: " + " ".join(request.turns[::2])
 
 
-def _arguments(request):
+def _foreman(request):
     asked = request.turns[-1].rpartition("Request: ")[2]
-    if "terminal" in asked:
-        return json.dumps({"command": "echo hello > made.txt"})
-    return json.dumps({"path": "index.html", "text": PREVIEWED.format(url="http://" + asked.split()[-1])})
+    return "run[echo hello > made.txt]" if "terminal" in asked else "write[index.html]"
+
+
+def _coder(request):
+    return PREVIEWED.format(url="http://" + request.turns[-1].splitlines()[-2].split()[-1])
 
 
 def put_article(services, title, text):

@@ -325,6 +325,16 @@ def test_commands_wait_for_approval_and_a_preview_is_sealed_off(browser, service
         tab.outside.clear()  # the browser lists the attempts that it blocked
 
 
+def test_a_checked_text_is_searched_only_after_a_click(visitor, services):
+    tab = visitor()
+    put_article(services, "Marie Curie", CURIE)
+    expect(tab.ask("/check Marie Curie was born in Warsaw.")).to_contain_text("Marie Curie Warsaw born")
+    assert services.seen == []
+    tab.button("Send the searches listed above").click()
+    expect(tab.turns.nth(1)).to_contain_text("✓ Supported: Marie Curie was born in Warsaw.")
+    expect(tab.button("Send the searches listed above")).to_have_count(0)
+
+
 def test_a_personal_page_opens_only_in_a_browser_that_has_had_its_link(browser, services, tmp_path):
     environment, port = settings(services, tmp_path, QA_PERSONAL="1"), free_port()
     with visitors(browser, "") as open_tab:

@@ -2,6 +2,10 @@
 
 from streamlit.testing.v1 import AppTest
 
+from question_answering.events import AnswerText, Progress
+from question_answering.ui.steps import steps_html
+from question_answering.ui.trail import Trail
+
 
 def own_script():
     import threading
@@ -51,3 +55,9 @@ def test_a_run_that_raises_leaves_its_message_and_no_spinner(services):
 
     assert app.session_state.raised
     assert "The question is empty" in html and "qa-spinner" not in html
+
+
+def test_a_long_job_shows_how_far_it_is_while_it_writes():
+    events = [Progress("Reading the question"), AnswerText("One.")]
+    assert "Reading" not in steps_html(Trail("a").add(events))
+    assert '<progress value="0.500">' in steps_html(Trail("a").add([*events, Progress("Two of four", 0.5)]))
