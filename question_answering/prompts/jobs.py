@@ -4,6 +4,21 @@ from question_answering.asking import Role
 
 WRITE, COPY, RUN, SHOW, NOTHING = "write", "copy", "run", "show", "nothing"
 
+PROGRAM, ANSWER = "program", "answer"
+
+RECEIVER = Role(
+    "receiver",
+    f"Reply {PROGRAM} if the user speaks of a script, code or a programming language, and {ANSWER} if not.",
+    (
+        ("average wingspan by species in birds.csv", ANSWER),
+        ("I need a script for the average wingspan in birds.csv", PROGRAM),
+        ("trips.json에서 제일 긴 여행을 파이썬으로 찾아줘", PROGRAM),
+        ("Read rota.xlsx and list who works on Monday, sorted by name.", ANSWER),
+        ("code something that adds up 1 to 70", PROGRAM),
+        ("이 파일에서 지역별 합계 구해줘", ANSWER),
+    ),
+)
+
 FOREMAN = Role(
     "foreman",
     f"""List the actions that carry out the request in a folder of files, one a line.

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from langchain_core.tools import BaseTool
 
 from question_answering.answers.answer import Answer, Part, without_marks
-from question_answering.asking import Lines
+from question_answering.asking import Lines, OneOf
 from question_answering.errors import MalformedReply, OutOfBudget, Stopped, ToolError, Unreadable
 from question_answering.events import Outcome, Progress, Thought
 from question_answering.evidence.source import Findings
@@ -20,8 +20,19 @@ from question_answering.evidence.words import mentions
 from question_answering.files.readers.decoding import decode_and_tell
 from question_answering.messages import say, translate_finished
 from question_answering.prompts import jobs as prompts
-from question_answering.prompts.jobs import CODER, COPY, FOREMAN, NOTHING, RUN, SHOW, WRITE
-from question_answering.request import Request, Task
+from question_answering.prompts.jobs import (
+    ANSWER,
+    CODER,
+    COPY,
+    FOREMAN,
+    NOTHING,
+    PROGRAM,
+    RECEIVER,
+    RUN,
+    SHOW,
+    WRITE,
+)
+from question_answering.request import ON_FILES, Request, Task
 from question_answering.research.desk import CommandFailed, Refused, fenced, list_files, uploads
 from question_answering.research.routing import first_tool
 from question_answering.research.toolbox import Toolbox
@@ -39,7 +50,6 @@ _PLAN = Lines((f"{_ACTION}|{NOTHING}", _ACTION, _ACTION, _ACTION))
 _BLOCK = re.compile(r"^(`{3,})[\w+#-]*[ \t]*\n(.*?)\n?^\1[ \t]*$", re.DOTALL | re.MULTILINE)
 # Without a workspace, "write a script and run it" or "now sort it" would be one of these.
 _ON_CODE = (Task.OPERATE, Task.WRITE, Task.EDIT, Task.REWORK)
-_MAY_BE_CODE = 0.3
 
 
 def plan_for(request: Request, tools: Mapping[str, BaseTool]) -> list[Action]:
@@ -73,11 +83,14 @@ def plan_for(request: Request, tools: Mapping[str, BaseTool]) -> list[Action]:
 
 
 def _may_be_code(request: Request) -> bool:
-    if request.task in _ON_CODE:
-        return True
-    classify = current_run().judges.classifier()
-    odds = classify(request.message).tasks if classify and not request.insists else {}
-    return sum(odds.get(task, 0) for task in _ON_CODE) >= _MAY_BE_CODE
+    """A figure from a file has better tools, unless a program is what was asked for."""
+    if request.task not in ON_FILES | {Task.CALCULATE}:
+        return request.task in _ON_CODE
+    with suppress(MalformedReply):
+        return (
+            current_run().model.ask(RECEIVER, request.message[:600], OneOf((PROGRAM, ANSWER))).text == PROGRAM
+        )
+    return False
 
 
 def carry_out(plan: Sequence[Action], request: Request, toolbox: Toolbox) -> Iterator[Part]:

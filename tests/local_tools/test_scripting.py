@@ -138,6 +138,12 @@ def test_a_poem_stays_a_reply(work, folder, plan):
     assert list(folder.iterdir()) == []
 
 
+@pytest.mark.parametrize(("wanted", "files"), [("program", ["six.py"]), ("answer", [])])
+def test_a_question_on_a_file_gets_a_script_only_if_it_asks_for_one(work, folder, wanted, files):
+    work("write[six.py]", task="table", script={"receiver": wanted, "router": "none"})
+    assert [path.name for path in folder.iterdir()] == files
+
+
 def test_the_users_own_tool_keeps_its_requests(work):
     @tool
     def tickets(number: int) -> int:
