@@ -25,7 +25,8 @@ from question_answering.llm.bound import BoundModel, backend_of
 from question_answering.llm.judges import LocalJudges
 from question_answering.llm.loading import load_llm
 from question_answering.prompts.answers import WRITER
-from question_answering.prompts.research import READER, RECALLER
+from question_answering.prompts.documents import SUMMARISER
+from question_answering.prompts.research import READER, RECALLER, SPOTTER
 from question_answering.prompts.tables import ANALYST
 from question_answering.prompts.understanding import CONFIDANT, REWRITER
 from question_answering.research.jobs import job_for
@@ -65,16 +66,9 @@ def warm_up(
         model = BoundModel(agent.backend, Run(options=Options(stop or threading.Event())), agent.by_role)
         # A strategy's module may name the roles that it starts with, in `roles(tools)`.
         own = agent.strategy.roles(agent.tools) if hasattr(agent.strategy, "roles") else []
-        with suppress(Stopped):
-            for role in [
-                *own,
-                *[ANALYST] * ("documents" in agent.tools),
-                WRITER,
-                RECALLER,
-                REWRITER,
-                CONFIDANT,
-                READER,
-            ]:
+        for_files = [ANALYST, SUMMARISER] * ("documents" in agent.tools)
+        with suppress(Stopped):  # the short and the common first
+            for role in [SPOTTER, RECALLER, WRITER, REWRITER, CONFIDANT, *own, *for_files, READER]:
                 model.ask(role, "?", max_tokens=0)
 
 

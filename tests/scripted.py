@@ -17,7 +17,11 @@ USUAL = {
     "confidant": "public",
     "rewriter": lambda request: request.turns[-1].rpartition("Last message: ")[2].splitlines()[0][:280],
     "recaller": lambda request: "\n".join(
-        [request.turns[-1][:200], request.turns[-1][:80], "It is not known."][: len(request.shape.patterns)]
+        [
+            f"Question: {request.turns[-1][:200]}",
+            f"Article: {re.sub('[(,]', '', request.turns[-1])[:50]}",
+            "Gist: It is not known.",
+        ][: len(request.shape.patterns)]
     ),
     "spotter": "unknown",
     "judge": "true",

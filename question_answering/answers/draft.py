@@ -46,7 +46,7 @@ class Draft:
         self.meant: list[Passage] = []  # what failed sentences seem to have been written from
         self.declined = False
         self.unmatched = 0
-        self._kept: list[set[str]] = []
+        self._kept: dict[str, set[str]] = {}
         self._dropped = self._items = 0
         self._pending, self._gap, self._bullet = "", "\n\n", ""
         self._follows_on = False  # the sentence before this one was kept
@@ -94,7 +94,7 @@ class Draft:
             meant = (support or likely_quotes(claim, self.notes))[:1]
             self._drop()
             share = coverage(set(terms(claim)), meant) if meant else 0
-            if share >= _CLOSE and meant[0] in self.quotable:
+            if share >= 0.75 * _CLOSE and meant[0] in self.quotable:
                 self.quote(meant[0])
             elif share >= _CLOSE / 2:
                 self.meant += meant
@@ -127,7 +127,9 @@ class Draft:
 
     def _repeats(self, sentence: str) -> bool:
         words = set(terms(sentence))
-        return len(words) > 3 and any(len(words & earlier) >= 0.9 * len(words) for earlier in self._kept)
+        alike = [earlier for earlier, its in self._kept.items() if len(words & its) >= 0.9 * len(words) > 3]
+        # The two halves of a contrast share their words too.
+        return any(not self.is_live or entailment(earlier, sentence).contradicts < 0.5 for earlier in alike)
 
     def _drop(self) -> None:
         self._dropped += 1
@@ -153,5 +155,5 @@ class Draft:
             self._bullet = f"{self._items}. "
         self.answer.add(self._bullet + text, self._gap)
         self._gap, self._bullet, self._follows_on = " ", "", True
-        self._kept.append(set(terms(sentence)))
+        self._kept[sentence] = set(terms(sentence))
         self.used.update(support)

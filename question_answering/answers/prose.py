@@ -9,9 +9,9 @@ from question_answering.evidence.passages import Passage, as_text
 from question_answering.evidence.ranking import PLAIN, Ranked, passages_in
 from question_answering.evidence.verifying import crosses_languages
 from question_answering.messages import say
-from question_answering.prompts.answers import SUMMING_UP, WRITER
+from question_answering.prompts.answers import WRITER
 from question_answering.prompts.research import asking
-from question_answering.request import Form, Request, Task
+from question_answering.request import Form, Request
 from question_answering.run import current_run
 
 
@@ -22,14 +22,12 @@ def write(
     if not notes:
         return
     run, passages, free = current_run(), passages_in(notes), request.form is Form.PIECE
-    quotable = passages_in(note for note in notes if note.score >= PLAIN - 1)
+    quotable = passages_in(note for note in notes if note.score >= min(PLAIN - 1, notes[0].score - 2))
     draft = Draft(answer, passages, answer.marks, free=free, unread=found, quotable=quotable)
     if run.model_writes(request.language):
         # A message that was reworded to stand alone may have lost the form and length that it asks for.
         if asked == request.question != request.message and len(request.message) < 300:
             asked = f"{request.message} ({asked})"
-        if request.task is Task.SUMMARY:
-            asked = f"{asked}\n{SUMMING_UP}"
         prompt = asking(
             [without_marks(as_text(passages))], asked, request.language, run.options.instructions, "Request"
         )

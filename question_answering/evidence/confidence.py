@@ -5,20 +5,21 @@ import re
 from collections.abc import Mapping, Sequence
 
 from question_answering.evidence.passages import Passage, as_text, coverage
-from question_answering.evidence.ranking import PLAIN, UNRELATED
-from question_answering.evidence.verifying import entailment
+from question_answering.evidence.ranking import PLAIN
+from question_answering.evidence.verifying import crosses_languages, entailment
 from question_answering.evidence.words import asked_terms, is_english, plain, terms
 from question_answering.judging import Entailment, Span
 from question_answering.run import current_run
 
 VERDICTS = ("yes", "no")
 # Log odds for each signal. docs/benchmarks.md says how they were set.
-_OF_A_SPAN = {"one": -3.5, "relevance": 2.0, "reader": 0.6, "lead": 0.8, "follows": 2.4}
+_OF_A_SPAN = {"one": -1.7, "relevance": 2.0, "reader": 0.6, "lead": 1.4}
+_PLAINLY_FOLLOWS = 0.85
 _OF_A_FINDING = {
     "one": -1.95,
     "relevance": 1.6,
     "follows": 2.4,
-    "contradicts": -1.5,
+    "contradicts": -2.5,
     "covered": 1.1,
     "reader": 1.4,
     "worked": 2.5,
@@ -33,13 +34,10 @@ def span_in(question: str, text: str) -> Span | None:
 
 def of_span(question: str, span: Span, support: Sequence[Passage], relevance: float, lead: float) -> float:
     """For the reader's own answer. `lead` is its log odds against its strongest rival."""
-    checker, claim = current_run().judges.checker(), f"{_as_printed(question)} {span.text}."
-    signals = {
-        "relevance": relevance / 8,
-        "reader": math.tanh(span.odds / 6),
-        "lead": math.tanh(lead / 6),
-        "follows": checker(as_text(support), claim).follows if checker else 0.0,
-    }
+    checker, claim = current_run().judges.checker(), as_claim(question, span.text)
+    if not checker or checker(as_text(support), claim).follows < _PLAINLY_FOLLOWS:
+        return 0.0
+    signals = {"relevance": relevance / 8, "reader": math.tanh(span.odds / 6), "lead": math.tanh(lead / 6)}
     return _probability(_OF_A_SPAN, signals)
 
 
@@ -52,8 +50,6 @@ def of_finding(
     working: str,
 ) -> float:
     """For the chat model's. `wordings` are the question as it was asked, and in plain English."""
-    if relevance < UNRELATED / 2 and not is_english(wordings[0]) and all(is_english(p.text) for p in support):
-        return 0.0  # the other signals would go by the translation, which may be of another question
     span = span_in(wordings[1], as_text(support)) if support and plain(value) not in VERDICTS else None
     agrees = span and not set(terms(span.text)).isdisjoint(terms(value))
     covered = max(coverage(asked_terms(wording), support) for wording in wordings)
@@ -62,18 +58,25 @@ def of_finding(
     claims = re.split(", so |; ", sentence)[:2] if plain(value) == "no" else [sentence]
     quoted = f"{as_text(support)}\n{working}".strip()
     judged = max(entailment(quoted, claim) for claim in claims) if sentence else Entailment(0, 0)
+    if not judged.follows and crosses_languages(wordings[0], support):
+        return 0.0  # the other signals go by a translation, which may be of another question
     # The ranker learnt from the web, and thinks little of a contract's clause or a line of minutes.
     is_own = any(passage.source.private for passage in support)
     signals = {
         "relevance": min(max(relevance, PLAIN / 2) if is_own else relevance, 8) / 8,
         "follows": judged.follows**2,
-        "contradicts": judged.contradicts,
+        "contradicts": judged.contradicts * (plain(value) != "no"),  # it takes any denial for one
         "covered": covered,
         "reader": reader,
         "off_topic": float(covered < 0.3 and reader <= 0),  # a true sentence, about something else
         "worked": float(bool(working)),
     }
     return _probability(_OF_A_FINDING, signals)
+
+
+def as_claim(question: str, value: str) -> str:
+    """The checker judges a question with its answer about as it would a statement."""
+    return f"{_as_printed(question)} {value}."
 
 
 def _probability(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:

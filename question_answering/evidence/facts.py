@@ -6,25 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from question_answering.asking import Lines
-from question_answering.evidence.confidence import VERDICTS, of_finding, of_span, span_in
-from question_answering.evidence.passages import Excerpt, Passage, as_text, passages_of
-from question_answering.evidence.ranking import PLAIN, Ranked, choose, passages_in, reading_budget
+from question_answering.evidence.confidence import VERDICTS, as_claim, of_finding, of_span, span_in
+from question_answering.evidence.passages import Passage, as_text, passages_of
+from question_answering.evidence.ranking import PLAIN, RELEVANT, Ranked, choose, passages_in, reading_budget
 from question_answering.evidence.verifying import (
     crosses_languages,
     figures_agree,
     likely_quotes,
 )
-from question_answering.evidence.words import is_english, mentions, names, plain, terms
-from question_answering.prompts.research import NOT_SAID, READER, SPOTTER, UNKNOWN, asking
+from question_answering.evidence.words import asked_terms, is_english, mentions, names, plain, terms
+from question_answering.prompts.research import FOREIGN_SPOTTER, NOT_SAID, READER, SPOTTER, UNKNOWN, asking
 from question_answering.request import Form
 from question_answering.run import current_run
 
 SURE = 0.5
 SENTENCE, VALUE = r"[^\n]{1,300}", r"[^\n\]]{1,120}"
-_MARGIN = 5.0
+_MARGIN = 4.0
 _LEAST_RELEVANCE, _CLOSE, _READ = 2.0, 3.0, 3  # which excerpts an answer may be spotted in
-_FEW_WORDS = Lines((r"[^\n]{1,60}",))
-_SPOTTED = 0.8  # about how often such an answer was right
+_FEW_WORDS = Lines((r"[^\n]{1,90}",))
+_SPOTTED = 0.8  # about how often an answer that no encoder can check was right
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +42,10 @@ class Fact:
 def extract(question: str, ranked: Sequence[Ranked]) -> Fact | None:
     """The reader's answer to an English question, where the encoders are sure of it."""
     found = []
-    for excerpt, score in _best(ranked):
-        if (span := span_in(question, excerpt.in_context)) and (holder := _holder(excerpt, span.text)):
+    for excerpt, score in _best(ranked, _LEAST_RELEVANCE):
+        if (span := span_in(question, as_text(excerpt.passages))) and (
+            holder := next((p for p in excerpt.passages if _holds(p, span.text)), None)
+        ):
             found.append((span.odds + score / 2, span, score, holder))
     if not found:
         return None
@@ -57,18 +59,32 @@ def extract(question: str, ranked: Sequence[Ranked]) -> Fact | None:
     return fact if fact.is_sure else None
 
 
-def spot(question: str, ranked: Sequence[Ranked]) -> Fact | None:
-    """The same in the reader's place, where question and text share another language."""
-    shown = choose([entry for entry in _best(ranked) if not is_english(entry.excerpt.text)], reading_budget())
-    if not shown:
+def spot(question: str, ranked: Sequence[Ranked], english: str = "") -> Fact | None:
+    """The chat model's answer, as a few words that it copies from text in the question's own language."""
+    run = current_run()
+    is_checked = run.language == "en" and bool(run.judges.checker())
+    readable = [
+        e
+        for e in _best(ranked, RELEVANT if is_checked else _LEAST_RELEVANCE)
+        if is_english(e.excerpt.text) == is_checked
+    ]
+    if not (shown := choose(readable, reading_budget())):
         return None
     prompt = f"{as_text(passages_in(shown))}\nQuestion: {question}"
-    value = current_run().model.ask(SPOTTER, prompt, _FEW_WORDS, max_tokens=190).text.strip(' ."')
-    value = re.sub(r"(?<=\S) ?\([^()]*\)?$", "", value)
-    holder = next((found for entry in shown if (found := _holder(entry.excerpt, value))), None)
-    if not holder or mentions(question, value):
+    value = run.model.ask(SPOTTER if is_checked else FOREIGN_SPOTTER, prompt, _FEW_WORDS, max_tokens=280).text
+    value = re.sub(r"(?<=\S) ?\([^()]*\)?$", "", value.strip(' ."'))
+    held = [
+        (entry, passage) for entry in shown for passage in entry.excerpt.passages if _holds(passage, value)
+    ]
+    if not held or mentions(question, value):
         return None
-    return Fact(value, holder.text, _with_antecedent(holder), _SPOTTED)
+    asked = asked_terms(question)
+    entry, holder = max(held, key=lambda found: len(found[1].terms & asked) + found[0].score / 4)
+    support, confidence = _with_antecedent(holder), _SPOTTED
+    if is_checked:
+        claim = as_claim(english or question, value)
+        confidence = of_finding((question, english or question), claim, value, support, entry.score, "")
+    return Fact(value, holder.text, support, confidence) if confidence >= SURE else None
 
 
 def worth_reading(ranked: Sequence[Ranked], tokens: int, seen: Sequence[Passage] = ()) -> list[Ranked]:
@@ -123,14 +139,12 @@ def weigh(
     return Fact(value, sentence, tuple(support[:3]), confidence)
 
 
-def _best(ranked: Sequence[Ranked]) -> list[Ranked]:
-    return [
-        entry for entry in ranked[:_READ] if entry.score >= max(_LEAST_RELEVANCE, ranked[0].score - _CLOSE)
-    ]
+def _best(ranked: Sequence[Ranked], least: float) -> list[Ranked]:
+    return [entry for entry in ranked[:_READ] if entry.score >= max(least, ranked[0].score - _CLOSE)]
 
 
-def _holder(excerpt: Excerpt, value: str) -> Passage | None:
-    return next((passage for passage in excerpt.passages if value and value in passage.text), None)
+def _holds(passage: Passage, value: str) -> bool:
+    return mentions(passage.text, value) if value.isascii() else value in passage.text
 
 
 def _with_antecedent(passage: Passage) -> tuple[Passage, ...]:

@@ -15,9 +15,8 @@ from question_answering.run import current_run
 PLAIN = 4.0  # it plainly answers, so no more need be read
 RELEVANT = 0.0  # it is on the point, so no other source need be asked
 UNRELATED = -6.0
-_BATCH, _MOST = 16, 48  # excerpts that the ranker reads, at about 30 a second
+_BATCH, _MOST = 32, 96  # excerpts that the ranker reads, at about 100 a second
 _OPENINGS = 4
-_TRANSLATION_LEAD = 5.0
 
 
 class Ranked(NamedTuple):
@@ -66,7 +65,7 @@ class Evidence:
         shortlist = list(dict.fromkeys([*by_meaning, *openings, *by_words]))
         ranked: list[Ranked] = []
         for at, excerpt in enumerate(shortlist[:_MOST]):
-            if at >= _BATCH and at % (_BATCH // 2) == 0 and max(entry.score for entry in ranked) >= PLAIN:
+            if at >= _BATCH and at % (_BATCH // 2) == 0 and max(entry.score for entry in ranked) >= PLAIN + 1:
                 break
             ranked.append(Ranked(excerpt, self._score(question, english, excerpt, shares[excerpt])))
         return sorted(ranked, key=lambda entry: -entry.score)
@@ -85,23 +84,18 @@ class Evidence:
     def _score(self, question: str, english: str, excerpt: Excerpt, share: float) -> float:
         run = current_run()
         in_english, is_foreign = is_english(excerpt.source.text), run.language != "en"
-        own = self._judged(question, excerpt, english=in_english and not is_foreign)
-        if own is None:
+        wordings = [english] * bool(english and in_english) + [question] * (not is_foreign)
+        is_english_pair = in_english and bool(wordings)
+        if not (ranker := run.judges.ranker(english=is_english_pair)):
             return UNRELATED + 16 * share
-        other = self._judged(english, excerpt, english=True) if english and in_english else None
-        if other is not None:
-            # A translation may have swapped a name, so the question as it was asked must fit somewhat too.
-            own = max(own, min(other, own + _TRANSLATION_LEAD) if is_foreign else other)
+        for wording in wordings or [question]:
+            if (wording, excerpt) not in self._scores:
+                run.check()
+                self._scores[wording, excerpt] = ranker(wording, excerpt.in_context)
+        own = max(self._scores[wording, excerpt] for wording in wordings or [question])
         # The ranker learnt from prose, and passes over a table's row that has the very words.
         by_words = UNRELATED + 9 * share if excerpt.passages[0].is_row else -math.inf
         return max(own, by_words)
-
-    def _judged(self, wording: str, excerpt: Excerpt, *, english: bool) -> float | None:
-        run = current_run()
-        if (wording, excerpt) not in self._scores and (ranker := run.judges.ranker(english=english)):
-            run.check()
-            self._scores[wording, excerpt] = ranker(wording, excerpt.in_context)
-        return self._scores.get((wording, excerpt))
 
 
 def choose(

@@ -38,8 +38,6 @@ WRITER = Role(
     ),
 )
 
-SUMMING_UP = "Cover the whole: its purpose, main points, results and limits, a short sentence each."
-
 JUDGE = Role(
     "judge",
     "Reply true if the text says what the claim says, in any words or language. "

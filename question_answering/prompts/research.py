@@ -163,10 +163,21 @@ READER = Role(
 )
 
 
-# Where the small reader does not know the language, the chat model does its job.
 SPOTTER = Role(
     "spotter",
     f"Copy from the text the few words that answer the question. If it does not say, reply {UNKNOWN}.",
+    (
+        *((_put(example), example[3]) for example in (_SEAT, _NOT_SAID, _TWO_PARTS)),
+        (
+            "Redfield won the cup in 1950, 1988 and 2003.\nQuestion: when did redfield last win the cup",
+            "2003",
+        ),
+        ("Leo Hart (1920 – 9 January 1975) was a drummer.\nQuestion: how tall was leo hart", UNKNOWN),
+    ),
+)
+FOREIGN_SPOTTER = Role(
+    SPOTTER.name,
+    SPOTTER.instruction,
     (
         (_put(_KOREAN), _KOREAN[3]),
         ("한울호는 길이가 82m이고, 1991년 3월에 진수되었다.\nQuestion: 한울호가 진수된 해는?", "1991년"),
@@ -349,43 +360,31 @@ ASKER = Role(
 # That answer may be wrong, so it only steers the search and the choice of evidence.
 RECALLER = Role(
     "recaller",
-    "Write the request as one plain question, spelt out. Name the encyclopedia article that answers it. "
+    "Write the request as one plain question, spelt out. Name the encyclopedia article on its subject. "
     "Then give the gist of the answer in one short sentence, with its key terms.",
-    (
-        (
-            "explain why the sea comes in n goes out, simply",
-            "Why does the sea come in and go out?\nTide\n"
-            "The gravity of the Moon and Sun pulls the oceans into two bulges.",
-        ),
-        (
-            "a quiz on what the plague did to europe",
-            "What did the plague do to Europe?\nBlack Death\n"
-            "A third of Europe died, wages rose and serfdom declined.",
-        ),
-        (
-            "what cash do they use in peru lol",
-            "What currency is used in Peru?\nPeru\nThe currency of Peru is the sol.",
-        ),
-        (
-            "so is lego a swedish thing? always wondered",
-            "Is Lego a Swedish company?\nThe Lego Group\nLego is a Danish company.",
-        ),
-    ),
-)
-
-OUTLINER = Role(
-    "outliner",
-    "Outline a short brief on the request: name its topic, then three or four sections.",
-    (
-        (
-            "Write a report on wind power",
-            "Topic: wind power\n- How turbines work\n- History\n- Cost\n- Environmental impact",
-        ),
-        (
-            "I need a brief on how railways changed farming",
-            "Topic: railways changed farming\n- New markets for crops\n- Food prices\n- Rural labour",
-        ),
-        ("Who was Ada Lovelace?", "Topic: Ada Lovelace\n- Early life\n- Work\n- Legacy"),
+    tuple(
+        (asked, f"Question: {question}\nArticle: {article}\nGist: {gist}")
+        for asked, question, article, gist in (
+            (
+                "explain why the sea comes in n goes out, simply",
+                "Why does the sea come in and go out?",
+                "Tide",
+                "The gravity of the Moon and Sun pulls the oceans into two bulges.",
+            ),
+            (
+                "a quiz on what the plague did to europe",
+                "What did the plague do to Europe?",
+                "Black Death",
+                "A third of Europe died, wages rose and serfdom declined.",
+            ),
+            ("what cash do they use in peru lol", "What currency is used in Peru?", "Peru", "It is the sol."),
+            (
+                "so is lego a swedish thing? always wondered",
+                "Is Lego a Swedish company?",
+                "The Lego Group",
+                "Lego is a Danish company.",
+            ),
+        )
     ),
 )
 

@@ -61,7 +61,6 @@ class Section:
 
     request: str
     notes: Sequence[Ranked]
-    heading: str = ""  # Markdown
 
 
 @dataclass(slots=True)

@@ -13,6 +13,7 @@ from question_answering.answers.chat import chat
 from question_answering.answers.fact import quote, show_computed, state
 from question_answering.answers.prose import write
 from question_answering.answers.rework import list_references, rework
+from question_answering.answers.summary import summarise
 from question_answering.errors import MalformedReply, OutOfBudget, Stopped
 from question_answering.events import Progress, Step
 from question_answering.evidence.disagreement import rival_figures
@@ -134,9 +135,10 @@ class Pipeline:
                 if not isinstance(found, Section):
                     fact = found
                     break
-                answer.heading = found.heading
-                write(answer, request, found.request, found.notes, notebook.evidence.passages)
-                answer.heading = ""
+                if request.task is Task.SUMMARY:
+                    summarise(answer, request, found.notes)
+                else:
+                    write(answer, request, found.request, found.notes, notebook.evidence.passages)
         except (OutOfBudget, MalformedReply) as error:
             if isinstance(error, MalformedReply) and not notebook.steps:
                 raise

@@ -11,7 +11,7 @@ from question_answering.request import Form, Request
 from question_answering.research.toolbox import Toolbox
 
 _LATIN_LINE = Lines((r"[ -~À-ž]{1,280}",))
-_RECALLED = (r"[^\n]{1,200}", r"[^\n]{1,80}", r"[^\n]{1,200}")
+_RECALLED = (r"Question: [^\n]{1,200}", r"Article: [^\n(,]{1,50}", r"Gist: [^\n]{1,160}")
 
 
 def reword(toolbox: Toolbox, request: Request) -> str:
@@ -24,7 +24,10 @@ def reword(toolbox: Toolbox, request: Request) -> str:
         if request.language == "en":
             lines = _RECALLED[: 2 if request.form in (Form.PHRASE, Form.VERDICT) else 3]
             recalled = run.model.ask(RECALLER, request.query, Lines(lines, len(lines)), max_tokens=300).text
-            question, query, notebook.gist, *_ = *recalled.split("\n"), ""
+            question, query, notebook.gist, *_ = (
+                *(line.partition(": ")[2] for line in recalled.split("\n")),
+                "",
+            )
             question = question if _keeps_to(request.query, question) else ""
         else:
             names = [name for seen in notebook.observations.values() for name in seen.findings.in_english]

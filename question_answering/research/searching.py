@@ -132,10 +132,11 @@ def at_a_glance(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) ->
     """The answer to a simple question, where the best evidence plainly states it."""
     if request.task is Task.STEPS or request.form is Form.VERDICT or toolbox.run.options.instructions:
         return None
-    if request.language == "en":
-        return extract(toolbox.notebook.reworded or request.question, ranked)
+    english = toolbox.notebook.reworded
+    if request.language == "en" and (fact := extract(english or request.question, ranked)):
+        return fact
     toolbox.gate.read(passages_in(ranked[:3]))
-    return spot(request.question, ranked) if toolbox.run.model_writes(request.language) else None
+    return spot(request.question, ranked, english) if toolbox.run.model_writes(request.language) else None
 
 
 def to_read(

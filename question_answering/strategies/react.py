@@ -10,7 +10,7 @@ from question_answering.events import Thought
 from question_answering.evidence.comparing import COMPARE
 from question_answering.evidence.facts import SENTENCE, VALUE, Fact, weigh
 from question_answering.evidence.passages import as_text
-from question_answering.evidence.ranking import Ranked, passages_in, reading_budget
+from question_answering.evidence.ranking import UNRELATED, Ranked, passages_in, reading_budget
 from question_answering.prompts.research import (
     FINISH,
     NOT_SURE,
@@ -63,10 +63,18 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
         elif fact := at_a_glance(toolbox, request, first.ranked):
             yield fact
             return
-        elif not first.ranked and all(seen.error for seen in toolbox.notebook.observations.values()):
+        elif _is_hopeless(request, toolbox, first):
             return
     if fact := _Loop(request, toolbox).run(first):
         yield fact
+
+
+def _is_hopeless(request: Request, toolbox: Toolbox, first: Result) -> bool:
+    """Every source has failed, or has nothing near a simple question, even in other words."""
+    if not first.ranked:
+        return all(seen.error for seen in toolbox.notebook.observations.values())
+    is_far = first.ranked[0].score < UNRELATED / 2 and not first.ranked[0].excerpt.source.private
+    return is_far and request.task is not Task.STEPS and bool(toolbox.notebook.reworded)
 
 
 @dataclass(slots=True)
@@ -104,6 +112,8 @@ class _Loop:
                     return best
             elif not unread:
                 observation = self._observe(self._act(name, text), text)
+                if observation == NOTHING_NEW and best:
+                    return best  # it has answered from this text once, and would only do so again
                 setbacks += 2 * (observation == NOTHING_NEW)
                 continue
             setbacks += 1
