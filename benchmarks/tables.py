@@ -23,6 +23,7 @@ from question_answering.errors import ToolError
 from question_answering.events import PromptSent
 from question_answering.files.index import File
 from question_answering.llm.bound import bind
+from question_answering.llm.judges import LocalJudges
 from question_answering.run import Run, current_run, running
 from question_answering.settings import load_settings
 from question_answering.tools.tables import answer
@@ -94,7 +95,7 @@ def score(options: argparse.Namespace) -> None:
     started = time.process_time()
     for row in questions:
         events: list[Any] = []
-        run = Run(row["question"], emit=events.append)
+        run = Run(row["question"], emit=events.append, judges=LocalJudges(load_settings()))
         run.bound_model = bind(llm, run)
         with running(run):
             rows = (plain if options.plain else product)(

@@ -16,9 +16,10 @@ from llguidance import LLMatcher, LLTokenizer
 from benchmarks.tables import file_at
 from question_answering.errors import Stopped, ToolError
 from question_answering.files.readers import delimited, read_file, sheet_layout, sheets
+from question_answering.judging import NoJudges
 from question_answering.llm.bound import bind
 from question_answering.llm.sampling import grammar_for
-from question_answering.prompts.tables import ANALYST
+from question_answering.prompts.tables import ANALYST, KOREAN_ANALYST
 from question_answering.request import Request, Task
 from question_answering.run import Options, Run, running
 from question_answering.settings import Settings
@@ -41,7 +42,7 @@ class Analyst:
     """Writes files into a folder, and asks about all of them with a model that gives these queries in turn."""
 
     def __init__(self, folder):
-        self.folder = folder
+        self.folder, self.judges = folder, NoJudges()
 
     def file(self, content, name="t.csv"):
         (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -61,12 +62,12 @@ class Analyst:
         book.save(self.folder / "t.xlsx")
         return self
 
-    def __call__(self, *queries, question="How much?", language="en", adder="single", **options):
+    def __call__(self, *queries, question="How much?", language="en", adder="row", **options):
         self.model = ScriptedModel(
             script={"adder": adder, "analyst": [q if q == "NONE" or ";" in q else f"{q};" for q in queries]}
         )
         run = Run(question, Options(**options), request=Request(question, Task.TABLE, question, language))
-        run.bound_model = bind(self.model, run)
+        run.bound_model, run.judges = bind(self.model, run), self.judges
         with running(run):
             return tables.answer(question, [*map(file_at, sorted(self.folder.iterdir()))], Settings())
 
@@ -195,11 +196,92 @@ def test_the_groups_that_the_model_named_are_kept_apart(orders):
 
 
 @pytest.mark.parametrize(
-    ("adder", "rows"), [("total", "| b | 8 |\n| a | 5 |"), ("single", "| a | 5 |\n| b | 4 |")]
+    ("adder", "rows"), [("total", "| b | 8 |\n| a | 5 |"), ("row", "| a | 5 |\n| b | 4 |")]
 )
 def test_the_model_says_whether_the_most_is_a_total(ask, adder, rows):
     ask.file("team,n\na,5\nb,4\nb,4\n")
     assert rows in ask("SELECT team, MAX(n) FROM t GROUP BY team", adder=adder).report
+
+
+STALL = """Date,Item,Qty,Takings
+2025-05-03,Honey,2,17
+2025-05-03,Jam,9,45
+2025-05-03,Fuel,1,30
+2025-05-10,Honey,8,68
+2025-06-07,Honey,1,8
+2025-06-07,Candle,1,12
+"""
+
+
+@pytest.fixture
+def stall(ask, judges):
+    ask.judges = judges
+    return ask.file(STALL)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT MAX(takings) FROM t",
+        "SELECT MAX(takings), MAX(date) FROM t",
+        "SELECT date, takings FROM t ORDER BY takings DESC LIMIT 1",
+        "SELECT DATE_TRUNC('day', date), MAX(takings) FROM t GROUP BY 1 LIMIT 1",
+    ],
+)
+def test_the_best_day_is_not_the_largest_row(stall, query):
+    report = stall(query, question="our best day?", adder="total").report
+    assert report.startswith("Date: **2025-05-03**  \nTotal Takings: **92**")
+    assert "**68**" in stall(query, question="our largest sale in a day?").report
+
+
+def test_a_count_of_rows_comes_with_the_things_in_them(stall):
+    found = stall("SELECT COUNT(*) FROM t WHERE item = 'Honey'", question="how many jars of honey")
+    assert found.report.startswith("Number of rows: **3**  \nTotal Qty: **11**")
+
+
+def test_a_list_of_bare_amounts_comes_after_its_total(stall):
+    report = stall("SELECT takings FROM t WHERE MONTH(date) = 6", question="and june?").report
+    assert report.startswith("Total Takings: **20**\n\n| Takings |")
+    assert "Cells: MONTH(date) = 6\n" in stall.model.prompts("analyst")[0]
+
+
+def test_the_value_that_the_question_names_replaces_another(stall):
+    assert stall("SELECT SUM(qty) FROM t WHERE item = 'Jam'", question="jars of honey sold").value == "11"
+
+
+def test_a_value_is_matched_by_meaning_and_an_unrelated_one_gives_no_figure(stall):
+    assert (
+        stall("SELECT SUM(takings) FROM t WHERE item = 'Fuel'", question="what went on petrol").value == "30"
+    )
+    assert "Cells: item = 'Fuel'" in stall.model.prompts("analyst")[0]
+    with pytest.raises(ToolError, match=r"cannot tell which Item you mean\. It has Honey, Jam"):
+        stall("SELECT SUM(takings) FROM t WHERE item = 'Fuel'", question="takings for umbrellas")
+
+
+def test_a_dropped_condition_gets_a_second_look(ask, judges):
+    ask.file("구분,금액\n수입,900\n지출,20\n지출,30\n").judges = judges
+    whole = "How much was spent? total. Groups: none. SELECT SUM(금액) FROM t"
+    assert ask(whole, f"{whole} WHERE 구분 = '지출'", question="얼마 썼어?").value == "50"
+    assert "Cells: 구분 = '지출'" in ask.model.prompts("analyst")[1]
+    assert ask(whole, question="얼마 썼어?").value == "950"
+
+
+def test_a_number_that_was_made_up_gives_no_figure(orders):
+    with pytest.raises(ToolError, match="Nothing was calculated"):
+        orders("SELECT SUM(price * 29.1) FROM t", "SELECT SUM(price) FROM t", question="our profit")
+
+
+@pytest.mark.parametrize("form", ["SELECT ({}) - ({})", "{} - ({})"])
+def test_a_difference_shows_both_its_sides(orders, form):
+    sides = [f"SELECT SUM(units) FROM t WHERE MONTH(date) = {month}" for month in (7, 1)]
+    assert orders(form.format(*sides)).report.startswith(
+        "Difference: **1,495**  \nTotal Units, where month of Date = 7: **12**  \nTotal Units, where month of Date = 1"
+    )
+
+
+def test_a_stray_alias_a_position_past_the_end_and_the_only_year_do_no_harm(ask):
+    query = "SELECT SUM(p.qty) FROM t WHERE YEAR(date) = 2025 GROUP BY item ORDER BY 2 DESC LIMIT 1"
+    assert ask.file(STALL)(query).report.startswith("Item: **Honey**  \nTotal Qty: **11**\n")
 
 
 def test_a_share_that_is_upside_down_is_asked_for_again(orders):
@@ -234,18 +316,31 @@ def test_the_model_sees_the_tables_first_and_the_cells_that_the_question_names(a
     assert not shape.accepts("SELECT * FROM read_csv('t.csv');")
 
 
-def test_the_grammar_allows_every_example_and_no_total_in_a_condition():
-    prompts = "".join(prompt for prompt, _ in ANALYST.examples)
-    columns = [SimpleNamespace(id=name) for name in re.findall(r"(?m)^(\w+)(?::| [A-Z])", prompts)]
+@pytest.mark.parametrize("role", [ANALYST, KOREAN_ANALYST], ids=["en", "ko"])
+def test_the_grammar_allows_every_example_and_no_total_in_a_condition(role):
+    prompts = "".join(prompt for prompt, _ in role.examples)
+    columns = [
+        SimpleNamespace(id=name, kind=kind.lower(), doubt="")
+        for name, kind in re.findall(r"(?m)^(\w+)(?::| ([A-Z]+))", prompts)
+    ]
     named = [SimpleNamespace(id=name, columns=columns) for name in re.findall(r"Table (\w+)", prompts)]
-    shape = shape_for(named, may_decline=True)
+    shape = shape_for(named, may_decline=True, translates=role is KOREAN_ANALYST)
 
     def allowed(reply):
         matcher = LLMatcher(LLTokenizer("byte"), grammar_for(shape), log_level=0)
         return matcher.consume_tokens(list(reply.encode())) and matcher.is_accepting()
 
-    assert [reply for _, reply in ANALYST.examples if not (allowed(reply) and shape.accepts(reply))] == []
+    assert [reply for _, reply in role.examples if not (allowed(reply) and shape.accepts(reply))] == []
+    assert not allowed("by month. Groups: none. SELECT MONTH(fine) FROM loans;")
     assert not allowed("long loans. Groups: none. SELECT days FROM loans WHERE days > AVG(days);")
+
+
+@pytest.mark.parametrize("text", [ORDERS, PLAIN], ids=["dates", "no-dates"])
+def test_the_grammar_of_a_lone_table_has_no_join(ask, text):
+    ask.file(text)("SELECT COUNT(*) FROM t")
+    matcher = LLMatcher(LLTokenizer("byte"), grammar_for(ask.model.requests[0].shape), log_level=0)
+    assert matcher.consume_tokens(list(b"rows. Groups: none. SELECT COUNT(*) FROM t"))
+    assert not matcher.consume_tokens(list(b" JOIN"))
 
 
 def test_a_question_that_is_not_about_the_tables_gets_nothing(orders):

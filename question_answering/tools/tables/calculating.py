@@ -1,24 +1,25 @@
 """From a question to a checked query's result, with a second and a third try."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from sqlglot import exp
 
-from question_answering.asking import OneOf
 from question_answering.errors import MalformedReply, ToolError, Unreadable
 from question_answering.evidence.source import Findings
-from question_answering.evidence.words import mentions
+from question_answering.evidence.words import language_of, mentions
 from question_answering.files.index import File
 from question_answering.messages import say
-from question_answering.prompts.tables import ADDER, ANALYST
+from question_answering.prompts.tables import ANALYST, KOREAN_ANALYST
 from question_answering.run import current_run
 from question_answering.settings import Settings
+from question_answering.tools.tables.checking import Invented, add_up_if_meant, check_terms, overlooked
 from question_answering.tools.tables.engine import BadQuery, Engine, engine_for
 from question_answering.tools.tables.filters import NoSuchValue, ground
 from question_answering.tools.tables.grammar import NONE, shape_for
 from question_answering.tools.tables.mending import mend
-from question_answering.tools.tables.prompting import likeliest, prompt_for
-from question_answering.tools.tables.query import Query, aggregates, parse
+from question_answering.tools.tables.prompting import as_cells, likeliest, prompt_for, quoted
+from question_answering.tools.tables.query import Query, parse
 from question_answering.tools.tables.relations import Relation, named_apart, relations_of
 from question_answering.tools.tables.report import findings
 from question_answering.tools.tables.result import run
@@ -40,27 +41,37 @@ def calculate(question: str, files: Sequence[File], settings: Settings) -> Findi
         return None
     relations = named_apart(likeliest(relations, question))
     named = any(relation.file.lower() in question.lower() for relation in relations)
-    prompt, shape = prompt_for(relations, question), shape_for(relations, may_decline=not named)
+    role, prompt = (
+        KOREAN_ANALYST if language_of(question) == "ko" else ANALYST,
+        prompt_for(relations, question),
+    )
+    shape = shape_for(relations, may_decline=not named, translates=role is KOREAN_ANALYST)
     replies: list[str] = []
     failures: list[BadQuery] = []
+
+    def ask(prompt: str) -> str:
+        return current_run().model.ask(role, prompt, shape, max_tokens=260).text
+
     with engine_for(relations) as engine:
         for _ in range(TRIES):
             try:
-                reply = current_run().model.ask(ANALYST, prompt, shape, max_tokens=220).text
+                reply = ask(prompt)
             except MalformedReply:
                 break
-            if reply == NONE and not failures:
+            if reply.endswith(NONE) and not replies:
                 return None
-            if reply == NONE or reply in replies:
+            if reply.endswith(NONE) or reply in replies:
                 break
             replies.append(reply)
             notes = [_absence(failure) for failure in failures if _was_asked_for(failure, question)]
             try:
-                return _attempt(reply, question, relations, engine, notes + unread)
+                query = _checked(reply, question, relations)
+                _look_again(query, lambda cells: ask(prompt_for(relations, question, cells)))
+                return _calculated(query, engine, notes + unread)
             except BadQuery as failure:
                 failures.append(failure)
                 # Asked again, a model drops the condition or takes another value, and answers another question.
-                if isinstance(failure, NoSuchValue) and _is_final(failure, question):
+                if isinstance(failure, Invented) or _is_final(failure, question):
                     break
                 prompt += f"\nHint: {failure}"  # shown its own query, a small model copies it
     raise ToolError(_refusal(failures, relations))
@@ -78,9 +89,7 @@ def _read(files: Sequence[File], settings: Settings) -> tuple[list[Relation], li
     return relations, unread
 
 
-def _attempt(
-    reply: str, question: str, relations: Sequence[Relation], engine: Engine, notes: list[str]
-) -> Findings:
+def _checked(reply: str, question: str, relations: Sequence[Relation]) -> Query:
     query = parse(reply, relations)
     for relation in query.relations:
         if relation.fault:
@@ -92,8 +101,23 @@ def _attempt(
                 )
             )
     ground(query, question)
+    check_terms(query, question)
     mend(query)
-    _add_up_if_meant(query, question)
+    add_up_if_meant(query, question)
+    return query
+
+
+def _look_again(query: Query, ask: Callable[[list[str]], str]) -> None:
+    """Adds a condition that seems to have been dropped, if the model takes it once it is shown the cell."""
+    if isinstance(query.tree, exp.Select) and query.sources(query.tree) and (kinds := overlooked(query)):
+        with suppress(MalformedReply):
+            again = ask(as_cells(kinds))
+            for column, kind in kinds:
+                if f"= {quoted(kind)}" in again.partition("SELECT")[2]:
+                    query.tree.where(exp.column(column.id).eq(kind), copy=False)
+
+
+def _calculated(query: Query, engine: Engine, notes: list[str]) -> Findings:
     result = run(query, engine)
     if all(cell is None for row in result.rows for cell in row[: result.asked]):
         selects = query.tree.find_all(exp.Select)
@@ -101,27 +125,14 @@ def _attempt(
     return findings(query, result, notes)
 
 
-def _add_up_if_meant(query: Query, question: str) -> None:
-    """The team with the most goals is not the team of the best scorer."""
-    select, totals = query.tree, aggregates(query.tree)
-    if not isinstance(select, exp.Select) or not select.args.get("group") or len(set(totals)) != 1:
-        return
-    column, group = query.column(totals[0].this), query.column(select.args["group"].expressions[0])
-    if not (isinstance(totals[0], exp.Max) and column and column.kind == "number" and group):
-        return
-    prompt = f"{column.name} by {group.name}: {question}"
-    if current_run().model.ask(ADDER, prompt, OneOf(("total", "single"))).text == "total":
-        sums = [total.replace(exp.Sum(this=total.this.copy())) for total in totals]
-        if not select.args.get("order"):
-            select.order_by(sums[0].copy().desc(), copy=False)
-
-
 def _was_asked_for(failure: BadQuery, question: str) -> bool:
     return isinstance(failure, NoSuchValue) and mentions(question, failure.value)
 
 
-def _is_final(failure: NoSuchValue, question: str) -> bool:
+def _is_final(failure: BadQuery, question: str) -> bool:
     """A value in another script than the column's may only need translating."""
+    if not isinstance(failure, NoSuchValue):
+        return False
     same_script = any(value.isascii() == failure.value.isascii() for value in failure.nearest)
     return same_script and _was_asked_for(failure, question)
 

@@ -17,6 +17,7 @@ from question_answering.tools.tables import cells
 
 CLOCK = ":"  # the unit of 37:30
 _SAMPLE = 500
+_MAX_KINDS = 16
 _MAX_SPELLINGS = 50_000
 _BLANK = ["", "-", "–", "—", "−", ".", "?", "n/a", "N/A", "#N/A", "nan", "NaN", "null", "NULL"]
 _PLAIN = r"^-?\d{1,15}(\.\d+)?$"
@@ -42,6 +43,23 @@ class Column:
     def is_flag(self) -> bool:
         """It holds only 0 and 1, so its average is a share."""
         return self.values.type == pa.int64() and pc.min_max(self.values).as_py() == {"min": 0, "max": 1}
+
+    @property
+    def is_amount(self) -> bool:
+        """Its numbers could be added up: they have one unit, and are no years."""
+        if self.kind != "number" or self.units:
+            return False
+        low, high = (end.as_py() for end in pc.min_max(self.values).values())
+        return not 1500 < low <= high < 2100
+
+    @property
+    def repeats(self) -> bool:
+        return len(self.distinct) <= len(self.values) * 2 / 3
+
+    @property
+    def is_category(self) -> bool:
+        """It sorts the rows into a few named kinds."""
+        return self.kind == "text" and 1 < len(self.distinct) <= _MAX_KINDS and self.repeats
 
     @cached_property
     def distinct(self) -> pa.Array:

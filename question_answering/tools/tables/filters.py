@@ -32,10 +32,12 @@ class NoSuchValue(BadQuery):
 def ground(query: Query, question: str) -> None:
     for today in list(query.tree.find_all(exp.CurrentDate)):
         today.replace(exp.cast(exp.Literal.string(f"{current_run().now():%Y-%m-%d}"), "date"))
+    for shown in list(query.tree.find_all(exp.TimeToStr, exp.DateTrunc, exp.TimestampTrunc)):
+        _plainer_date(shown, query)
     for test in query.tree.find_all(exp.EQ, exp.In):
         if isinstance(test.this, exp.Year) and not re.search(r"\d", question):
             years = [part.name for part in test.iter_expressions() if part.is_int]
-            if years:
+            if years and set(years) != _years_in(query.column(test.this.this)):
                 raise BadQuery(f"The question does not name the year {years[0]}.")
     for gap in list(query.tree.find_all(exp.Sub)):
         ends, equality = (gap.this, gap.expression), gap.parent
@@ -71,6 +73,23 @@ def ground(query: Query, question: str) -> None:
             _ground_values(node, column, [part.name for part in given], query)
         elif column.kind == "date":
             raise BadQuery(f"Compare {column.id} with a whole date, or use YEAR({column.id}).")
+
+
+def _plainer_date(node: exp.Expr, query: Query) -> None:
+    """A whole date as text, or cut to its day, is the date."""
+    column = query.column(node.this)
+    is_day = node.text("format") == "%Y-%m-%d" or node.text("unit").lower() == "day"
+    if is_day and column and column.values.type == "date32":
+        node.replace(node.this)
+
+
+def _years_in(column: Column | None) -> set[str]:
+    is_date = column and column.kind == "date"
+    return (
+        set(map(str, pc.unique(pc.year(column.values)).drop_null().to_pylist()))
+        if column and is_date
+        else set()
+    )
 
 
 def _typed(text: str, column: Column) -> float | date | None:

@@ -21,6 +21,8 @@ _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 def mend(query: Query) -> None:
     _group_as_planned(query)
+    _show_both_sides(query)
+    _of_the_same_row(query)
     for select in list(query.tree.find_all(exp.Select)):
         _spell_out(select, query)
         _part_of_the_whole(select)
@@ -64,6 +66,36 @@ def _group_as_planned(query: Query) -> None:
                 return
 
 
+def _show_both_sides(query: Query) -> None:
+    """A model subtracts in either order, and a bare -205 does not say which is more."""
+    select, where = query.tree, query.tree.args.get("where")
+    stray = where.find(exp.Sub) if where and len(select.selects) == 1 else None
+    if stray and isinstance(stray.this, exp.Literal) and isinstance(stray.expression, exp.Subquery):
+        other = stray.expression  # SELECT SUM(a) WHERE month = 2 - (SELECT SUM(a) WHERE month = 1)
+        if aggregates(select) and aggregates(other.this) == aggregates(select):
+            stray.replace(stray.this)
+            query.tree = select = exp.select(exp.Sub(this=select.subquery(), expression=other))
+    if isinstance(select, exp.Select) and len(select.expressions) == 1 and not select.args.get("from_"):
+        gap = select.expressions[0].unalias()
+        if isinstance(gap, exp.Sub) and all(
+            isinstance(side, exp.Subquery) for side in gap.iter_expressions()
+        ):
+            select.set("expressions", [exp.Abs(this=gap.copy()), gap.this.copy(), gap.expression.copy()])
+
+
+def _of_the_same_row(query: Query) -> None:
+    """In `MAX(takings), MAX(date)`, the date of the highest takings is meant."""
+    parts = [part.unalias() for part in query.tree.selects]
+    if (
+        len(parts) == 2
+        and all(isinstance(part, exp.Max) for part in parts)
+        and not query.tree.args.get("group")
+    ):
+        labels = [part for part in parts if (column := query.column(part.this)) and column.kind != "number"]
+        if len(labels) == 1:
+            labels[0].replace(labels[0].this)
+
+
 def _spell_out(select: exp.Select, query: Query) -> None:
     """Stars, aliases and positions become what they stand for, so that the query can be put into words."""
     sources = query.sources(select)
@@ -77,6 +109,8 @@ def _spell_out(select: exp.Select, query: Query) -> None:
     for clause in filter(None, map(select.args.get, ("order", "group"))):
         for key in clause.expressions:
             key = key.this if isinstance(key, exp.Ordered) else key
+            if key.is_int and clause.key == "order" and int(key.name) > len(select.expressions):
+                key.set("this", str(len(select.expressions)))
             key.replace(resolved(key, select).copy())
     for rounded in own(select, exp.Round):
         # The report rounds, and keeps apart figures that differ.

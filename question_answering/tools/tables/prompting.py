@@ -7,9 +7,11 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from question_answering.asking import literal
+from question_answering.evidence.numbers import MONTHS
 from question_answering.evidence.words import keywords, terms
 from question_answering.run import current_run
 from question_answering.tools.tables.columns import CLOCK, Column
+from question_answering.tools.tables.likeness import kinds_meant
 from question_answering.tools.tables.relations import Relation
 
 MAX_TABLES = 4
@@ -33,14 +35,12 @@ def likeliest(relations: Sequence[Relation], question: str) -> list[Relation]:
     return [relation for relation in relations if relation in best]
 
 
-def prompt_for(relations: Sequence[Relation], question: str) -> str:
+def prompt_for(relations: Sequence[Relation], question: str, meant: Sequence[str] = ()) -> str:
     """The tables come first, so that the next question about them finds their text already read."""
     lines = [line for one in relations for line in _table(one, question, MAX_COLUMNS // len(relations))]
-    dates = [column.id for one in relations for column in one.columns if column.kind == "date"]
-    quarters = [
-        f"QUARTER({id}) = {n}" for id in dates[:1] for n in re.findall(r"(?i)\bQ([1-4])(?!\d)", question)
-    ]
-    if matches := quarters + _matches(relations, question):
+    columns = [column for one in relations for column in one.columns]
+    cells = _matches(relations, question) or as_cells(kinds_meant(question, columns))
+    if matches := [*_periods(relations, question), *cells, *meant]:
         lines.append(f"Cells: {'; '.join(matches)}")
     return "\n".join([*lines, f"Question: {' '.join(question.split())}"])
 
@@ -62,8 +62,9 @@ def _table(relation: Relation, question: str, room: int) -> list[str]:
 
 def _column(column: Column, brief: bool) -> str:
     if column.kind == "text":
-        values = column.distinct[: _FEW_VALUES + 1].to_pylist()
-        whole = len(values) <= _FEW_VALUES and sum(map(len, values)) <= (50 if brief else 100)
+        values = (column.distinct if column.is_category else column.distinct[: _FEW_VALUES + 1]).to_pylist()
+        room = 50 if brief else 150 if column.is_category else 100
+        whole = (column.is_category or len(values) <= _FEW_VALUES) and sum(map(len, values)) <= room
         shown = values if whole else values[: 1 if brief or len(values[0]) > 20 else 2]
         rest = ["..."] * (not whole) + ["NULL"] * (whole and column.values.null_count > 0)
         return f"{column.id}: {', '.join([*(quoted(value, 30) for value in shown), *rest])}"
@@ -80,6 +81,21 @@ def _column(column: Column, brief: bool) -> str:
 
 def _short(number: float) -> str:
     return f"{number:.0f}" if abs(number) >= 100 else f"{number:.3g}"
+
+
+def as_cells(kinds: Sequence[tuple[Column, str]]) -> list[str]:
+    return [f"{column.id} = {quoted(kind)}" for column, kind in kinds]
+
+
+def _periods(relations: Sequence[Relation], question: str) -> list[str]:
+    """Quarters, and months that stand without a day."""
+    dates = [column.id for one in relations for column in one.columns if column.kind == "date"]
+    quarters = re.findall(r"(?i)\bQ([1-4])(?!\d)", question)
+    months = re.findall(r"(\d\d?)월(?! ?\d)", question)
+    for word in re.findall(r"(?<!\d )\b[a-z]{3,9}\b(?! \d\d?(?!\d))", question.lower()):
+        months += [n for name, n in MONTHS.items() if word in (name, name[:3])]
+    periods = [("QUARTER", n) for n in quarters] + [("MONTH", n) for n in dict.fromkeys(months)]
+    return [f"{period}({id}) = {n}" for id in dates[:1] for period, n in periods]
 
 
 def _matches(relations: Sequence[Relation], question: str) -> list[str]:

@@ -20,6 +20,7 @@ class Query:
     relations: Sequence[Relation]  # those that it reads
     chart: str  # the kind that was asked for
     groups: str  # what the model said that it would compare
+    in_english: str  # the question, where the model has translated it
 
     def column(self, node: exp.Expr | None) -> Column | None:
         """The column that this node names, looked for from its own SELECT outwards."""
@@ -43,7 +44,7 @@ class Query:
 
 
 def parse(reply: str, relations: Sequence[Relation]) -> Query:
-    plan, sql = re.split(r"(?:^|\. )(?=SELECT\b)", reply.removesuffix(";"), maxsplit=1)
+    plan, sql = re.split(r"(?:^|[.?] )(?=SELECT\b)", reply.removesuffix(";"), maxsplit=1)
     try:
         tree = sqlglot.parse_one(sql, read="duckdb")
     except sqlglot.errors.SqlglotError:
@@ -55,9 +56,14 @@ def parse(reply: str, relations: Sequence[Relation]) -> Query:
     query = Query(
         tree,
         used,
-        next((kind for kind in KINDS if plan.startswith(f"{kind} chart")), ""),
+        next((kind for kind in KINDS if re.search(rf"(^|\? ){kind} chart", plan)), ""),
         plan.partition("Groups: ")[2],
+        plan.rpartition("? ")[0],
     )
+    aliases = {table.alias_or_name.lower() for table in tree.find_all(exp.Table)}
+    for node in tree.find_all(exp.Column):
+        if node.table.lower() not in aliases:
+            node.set("table", None)
     for select in list(tree.find_all(exp.Select)):
         _join_lookups(select, query, relations)
     return query

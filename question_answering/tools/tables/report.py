@@ -8,6 +8,7 @@ from question_answering.evidence.source import Findings, Source
 from question_answering.files.readers.text import row_line
 from question_answering.markup import chart_mark
 from question_answering.messages import say
+from question_answering.tools.reports import inline, markdown_table
 from question_answering.tools.tables.figures import is_number, shown
 from question_answering.tools.tables.query import Query, aggregates
 from question_answering.tools.tables.result import Result
@@ -18,7 +19,8 @@ _IN_A_LINE = 4
 
 
 def findings(query: Query, result: Result, notes: list[str]) -> Findings:
-    names = [_capital(words(node, query), node) for node in result.selected]
+    inner = [node.this if isinstance(node, exp.Subquery) else node for node in result.selected]
+    names = [_capital(words(node, query), node) for node in inner]
     columns = [
         shown([row[at] for row in result.rows], node, query) for at, node in enumerate(result.selected)
     ]
@@ -32,11 +34,14 @@ def findings(query: Query, result: Result, notes: list[str]) -> Findings:
             column, holders = result.holders
             body += f"  \n{_text(column.name)}: **{_text('; '.join(holders))}**"
     else:
-        lines = [header, ["---"] * len(header), *rows]
-        body = "\n".join(f"| {' | '.join(map(_text, line))} |" for line in lines)
+        body = markdown_table([*map(_text, header)], [[*map(_text, row)] for row in rows])
         if chart := _chart(query, result, order):
             body += f"\n\n{chart_mark(chart)}"
         body += _difference(query, result, order)
+        if result.total is not None:  # a model often lists what it was asked to add up
+            summed = exp.Sum(this=result.selected[0].copy())
+            name, total = _capital(words(summed, query), summed), shown([result.total], summed, query)[0]
+            body = f"{_text(name)}: **{_text(total)}**\n\n{body}"
     remarks = [*notes, *_left_out(query, result), *(note() for one in query.relations for note in one.notes)]
     account = " ".join([_account(query, result), *map(_text, dict.fromkeys(remarks))])
     single = result.asked == 1 and len(rows) <= 2 * _IN_A_LINE and not aggregates(result.selected[0])
@@ -49,12 +54,12 @@ def findings(query: Query, result: Result, notes: list[str]) -> Findings:
 
 
 def _capital(name: str, node: exp.Expr) -> str:
-    return name[:1].upper() + name[1:] if node.find(exp.AggFunc) else name
+    return name[:1].upper() + name[1:] if node.find(exp.AggFunc, exp.Abs) else name
 
 
 def _text(text: str) -> str:
     """A file's text, which must not pass for a citation, a link or markup."""
-    return re.sub(r"[\\*`|]", r"\\\g<0>", " ".join(text.split())).replace("[", "(").replace("]", ")")
+    return re.sub(r"[\\*`]", r"\\\g<0>", inline(text))
 
 
 def _reading_order(query: Query, result: Result) -> list[int]:

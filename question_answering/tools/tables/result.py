@@ -27,6 +27,7 @@ class Result:
         default_factory=list
     )  # blanks, unreadable cells, and one
     holders: tuple[Column, list[str]] | None = None  # the few rows that have a highest or lowest value
+    total: float | None = None  # of a list of bare amounts
     sample: list[dict[str, str]] = field(default_factory=list)  # the first rows used
 
 
@@ -118,6 +119,10 @@ def _account(result: Result, query: Query, engine: Engine) -> None:
         return plain
 
     result.used = engine.rows(over(exp.Count(this=exp.Star())))[0][0]
+    amount = query.column(result.selected[0])
+    is_list = len(result.selected) == 1 and not (is_grouped(select) or select.args.get("distinct"))
+    if is_list and amount and amount.is_amount and len(result.rows) > 1 and not select.args.get("limit"):
+        result.total = engine.rows(over(exp.Sum(this=result.selected[0].copy())))[0][0]
     counted = [*aggregates(select), *own(select, exp.Order)]
     tested = (
         own(select.args["where"], exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)

@@ -91,6 +91,12 @@ def words(node: exp.Expr, query: Query) -> str:
                 [say("otherwise {x}", x=of(default))] if default and default.name not in ("NULL", "") else []
             )
             return f"{of(branch.args['true'])} ({', '.join([say('where {x}', x=of(branch.this)), *rest])})"
+        case exp.Abs(this=exp.Sub() as gap) if gap.this in query.tree.selects:
+            return say("difference")
+        case exp.Sum(this=exp.Column() as summed) if (
+            of(summed).lower().startswith(say("total {x}", x="").strip())
+        ):
+            return of(summed)  # not "total Total"
         case exp.Corr():
             return say("correlation of {x} and {y}", x=of(node.this), y=of(node.expression))
         case exp.Filter():
