@@ -8,6 +8,7 @@ from question_answering.answers.draft import Draft
 from question_answering.answers.prose import fill
 from question_answering.evidence.passages import Passage
 from question_answering.evidence.ranking import Ranked, passages_in
+from question_answering.evidence.words import terms
 from question_answering.messages import say
 from question_answering.prompts.documents import SUMMARISER
 from question_answering.prompts.research import asking
@@ -15,6 +16,16 @@ from question_answering.request import Request
 from question_answering.run import current_run
 
 _MOST_QUOTED = 6
+
+
+class _Points(Draft):
+    def quote(self, passage: Passage) -> None:
+        """Out of its section, a sentence may not say what it is about."""
+        bullet, known = self._bullet, passage.terms.issuperset(terms(passage.heading))
+        if bullet.strip() == "-" and not known:
+            self._bullet += f"{without_marks(passage.heading)}: "
+        super().quote(passage)
+        self._bullet = self._bullet and bullet
 
 
 def summarise(answer: Answer, request: Request, notes: Sequence[Ranked]) -> None:
@@ -28,7 +39,7 @@ def summarise(answer: Answer, request: Request, notes: Sequence[Ranked]) -> None
         page = support[0].source.locator if support and has_pages else ""
         return f"({without_marks(page)}) " * bool(page) + answer.marks(support)
 
-    draft = Draft(answer, passages, cite, free=False, quotable=passages)
+    draft = _Points(answer, passages, cite, free=False, quotable=passages)
     if run.model_writes(request.language):
         lines = [without_marks(_line(part)) for part in parts]
         prompt = asking(lines, request.message, request.language, run.options.instructions, "Request")

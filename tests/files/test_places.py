@@ -3,7 +3,10 @@
 import pytest
 
 from benchmarks.pdf_writer import write_pdf
-from question_answering.request import Task
+from question_answering.request import Form, Request, Task
+from question_answering.run import Options, Run, running
+from question_answering.settings import Settings
+from question_answering.tools.documents import build
 
 REPORT = """# 3. Methods
 We counted seals from two boats.
@@ -51,3 +54,15 @@ def test_a_page_is_found_by_its_number(folder, look, task):
     pages = [[(40, 100, text)] for text in ("See page 2 for the herons.", "Herons fish.", "Owls hunt.")]
     (folder / "birds.pdf").write_bytes(write_pdf(pages))
     assert [source.text for source in look("What is on page 2?", task=task).sources] == ["Herons fish."]
+
+
+def test_a_place_that_is_simply_asked_for_is_quoted(folder):
+    (folder / "report.md").write_text(REPORT + "## 5. Notes\nSee [7] and [here](http://a.example). " * 99)
+
+    def asked(question):
+        request = Request(question, Task.FILE, question, file_form=Form.PHRASE)
+        with running(Run(question, Options(documents=[folder]), request=request)):
+            return build(Settings())[0].invoke(question).report
+
+    assert asked("what's in clause 3.2.1") == "“3.2.1 The crew wore life jackets.” [1]"
+    assert asked("section 5").endswith(" …” [1]") and asked("section 5").count("[") == 1

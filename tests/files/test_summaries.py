@@ -111,3 +111,9 @@ def test_where_nothing_written_holds_each_part_is_quoted():
     notes = Source("a.md", "", f"## Seals\nAll came. {SEALS}\n## Fees\nThe yearly fee rises to $55.")
     text, _ = summed_up([notes], "It cost 900 euros.")
     assert SEALS in text and "$55" in text and "All came" not in text
+
+
+def test_a_quote_that_stands_in_for_a_point_names_its_section():
+    notes = Source("a.md", "", "## Shed\nTomasz will get three quotes by 4 April.")
+    text, _ = summed_up([notes], "- Tomasz will get three quotes by 9 April.")
+    assert text == "- Shed: Tomasz will get three quotes by 4 April. [1]"

@@ -234,6 +234,12 @@ def test_the_best_day_is_not_the_largest_row(stall, query):
     assert "**68**" in stall(query, question="our largest sale in a day?").report
 
 
+@pytest.mark.parametrize("query", ["SELECT MAX(takings) FROM t", "SELECT MAX(takings), MAX(date) FROM t"])
+def test_the_largest_row_of_a_day_comes_with_the_other_reading(stall, query):
+    assert "added up, the highest is 2025-05-03, with 92." in stall(query, question="best single day").report
+    assert "added up" not in stall(query, question="largest sale").report
+
+
 def test_a_count_of_rows_comes_with_the_things_in_them(stall):
     found = stall("SELECT COUNT(*) FROM t WHERE item = 'Honey'", question="how many jars of honey")
     assert found.report.startswith("Number of rows: **3**  \nTotal Qty: **11**")

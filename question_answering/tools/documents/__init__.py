@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 from langchain_core.tools import BaseTool
@@ -12,7 +12,7 @@ from question_answering.events import Progress
 from question_answering.evidence.source import Findings, Source
 from question_answering.files.index import Damaged, File, Index
 from question_answering.messages import say
-from question_answering.request import ON_FILES, Request, Task
+from question_answering.request import ON_FILES, Form, Request, Task
 from question_answering.run import Run, current_run
 from question_answering.settings import Settings
 from question_answering.tools import tables
@@ -92,7 +92,9 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     # Of many files, the place is looked for in the one that the words point to.
     likely = files if len(files) <= FEW_FILES else [f for f in files if found and f.name == found[0].title]
     place = place_named(request, likely, index)
-    if place.is_all_that_is_asked:
+    if place.other_terms <= 1 and request.form is Form.PHRASE:  # "what is on slide 4?" has no shorter answer
+        return replace(place.as_quotation(), notes=_problems(likely))
+    if place.other_terms <= 2:
         return Findings(place.sources, notes=_problems(likely))
     unfinished = () if shelf.has_caught_up else catch_up(index, files, query)
     shelf.has_caught_up = True

@@ -1,28 +1,39 @@
 """The place that a request names by its number: "slide 4", "page 7", "Table 2", "clause 3.2", "제3조"."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from question_answering.evidence.passages import excerpts_of, passages_of
-from question_answering.evidence.source import Source
+from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import asked_terms, fold, terms, without_particle
 from question_answering.files.index import File, Index
 from question_answering.request import ON_FILES, Request
 from question_answering.run import current_run
+from question_answering.tools.reports import as_written
 
 _NUMBERED = re.compile(r"([^\W\d_]+)\.? ?(\d{1,4}(?:\.\d{1,3}){0,3})(?![\d,]?\d|[a-z%])")
 _COUNTED = re.compile(r"(\d{1,4}) ?([가-힣]+)")  # Korean puts the word last
 _OWN_NUMBER = re.compile(r"(?:## )?(\d{1,3}(?:\.\d{1,3})*)\.?\s")
 _KINDS_OF_SECTION = ("section", "clause", "chapter")
 _ALIKE = 0.75
-_MOST_PIECES, _FIRST_EXCERPTS, _OTHER_TERMS = 8, 4, 2
+_MOST_PIECES, _FIRST_EXCERPTS, _QUOTED_CHARS = 8, 4, 900
 
 
 class Place(NamedTuple):
     sources: tuple[Source, ...] = ()
-    is_all_that_is_asked: bool = False  # otherwise the number may mean something else
+    other_terms: int = 99  # of the question; with many, the number may mean something else
+
+    def as_quotation(self) -> Findings:
+        lines, room = [], _QUOTED_CHARS
+        for number, source in enumerate(self.sources, 1):
+            text = as_written(re.sub(r"(?m)^(?:## |\| )(.*)", r"\1 ·", source.text).removesuffix(" ·"))
+            lines.append(f"“{textwrap.shorten(text, room, placeholder=' …')}” [{number}]")
+            if (room := room - len(text)) < 100:
+                break
+        return Findings(self.sources[: len(lines)], report="\n\n".join(lines))
 
 
 def place_named(request: Request, files: Sequence[File], index: Index) -> Place:
@@ -48,7 +59,7 @@ def place_named(request: Request, files: Sequence[File], index: Index) -> Place:
         for source in list(dict.fromkeys(found))[:_MOST_PIECES]
     ]
     rest = asked_terms(wording) - set(terms(" ".join(word for pair in named for word in pair)))
-    return Place(tuple(sources), bool(sources) and len(rest) <= _OTHER_TERMS)
+    return Place(tuple(sources), len(rest)) if sources else Place()
 
 
 def _means(label: str, kinds: Sequence[str]) -> bool:

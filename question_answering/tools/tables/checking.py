@@ -74,11 +74,15 @@ def add_up_if_meant(query: Query, question: str) -> None:
         _count_items_too(select, query)
     elif select.args.get("order") and len(query.sources(select)) == 1:
         _ranking_of_rows(select, query, question)
+    if len(query.sources(select)) == 1:
+        query.by_day = _days_total(select, query, question)
 
 
 def _highest_of_each(select: exp.Select, totals: list[exp.Expr], query: Query, question: str) -> None:
     groups = select.args["group"].expressions if select.args.get("group") else []
-    group = query.column(groups[0].find(exp.Column)) if groups else _day_meant(query, question)
+    group = query.column(groups[0].find(exp.Column)) if groups else None
+    if not groups and [part.unalias() for part in select.expressions] == totals:
+        group = _day_meant(query, question)
     figure = totals[0].copy()
     if group and _means_total(query.column(totals[0].this), group, question):
         figure = exp.Sum(this=figure.this)
@@ -100,6 +104,18 @@ def _ranking_of_rows(select: exp.Select, query: Query, question: str) -> None:
         select.order_by(key.copy(), append=False, copy=False)
 
 
+def _days_total(select: exp.Select, query: Query, question: str) -> exp.Select | None:
+    order = select.args["order"].expressions[0] if select.args.get("order") else None
+    best = order.this if order and order.args.get("desc") else select.find(exp.Max)
+    amount = query.column(best.this if isinstance(best, exp.Max) else best)
+    day = _day_meant(query, question)
+    if not (day and day.repeats and amount and amount.is_amount) or select.args.get("group"):
+        return None
+    total = exp.Sum(this=exp.column(amount.id))
+    days = select.select(exp.column(day.id), total, append=False).group_by(exp.column(day.id))
+    return days.order_by(total.copy().desc(), append=False).limit(1)
+
+
 def _means_total(amount: Column | None, group: Column, question: str) -> bool:
     if not amount or not amount.is_amount or not group.repeats:
         return False
@@ -109,8 +125,7 @@ def _means_total(amount: Column | None, group: Column, question: str) -> bool:
 
 def _day_meant(query: Query, question: str) -> Column | None:
     days = [column for column in query.relations[0].columns if column.kind == "date"]
-    is_plain = len(query.tree.selects) == 1 and isinstance(query.tree.selects[0].unalias(), exp.Max)
-    if days and is_plain and likeness(query.in_english or question, ["day"]).get("day", 0) >= _ALIKE:
+    if days and likeness(query.in_english or question, ["day"]).get("day", 0) >= _ALIKE:
         return days[0]
     return None
 

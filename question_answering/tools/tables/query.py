@@ -21,6 +21,7 @@ class Query:
     chart: str  # the kind that was asked for
     groups: str  # what the model said that it would compare
     in_english: str  # the question, where the model has translated it
+    by_day: exp.Select | None = None  # the best day's total, where the best row may have been taken for it
 
     def column(self, node: exp.Expr | None) -> Column | None:
         """The column that this node names, looked for from its own SELECT outwards."""

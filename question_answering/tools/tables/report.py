@@ -42,6 +42,14 @@ def findings(query: Query, result: Result, notes: list[str]) -> Findings:
             summed = exp.Sum(this=result.selected[0].copy())
             name, total = _capital(words(summed, query), summed), shown([result.total], summed, query)[0]
             body = f"{_text(name)}: **{_text(total)}**\n\n{body}"
+    if query.by_day and result.best_day:
+        day, figure = (
+            shown([cell], node, query)[0]
+            for cell, node in zip(result.best_day, query.by_day.selects, strict=True)
+        )
+        body += "\n\n" + say(
+            "With each day's rows added up, the highest is {day}, with {total}.", day=day, total=_text(figure)
+        )
     remarks = [*notes, *_left_out(query, result), *(note() for one in query.relations for note in one.notes)]
     account = " ".join([_account(query, result), *map(_text, dict.fromkeys(remarks))])
     single = result.asked == 1 and len(rows) <= 2 * _IN_A_LINE and not aggregates(result.selected[0])

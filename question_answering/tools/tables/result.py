@@ -28,6 +28,7 @@ class Result:
     )  # blanks, unreadable cells, and one
     holders: tuple[Column, list[str]] | None = None  # the few rows that have a highest or lowest value
     total: float | None = None  # of a list of bare amounts
+    best_day: Row | None = None
     sample: list[dict[str, str]] = field(default_factory=list)  # the first rows used
 
 
@@ -40,6 +41,8 @@ def run(query: Query, engine: Engine) -> Result:
         result = _run_select(tree, query, engine)
         if query.sources(tree) and not isinstance(tree.args["from_"].this, exp.Subquery):
             _account(result, query, engine)
+    if query.by_day:
+        result.best_day = next(iter(engine.rows(query.by_day)), None)
     if len(result.rows) > MAX_ROWS:
         result.more = engine.rows(exp.select("COUNT(*)").from_(query.tree.subquery()))[0][0] - MAX_ROWS
         del result.rows[MAX_ROWS:]
