@@ -23,6 +23,7 @@ USUAL = {
             "Gist: It is not known.",
         ][: len(request.shape.patterns)]
     ),
+    "usher": "assistant",
     "spotter": "unknown",
     "judge": "true",
 }

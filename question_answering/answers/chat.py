@@ -10,7 +10,7 @@ from question_answering.asking import as_turns
 from question_answering.evidence.verifying import figures_agree
 from question_answering.evidence.words import named_terms, terms, tokens_in
 from question_answering.messages import say
-from question_answering.prompts.answers import CHAT, EDITOR, REWORKER, reworking
+from question_answering.prompts.answers import EDITOR, REWORKER, chatter, reworking
 from question_answering.request import OWN_TEXT, Request, Task
 from question_answering.run import current_run
 
@@ -29,7 +29,7 @@ def chat(answer: Answer, request: Request, history: Sequence[BaseMessage]) -> No
     recent = history if task is Task.CHAT else history[-2:]
     said = [(turn.type == "ai", turn.text.strip()) for turn in recent]
     turns = as_turns([*said, (False, request.message), (False, run.options.instructions)])
-    role = EDITOR if task is Task.EDIT else CHAT
+    role = EDITOR if task is Task.EDIT else chatter(request.language)
     if task is Task.REWORK and history:
         role, turns = REWORKER, [reworking(history[-1].text, request.message, run.options.instructions)]
     given, start, held = "\n".join(turns), len(answer.text), ""

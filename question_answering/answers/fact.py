@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from question_answering.answers.answer import MARK, Answer, as_quoted, without_marks
 from question_answering.evidence.facts import Fact
@@ -75,5 +76,6 @@ def show_computed(answer: Answer, findings: Findings, *, headline: bool = True) 
     if "\n" in value:
         answer.paragraph(f"```\n{value.replace('```', '` ` `')}\n```")
     elif headline:
-        answer.paragraph(say("**{value}**", value=value))
+        is_long = re.fullmatch(r"-?\d{6,30}(\.\d+)?", value)
+        answer.paragraph(say("**{value}**", value=f"{Decimal(value):,}" if is_long else value))
     answer.paragraph("  \n".join(findings.working.splitlines()))

@@ -16,9 +16,10 @@ VERDICTS = ("yes", "no")
 _OF_A_SPAN = {"one": -1.7, "relevance": 2.0, "reader": 0.6, "lead": 1.4}
 _PLAINLY_FOLLOWS = 0.85
 _OF_A_FINDING = {
-    "one": -1.95,
+    "one": -2.3,
     "relevance": 1.6,
-    "follows": 2.4,
+    "follows": 1.4,
+    "answers": 1.4,
     "contradicts": -2.5,
     "covered": 1.1,
     "reader": 1.4,
@@ -62,7 +63,11 @@ def of_finding(
         return 0.0  # the other signals go by a translation, which may be of another question
     # The ranker learnt from the web, and thinks little of a contract's clause or a line of minutes.
     is_own = any(passage.source.private for passage in support)
+    # A true sentence may still be about something else, so the answer is also judged with its question.
+    claim, checker = as_claim(wordings[1], value), current_run().judges.checker()
+    answers = checker(quoted, claim).follows if span and checker and not working else judged.follows
     signals = {
+        "answers": answers,
         "relevance": min(max(relevance, PLAIN / 2) if is_own else relevance, 8) / 8,
         "follows": judged.follows**2,
         "contradicts": judged.contradicts * (plain(value) != "no"),  # it takes any denial for one

@@ -24,6 +24,7 @@ SENTENCE, VALUE = r"[^\n]{1,300}", r"[^\n\]]{1,120}"
 _MARGIN = 4.0
 _LEAST_RELEVANCE, _CLOSE, _READ = 2.0, 3.0, 3  # which excerpts an answer may be spotted in
 _FEW_WORDS = Lines((r"[^\n]{1,90}",))
+_PHRASE_WORDS = 12
 _SPOTTED = 0.8  # about how often an answer that no encoder can check was right
 
 
@@ -59,8 +60,11 @@ def extract(question: str, ranked: Sequence[Ranked]) -> Fact | None:
     return fact if fact.is_sure else None
 
 
-def spot(question: str, ranked: Sequence[Ranked], english: str = "") -> Fact | None:
-    """The chat model's answer, as a few words that it copies from text in the question's own language."""
+def spot(question: str, ranked: Sequence[Ranked], english: str = "") -> Fact | list[Ranked] | None:
+    """The chat model's answer, as a few words that it copies from text in the question's own language.
+
+    Where a few words cannot hold it, this gives what was read, for prose to be written from.
+    """
     run = current_run()
     is_checked = run.language == "en" and bool(run.judges.checker())
     readable = [
@@ -73,6 +77,8 @@ def spot(question: str, ranked: Sequence[Ranked], english: str = "") -> Fact | N
     prompt = f"{as_text(passages_in(shown))}\nQuestion: {question}"
     value = run.model.ask(SPOTTER if is_checked else FOREIGN_SPOTTER, prompt, _FEW_WORDS, max_tokens=280).text
     value = re.sub(r"(?<=\S) ?\([^()]*\)?$", "", value.strip(' ."'))
+    if len(value.split()) > _PHRASE_WORDS:
+        return shown
     held = [
         (entry, passage) for entry in shown for passage in entry.excerpt.passages if _holds(passage, value)
     ]
@@ -115,6 +121,7 @@ def weigh(
     `english` is the question in plain English, if it has been reworded.
     """
     value, passages, working = value.strip(' ."'), passages_in(shown), "\n".join(worked)
+    value = next((verdict for verdict in VERDICTS if value.lower().startswith(f"{verdict}, ")), value)
     if plain(value) in (UNKNOWN, "") or sentence == NOT_SAID or not (passages or worked):
         return None
     text = f"{as_text(passages)}\n{working}"

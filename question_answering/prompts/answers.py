@@ -1,7 +1,7 @@
 """Roles that write the reply, and check it."""
 
 from question_answering.asking import Role
-from question_answering.prompts.research import UNKNOWN
+from question_answering.prompts.research import LANGUAGE_NAMES, UNKNOWN
 
 _TIDES = (
     "Tides are the rise and fall of sea levels caused by the gravity of the Moon and the Sun. "
@@ -58,7 +58,6 @@ JUDGE = Role(
     ),
 )
 
-CHAT = Role("chat", "You are a research assistant. Be brief, and do exactly what is asked.")
 
 EDITOR = Role(
     "editor",
@@ -112,6 +111,14 @@ GUIDE = Role(
         ("is web search on", "tools"),
     ),
 )
+
+
+def chatter(language: str) -> Role:
+    instruction = "You are a research assistant. Be brief, and do exactly what is asked."
+    if language in LANGUAGE_NAMES:
+        instruction += f" Write in {LANGUAGE_NAMES[language]}, unless another language is asked for."
+    example = ("동료에게 회의에 5분 늦는다고 문자 써줘", "죄송합니다. 회의에 5분 정도 늦을 것 같습니다.")
+    return Role("chat", instruction, (example,) * (language == "ko"))
 
 
 def reworking(text: str, request: str, instructions: str) -> str:

@@ -209,7 +209,7 @@ def decider(tools: Mapping[str, str], search: str, calculator: str, *, in_steps:
         _act(NOTHING_NEW, *_NOT_SAID[1:3], f"{FINISH}[{UNKNOWN}]"),
     ] * bool(search)
     if in_steps:
-        examples = [*_chains(search, calculator), *missing, _finish(_ALIKE), _finish(_TWO_PARTS)]
+        examples = [*_chains(search, calculator), *missing, *map(_finish, (_KOREAN, _ALIKE, _TWO_PARTS))]
     else:
         before, after = (_SEAT, _VERDICT, _CONFIRMED), (_KOREAN, _EITHER, _NEAR_MISS, _TWO_PARTS)
         examples = [*map(_finish, before), *missing, *map(_finish, after)]

@@ -65,6 +65,21 @@ CONFIDANT = Role(
     ),
 )
 
+THIS_APP, SAME_TOPIC = "assistant", "topic"
+USHER = Role(
+    "usher",
+    f"Reply {THIS_APP} if the last message is about you, the research assistant: your chats, files, tools, model or "
+    f"privacy. Reply {SAME_TOPIC} if it is about the product, service or subject that was being discussed.",
+    (
+        ("Q: How do I book a train on Railgo?\nLast message: where are my saved trips", SAME_TOPIC),
+        ("Q: Who painted Guernica?\nLast message: where are my old chats", THIS_APP),
+        ("Q: What is a pivot table?\nLast message: do you keep what I type?", THIS_APP),
+        ("Q: How do I set up a Zeta router?\nLast message: guest access", SAME_TOPIC),
+        ("Q: What does Norvik Cloud cost?\nLast message: can it export my data?", SAME_TOPIC),
+        ("Q: 전세 보증금이 뭐야?\nLast message: 내가 올린 파일 뭐 있어?", THIS_APP),
+    ),
+)
+
 REWRITER = Role(
     "rewriter",
     "Rewrite the last message as one short question that can be understood alone: name what it refers to, "

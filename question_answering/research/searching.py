@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from textwrap import shorten
 
 from langchain_core.tools import BaseTool
 
-from question_answering.events import Outcome
+from question_answering.events import Outcome, Progress
 from question_answering.evidence.facts import Fact, extract, read, spot, worth_reading
 from question_answering.evidence.links import leads, linked
 from question_answering.evidence.overview import overview
@@ -19,8 +20,8 @@ from question_answering.evidence.ranking import (
     passages_in,
     reading_budget,
 )
-from question_answering.request import ON_FILES, Form, Request, Task
-from question_answering.research.notebook import Call
+from question_answering.request import ON_FILES, PUBLIC, Form, Request, Task
+from question_answering.research.notebook import Call, Section
 from question_answering.research.rewording import reword
 from question_answering.research.routing import call_for
 from question_answering.research.toolbox import Toolbox
@@ -57,19 +58,25 @@ def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, labe
             toolbox.gate.close()
         was_heard = seen.call.key in toolbox.notebook.observations and not seen.error
         is_first_try = query == request.query and was_heard and source is tool
-        if is_first_try and request.task in _REWORDED_FOR and _top(ranked) < _in_no_doubt(request):
+        if is_first_try and _top(ranked) < _in_no_doubt(request):
             if other := reword(toolbox, request):
                 toolbox.call(Call.of(source, other))
             ranked = rank(toolbox, request, query)
         if _is_answered_at_home(request, ranked):
             toolbox.gate.close()
         if _top(ranked) >= (_EXPLAINS if request.task is Task.EXPLAIN else RELEVANT):
+            best = ranked[0].excerpt  # something to read while the chat model works
+            toolbox.run.emit(Progress(f"{best.source.title}: “{shorten(best.text, 240, placeholder=' …')}”"))
             break
     return ranked
 
 
 def _in_no_doubt(request: Request) -> float:
     """Prose is slow to write, so its sources are worth a second look."""
+    if request.task not in _REWORDED_FOR:  # the steps of a chain get their own queries, but in its language
+        return RELEVANT if request.language != "en" and request.task in PUBLIC else -math.inf
+    if request.language != "en":  # its own language comes first, and translating is slow
+        return _EXPLAINS
     return PLAIN if request.form in (Form.PROSE, Form.PIECE) else _EXPLAINS
 
 
@@ -128,7 +135,7 @@ def wants_prose(request: Request, ranked: Sequence[Ranked]) -> bool:
     return request.form not in (Form.PHRASE, Form.VERDICT)
 
 
-def at_a_glance(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> Fact | None:
+def at_a_glance(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> Fact | Section | None:
     """The answer to a simple question, where the best evidence plainly states it."""
     if request.task is Task.STEPS or request.form is Form.VERDICT or toolbox.run.options.instructions:
         return None
@@ -136,7 +143,8 @@ def at_a_glance(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) ->
     if request.language == "en" and (fact := extract(english or request.question, ranked)):
         return fact
     toolbox.gate.read(passages_in(ranked[:3]))
-    return spot(request.question, ranked, english) if toolbox.run.model_writes(request.language) else None
+    found = spot(request.question, ranked, english) if toolbox.run.model_writes(request.language) else None
+    return Section(request.question, found) if isinstance(found, list) else found
 
 
 def to_read(

@@ -18,7 +18,10 @@ from question_answering.prompts.understanding import (
     OWN,
     PUBLIC_QUESTION,
     REWRITER,
+    SAME_TOPIC,
+    THIS_APP,
     UNDERSTANDER,
+    USHER,
 )
 from question_answering.request import (
     CHECK_COMMAND,
@@ -64,6 +67,9 @@ def understand(message: str, setting: Setting) -> Request:
     message = message.removeprefix(SEARCH_COMMAND).strip()
     odds = _odds(message, setting, PUBLIC if insists else frozenset(Task))
     task, language = _decide(message, odds), _language(message)
+    if task is Task.APP and _is_about_the_topic(message, setting.history):
+        odds = _odds(message, setting, frozenset(_RESEARCHED) | OWN_TEXT)
+        task = max(_RESEARCHED, key=odds.__getitem__)
     may_leave = insists or _may_leave(message, task, odds, setting)
     if task in _PERSONAL and _may_be_a_question(message, odds):
         # It is researched, in the user's own files at least, but only they can let it leave.
@@ -160,9 +166,17 @@ def _may_leave(message: str, task: Task, odds: Mapping[Task, float], setting: Se
     return _is_nothing_private(message)
 
 
+def _is_about_the_topic(message: str, history: Sequence[BaseMessage]) -> bool:
+    """Alone, a follow-up about some other program reads just like a question about this one."""
+    if not (asked := [_line(turn) for turn in history if turn.type == "human"][-2:]):
+        return False
+    prompt = "\n".join([*asked, f"Last message: {_ends_of(message)}"])
+    return current_run().model.ask(USHER, prompt, OneOf((THIS_APP, SAME_TOPIC))).text == SAME_TOPIC
+
+
 def _may_be_a_question(message: str, odds: Mapping[Task, float]) -> bool:
     is_close = current_run().judges.classifier() and _share(odds, frozenset(_RESEARCHED)) >= _CLOSE_CALL
-    return bool(is_close) and _is_nothing_private(message)
+    return bool(is_close) and "\n" not in message and _is_nothing_private(message)
 
 
 def _is_nothing_private(message: str) -> bool:

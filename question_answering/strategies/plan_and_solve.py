@@ -66,9 +66,9 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
         yield Section(request.question, take_notes(toolbox, request, ranked))
         return
     is_simple = len(plan) == 1 and work.unread
-    fact = at_a_glance(toolbox, request, rank(toolbox, request, request.query)) if is_simple else None
-    if fact := fact or _solve(request, toolbox, tool, work):
-        yield fact
+    found = at_a_glance(toolbox, request, rank(toolbox, request, request.query)) if is_simple else None
+    if found := found or _solve(request, toolbox, tool, work):
+        yield found
 
 
 def _make_plan(request: Request, toolbox: Toolbox, tool: BaseTool) -> list[PlanStep]:

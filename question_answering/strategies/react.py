@@ -39,7 +39,7 @@ from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
 _FINISH = rf"{FINISH}\[{VALUE}\]"
-_SIDE = r"[^\n\];:=0-9][^\n\];:=]{0,60}: [^\n\];:=0-9]{0,12}[0-9][^\n\];:=]{0,22}"
+_SIDE = r"[^\n\];:=0-9][^\n\];:=]{0,60}: [^\n\];:=]{1,35}"
 _SETBACKS = 3  # steps that bring nothing, before the run ends with what it has
 
 
@@ -60,8 +60,8 @@ def research(request: Request, toolbox: Toolbox, tool: BaseTool) -> Iterator[Fac
         elif wants_prose(request, first.ranked):
             yield Section(request.question, take_notes(toolbox, request, first.ranked))
             return
-        elif fact := at_a_glance(toolbox, request, first.ranked):
-            yield fact
+        elif found := at_a_glance(toolbox, request, first.ranked):
+            yield found
             return
         elif _is_hopeless(request, toolbox, first):
             return
@@ -111,7 +111,10 @@ class _Loop:
                 if (best and best.is_sure) or is_last or (setbacks and request.task is not Task.STEPS):
                     return best
             elif not unread:
-                observation = self._observe(self._act(name, text), text)
+                result = self._act(name, text)
+                observation = self._observe(result, text)
+                if name == COMPARE and result.worked:  # after which a small model tends to start again
+                    allowed = self._actions(search=False)
                 if observation == NOTHING_NEW and best:
                     return best  # it has answered from this text once, and would only do so again
                 setbacks += 2 * (observation == NOTHING_NEW)
@@ -129,9 +132,15 @@ class _Loop:
     def _role(self) -> Role:
         return decider(*described(self.toolbox.tools), in_steps=self.request.task is Task.STEPS)
 
-    def _actions(self, *, finish: bool = True, compute: bool = True) -> str:
+    def _actions(self, *, finish: bool = True, compute: bool = True, search: bool = True) -> str:
         """A pattern for what the model may do next."""
-        names = [literal(name) for name in self.toolbox.tools if compute or not computes(self.toolbox, name)]
+        # Outside English a small model's own queries are mostly noise, so code chooses where to look next.
+        search &= self.request.language == "en" or self.request.task in (Task.STEPS, Task.OPERATE)
+        names = [
+            literal(name)
+            for name in self.toolbox.tools
+            if (compute if computes(self.toolbox, name) else search)
+        ]
         tools = [rf"({'|'.join(names)})\[[^\n\]]{{1,200}}\]"] * bool(names)
         return (
             "|".join([*tools, *[rf"{COMPARE}\[{_SIDE}(; {_SIDE}){{1,2}}\]"] * compute, *[_FINISH] * finish])

@@ -257,3 +257,19 @@ def test_a_sum_on_a_figure_from_memory_is_marked(problem, status):
     assert result["status"] == status and ("You did not give 55" in result["output"]) == (
         status != "answered"
     )
+
+
+def test_the_best_quote_is_shown_before_the_answer_is_written():
+    kinds = [
+        (event.kind, getattr(event, "text", ""))
+        for event in explain(VIADUCT)["events"]
+        if event.kind != "finished"
+    ]
+    shown = next(at for at, (kind, text) in enumerate(kinds) if kind == "progress" and VIADUCT in text)
+    assert "answer_text" not in dict(kinds[:shown]) and "answer_text" in dict(kinds[shown:])
+
+
+def test_a_follow_up_about_another_program_is_not_taken_for_one_about_this():
+    script = {"understander": "app", "usher": "topic", "rewriter": WHO, "next": DESIGNED}
+    history = [HumanMessage("Where is the Lantern Bridge?"), AIMessage("On the Velda.")]
+    assert ask("who designed it?", script, history=history)["answer"] == "Mira Kovac"

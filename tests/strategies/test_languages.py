@@ -1,6 +1,8 @@
+import pytest
+
 from question_answering.errors import ToolError
 from question_answering.evidence.source import Findings, Source
-from tests.scripted import finishes
+from tests.scripted import ScriptedModel, finishes
 from tests.strategies.library import Library, ask, searcher
 
 RIVER = {"한강": "한강의 발원지는 강원도 태백의 검룡소이다."}
@@ -44,3 +46,12 @@ def test_a_tools_failure_is_told_in_the_language_of_the_answer():
 
     output = ask(WHERE, {"chat": "태백입니다."}, tools=[searcher("wiki", fail)])["output"]
     assert "지금 작동하지 않습니다(HTTP 503)" in output
+
+
+@pytest.mark.parametrize(("speed", "output"), [(40, RIVER["한강"]), (900, "한강은 검룡소가 발원지이다.")])
+def test_a_small_model_quotes_an_explanation_that_a_large_one_writes(with_encoders, speed, output):
+    model = ScriptedModel(script={"writer": "한강은 검룡소가 발원지이다."}, read_speed=speed)
+    assert (
+        ask("한강의 발원지에 대해 설명해줘", model, tools=[Library(articles=RIVER)])["output"]
+        == f"{output} [1]"
+    )

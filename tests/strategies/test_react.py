@@ -74,7 +74,7 @@ def test_a_sum_on_figures_from_memory_is_not_made():
 
 def test_an_answer_that_the_text_lacks_sends_the_model_back_to_look():
     steps = [
-        finishes("Porto"),
+        finishes("Lisbon"),
         acts("search[Mira Kovac]"),
         finishes("Porto", "Mira Kovac, who designed the Lantern Bridge, was born in Porto."),
     ]
