@@ -272,6 +272,12 @@ def test_a_dropped_condition_gets_a_second_look(ask, judges):
     assert ask(whole, question="얼마 썼어?").value == "950"
 
 
+def test_a_line_total_is_not_multiplied_again(ask):
+    ask.file("bags,price,total,rate\n2,5,10,2\n3,4,12,2\n1,7,7,2\n")
+    products = ["total * price * bags", "bags * total", "bags * price", "total * rate"]
+    assert [ask(f"SELECT SUM({product}) FROM t").value for product in products] == ["29", "29", "29", "58"]
+
+
 def test_a_number_that_was_made_up_gives_no_figure(orders):
     with pytest.raises(ToolError, match="Nothing was calculated"):
         orders("SELECT SUM(price * 29.1) FROM t", "SELECT SUM(price) FROM t", question="our profit")

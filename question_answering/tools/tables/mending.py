@@ -28,6 +28,8 @@ def mend(query: Query) -> None:
         _part_of_the_whole(select)
         _one_against_another(select)
         _group_bare_columns(select)
+    for total in query.tree.find_all(exp.Sum):
+        _multiply_once(total, query)
     for node in list(query.tree.find_all(exp.Column)):
         if column := query.column(node):
             _check_use(node, column, query)
@@ -188,6 +190,24 @@ def _group_bare_columns(select: exp.Select) -> None:
         select.order_by(order, append=False, copy=False).limit(1, copy=False)
     else:
         select.group_by(*(part.copy() for part in bare), copy=False)
+
+
+def _multiply_once(total: exp.Sum, query: Query) -> None:
+    """A column that is already price times quantity is not multiplied by either again."""
+    nodes = list(total.this.flatten()) if isinstance(total.this, exp.Mul) else []
+    factors = [column for node in nodes if (column := query.column(node)) and column.kind == "number"]
+    for node, whole in zip(nodes, factors, strict=True) if len(factors) == len(nodes) else ():
+        others = [c for c in query.relation(whole).columns if c.kind == "number" and c is not whole]
+        for pair in combinations(others, 2):
+            if set(factors) - {whole} <= set(pair) and len(set(factors)) > 1 and _is_product(whole, *pair):
+                total.set("this", node.copy())
+                return
+
+
+def _is_product(*columns: Column) -> bool:
+    rows = [row for row in zip(*(c.values[:50].to_pylist() for c in columns), strict=True) if all(row)]
+    varies = all(any(row[at] != 1 for row in rows) for at in (1, 2))
+    return len(rows) > 2 and varies and all(abs(a * b - whole) < 0.011 for whole, a, b in rows)
 
 
 def _check_use(node: exp.Expr, column: Column, query: Query) -> None:
