@@ -6,7 +6,7 @@ from itertools import groupby
 from question_answering.answers.answer import Answer, without_marks
 from question_answering.answers.draft import Draft
 from question_answering.answers.prose import fill
-from question_answering.evidence.passages import Passage
+from question_answering.evidence.passages import Passage, subject_of
 from question_answering.evidence.ranking import Ranked, passages_in
 from question_answering.evidence.words import terms
 from question_answering.messages import say
@@ -19,13 +19,14 @@ _MOST_QUOTED = 6
 
 
 class _Points(Draft):
-    def quote(self, passage: Passage) -> None:
-        """Out of its section, a sentence may not say what it is about."""
-        bullet, known = self._bullet, passage.terms.issuperset(terms(passage.heading))
-        if bullet.strip() == "-" and not known:
-            self._bullet += f"{without_marks(passage.heading)}: "
-        super().quote(passage)
-        self._bullet = self._bullet and bullet
+    def _keep(self, sentence: str, support: Sequence[Passage] = ()) -> None:
+        """A quote that stands in for a point needs its section's name, and not its file's."""
+        if len(support) == 1 and sentence.endswith(support[0].text):
+            quote, heading = support[0], without_marks(support[0].heading)
+            sentence = sentence.removeprefix(f"{subject_of(quote.source)}: ")
+            if self._bullet and sentence == quote.text and not quote.terms.issuperset(terms(heading)):
+                sentence = f"{heading}: {sentence}"
+        super()._keep(sentence, support)
 
 
 def summarise(answer: Answer, request: Request, notes: Sequence[Ranked]) -> None:

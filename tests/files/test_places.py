@@ -65,4 +65,5 @@ def test_a_place_that_is_simply_asked_for_is_quoted(folder):
             return build(Settings())[0].invoke(question).report
 
     assert asked("what's in clause 3.2.1") == "“3.2.1 The crew wore life jackets.” [1]"
+    assert asked("section 3.2").startswith("“3.2 Boats · Each boat had a crew of four. · 3.2.1")
     assert asked("section 5").endswith(" …” [1]") and asked("section 5").count("[") == 1

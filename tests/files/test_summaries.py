@@ -114,6 +114,6 @@ def test_where_nothing_written_holds_each_part_is_quoted():
 
 
 def test_a_quote_that_stands_in_for_a_point_names_its_section():
-    notes = Source("a.md", "", "## Shed\nTomasz will get three quotes by 4 April.")
+    notes = Source("a.md", "", "## Shed\nTomasz will get three quotes by 4 April")
     text, _ = summed_up([notes], "- Tomasz will get three quotes by 9 April.")
-    assert text == "- Shed: Tomasz will get three quotes by 4 April. [1]"
+    assert text == "- Shed: Tomasz will get three quotes by 4 April [1]"

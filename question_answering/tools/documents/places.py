@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from question_answering.evidence.passages import excerpts_of, passages_of
@@ -29,7 +30,8 @@ class Place(NamedTuple):
     def as_quotation(self) -> Findings:
         lines, room = [], _QUOTED_CHARS
         for number, source in enumerate(self.sources, 1):
-            text = as_written(re.sub(r"(?m)^(?:## |\| )(.*)", r"\1 ·", source.text).removesuffix(" ·"))
+            parts = (re.sub(r"^(## |\| )", "", line) for line in source.text.split("\n"))
+            text = as_written(" · ".join(part for part, _ in groupby(parts)))  # a slide repeats its title
             lines.append(f"“{textwrap.shorten(text, room, placeholder=' …')}” [{number}]")
             if (room := room - len(text)) < 100:
                 break
