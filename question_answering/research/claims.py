@@ -69,7 +69,8 @@ class _Check:
     def read(self, message: str) -> list[Claim]:
         """Find the text, and set the files that may serve as evidence for it."""
         files, draft = self._list_files(), None
-        sentences, self.skipped = drafts.without_instruction(message)
+        is_a_name = any(message == file.name for file in files)
+        sentences, self.skipped = drafts.without_instruction("" if is_a_name else message)
         if not sentences:
             chosen, self.skipped = drafts.find_draft(message, files), []
             if isinstance(chosen, str):

@@ -17,6 +17,7 @@ from question_answering.run import current_run
 
 _QUERY_WORDS, _QUERY_CHARS, _CHOICES = 6, 80, 30
 _BULLET = re.compile(r"^\s*(?:[-*•·>|]|\d{1,3}[.)])\s+")
+_HEADING = re.compile("#+ ")
 _WRAPPED = re.compile(r"(?m)^(?!#)(.*[^.!?:\s]) *\n(?=[a-z])")
 _SMALL_START = re.compile(r"(?:(?<=[\w)]{2}[.!?] )|(?<=\? ))(?<!etc\. )[a-z]")
 _COLON = re.compile(r"[:：]\s+| [-–—] ")
@@ -52,7 +53,9 @@ def numbered(sentences: Sequence[str]) -> list[Claim]:
 
 def sentences_of(text: str) -> list[str]:
     """Without headings, bullets, or the quotation marks around a pasted text."""
-    lines = (_BULLET.sub("", line) for line in _WRAPPED.sub(r"\1 ", text).splitlines() if line[:1] != "#")
+    lines = (
+        _BULLET.sub("", line) for line in _WRAPPED.sub(r"\1 ", text).splitlines() if not _HEADING.match(line)
+    )
     found = (_unquoted(" ".join(part.split())) for line in lines for part in _cut(line.replace("**", "")))
     return list(dict.fromkeys(sentence for sentence in found if terms(sentence)))
 

@@ -116,7 +116,8 @@ class Gate:
                 was_public = not message.text.startswith(CHECK_COMMAND) and is_public(message.text)
                 (self._typed if was_public else self._drafts).update(_words(message.text))
             elif checked := claims_in(message.text):  # it repeats the draft, whatever it cites
-                self._drafts.update(_words(" ".join(claim for _, _, claim in checked)))
+                quoted = _words(" ".join(c.get("quote", "") for c in cited))
+                self._drafts.update(_words(message.text) - quoted, *(_words(text) for _, _, text in checked))
                 self._files.update(_words(" ".join(from_files)))
             elif from_files:
                 self._files.update(_words(" ".join([message.text, *from_files])))

@@ -47,6 +47,9 @@ _FILE_TOKENS, _SHOWN_CHARS, _LISTED = 1500, 4000, 20
 _PROGRAMS = {".py": "python", ".sh": "bash", ".js": "javascript"}
 _ACTION = rf"({WRITE}|{COPY}|{SHOW})\[[^\n\]`]{{1,100}}\]|{RUN}\[[^\n]{{1,300}}\]"
 _PLAN = Lines((f"{_ACTION}|{NOTHING}", _ACTION, _ACTION, _ACTION))
+_GROUPED = re.compile(
+    r"(?<![^\s$€£₩¥])(?:\d{1,2}(?:,\d{3})+|\d{3}(?:,\d00)(?:,000)*)(?![\d\])]|,\d)"
+)  # not 120,180
 _BLOCK = re.compile(r"^(`{3,})[\w+#-]*[ \t]*\n(.*?)\n?^\1[ \t]*$", re.DOTALL | re.MULTILINE)
 # Without a workspace, "write a script and run it" or "now sort it" would be one of these.
 _ON_CODE = (Task.OPERATE, Task.WRITE, Task.EDIT, Task.REWORK)
@@ -138,6 +141,8 @@ class _Work:
             answer.paragraph(paragraph)
         if self.left:
             answer.paragraph(say("Not done: {actions}", actions=", ".join(_code(t) for _, t in self.left)))
+        if self.value and self.saved and _doubt(self.value):
+            answer.paragraph(say("It counted nothing, which may be a mistake in the program."))
         answer.short = self.value or None
         if self.has_failed:
             answer.status = "not_found"
@@ -294,9 +299,13 @@ def _briefing(request: Request, name: str, *, whole: bool = True) -> str:
         if len(old) > 3 * _FILE_TOKENS:
             raise ToolError(say("It is too long for the model to write again, so it was not changed."))
         lines.append(f"{name} is now:\n{fenced(old)}")
-    return "\n".join(
-        filter(None, [*lines, f"Request: {request.message}", run.options.instructions, f"Write {name}."])
+    # A small model miscopies a figure from which it has to drop the commas.
+    wanted = (
+        _GROUPED.sub(lambda n: n[0].replace(",", ""), request.message)
+        if _is_program(name)
+        else request.message
     )
+    return "\n".join(filter(None, [*lines, f"Request: {wanted}", run.options.instructions, f"Write {name}."]))
 
 
 def _opening(name: str, path: Path) -> str:

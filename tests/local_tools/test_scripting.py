@@ -115,6 +115,17 @@ def test_after_stop_the_reply_says_what_was_and_was_not_done(folder):
     assert "I saved" in result["output"] and "Not done: `python3 six.py`" in result["output"]
 
 
+def test_the_coder_gets_figures_without_commas(work):
+    result = work("write[a.py]", message="Take $12,750, 250,000 and 120,180 or [1,200,3]")
+    prompt = result["llm"].prompts("coder")[0]
+    assert "$12750, 250000 and 120,180 or [1,200,3]" in prompt
+
+
+@needs_sandbox
+def test_zeros_that_the_model_stands_by_come_with_a_warning(work):
+    assert work(WRITE_AND_RUN, "print(0, 0)")["output"].endswith("may be a mistake in the program.")
+
+
 def test_an_unfinished_file_is_not_saved(work, folder):
     result = work(WRITE_AND_RUN, "\n```")
     assert "did not finish" in result["output"] and list(folder.iterdir()) == []

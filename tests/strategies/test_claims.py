@@ -125,6 +125,11 @@ def test_of_several_files_the_model_names_the_draft(check, notes, tmp_path):
     assert marks(check("Check the post", {"draft-finder": "post.txt"}, **files)) == "✓"
 
 
+def test_a_terminal_names_the_draft(check, notes, tmp_path):
+    (draft := tmp_path / "post.txt").write_text(WRONG)
+    assert marks(check("/check post.txt", documents=[notes, draft])) == "✗"
+
+
 def test_the_last_reply_can_be_checked(check):
     history = [HumanMessage("Who?"), AIMessage(f"{WRONG} [1]")]
     assert marks(check("Check that", {"draft-finder": "your last reply"}, history=history)) == "✗"
@@ -219,8 +224,14 @@ def test_a_claim_stays_text_and_is_read_back_whole(check):
 
 
 def test_a_text_is_cut_at_its_sentences_however_it_is_laid_out():
-    text = "## Title\n- It is 4.5 m, e.g. in May. it was\nbuilt by Dr. Ola.\n2) 다리는 길다. 강은 깊다."
-    expected = ["It is 4.5 m, e.g. in May.", "it was built by Dr. Ola.", "다리는 길다.", "강은 깊다."]
+    text = "## Title\n- It is 4.5 m, e.g. in May. it was\nbuilt by Dr. Ola.\n2) 다리는 길다. 강은 깊다.\n#1 in Porto."
+    expected = [
+        "It is 4.5 m, e.g. in May.",
+        "it was built by Dr. Ola.",
+        "다리는 길다.",
+        "강은 깊다.",
+        "#1 in Porto.",
+    ]
     assert drafts.sentences_of(text) == expected
 
 
