@@ -22,7 +22,12 @@ def show_verdict(number: int, claim: str, verdict: Verdict | None, answer: Answe
     lines = [f"{number}. **{label}** {literal_markdown(claim)}"]
     for quote in verdict.quotes if verdict else ():
         lines.append(f"{' ' * len(f'{number}. ')}“{literal_markdown(quote.text)}” {answer.marks([quote])}")
-    answer.paragraph("  \n".join(lines))
+    show_line("  \n".join(lines), answer)
+
+
+def show_line(text: str, answer: Answer) -> None:
+    """It ends its line, or a terminal would write the next word of progress into it."""
+    answer.add(text and f"{text}\n", "\n")
 
 
 def show_tally(marks: Sequence[Mark], skipped: Sequence[str], answer: Answer) -> None:

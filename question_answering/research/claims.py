@@ -9,7 +9,7 @@ from functools import partial
 from langchain_core.tools import BaseTool
 
 from question_answering.answers.answer import Answer, Part
-from question_answering.answers.claims import claims_in, show_offer, show_tally, show_verdict
+from question_answering.answers.claims import claims_in, show_line, show_offer, show_tally, show_verdict
 from question_answering.errors import OutOfBudget, Stopped, ToolError
 from question_answering.events import Progress
 from question_answering.evidence.source import Source
@@ -109,7 +109,7 @@ class _Check:
             self.notes.append(say("I have no files to check this against."))
         if has_sources and not run.model_writes(run.language):
             self.notes.append(say("This model is weak in this language, so read each quote yourself."))
-        yield partial(_say, " ".join(dict.fromkeys(self.notes)))
+        yield partial(show_line, " ".join(dict.fromkeys(self.notes)))
         for done, claim in enumerate(claims):
             doing = say("Checking claim {n} of {all}", n=done + 1, all=len(claims))
             run.emit(Progress(doing, done / len(claims)))
@@ -126,7 +126,7 @@ class _Check:
                     count=len(claims) - done,
                     start=literal_markdown(claim.text[:80]),
                 )
-                yield partial(_say, rest)
+                yield partial(show_line, rest)
                 raise
             verdicts[claim] = verdict
             yield partial(show_verdict, claim.number - len(skipped), claim.text, verdict)
@@ -261,10 +261,6 @@ def _indexing(run: Run) -> Callable[[str, float], None]:
             shown = now
 
     return on_progress
-
-
-def _say(text: str, answer: Answer) -> None:
-    answer.paragraph(text)
 
 
 def _give_up(reason: str, answer: Answer) -> None:

@@ -94,6 +94,7 @@ def test_each_claim_is_marked_with_its_quote_and_nothing_leaves(check, sent, mes
         event.fraction for event in result["events"] if event.kind == "progress" and "claim" in event.text
     ]
     assert shown == [0, 0.25, 0.5, 0.75]
+    assert [event.text[-1] for event in result["events"] if event.kind == "answer_text"][:4] == ["\n"] * 4
 
 
 @pytest.mark.parametrize(
