@@ -23,6 +23,7 @@ _OF_A_FINDING = {
     "contradicts": -2.5,
     "covered": 1.1,
     "reader": 1.4,
+    "copied": 1.1,
     "worked": 2.5,
     "off_topic": -3,
 }
@@ -74,6 +75,7 @@ def of_finding(
         "covered": covered,
         "reader": reader,
         "off_topic": float(covered < 0.3 and reader <= 0),  # a true sentence, about something else
+        "copied": float(sentence == claim),  # the checker is slow to agree with a bare answer
         "worked": float(bool(working)),
     }
     return _probability(_OF_A_FINDING, signals)

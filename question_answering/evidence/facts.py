@@ -80,7 +80,10 @@ def spot(question: str, ranked: Sequence[Ranked], english: str = "") -> Fact | l
     if len(value.split()) > _PHRASE_WORDS:
         return shown
     held = [
-        (entry, passage) for entry in shown for passage in entry.excerpt.passages if _holds(passage, value)
+        (entry, passage)
+        for entry in shown
+        for passage in entry.excerpt.passages
+        if _holds(passage, value, any_order=True)
     ]
     if not held or mentions(question, value):
         return None
@@ -150,7 +153,9 @@ def _best(ranked: Sequence[Ranked], least: float) -> list[Ranked]:
     return [entry for entry in ranked[:_READ] if entry.score >= max(least, ranked[0].score - _CLOSE)]
 
 
-def _holds(passage: Passage, value: str) -> bool:
+def _holds(passage: Passage, value: str, *, any_order: bool = False) -> bool:
+    if any_order and value.isascii() and len(words := set(terms(value))) > 1 and words <= passage.terms:
+        return True
     return mentions(passage.text, value) if value.isascii() else value in passage.text
 
 
