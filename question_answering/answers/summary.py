@@ -20,7 +20,7 @@ _MOST_QUOTED = 6
 
 class _Points(Draft):
     def _keep(self, sentence: str, support: Sequence[Passage] = ()) -> None:
-        """A quote that stands in for a point needs its section's name, and not its file's."""
+        """A point that is word for word needs its section's name, and not its file's."""
         if len(support) == 1 and sentence.endswith(support[0].text):
             quote, heading = support[0], without_marks(support[0].heading)
             sentence = sentence.removeprefix(f"{subject_of(quote.source)}: ")

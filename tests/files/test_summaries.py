@@ -103,7 +103,7 @@ def test_each_point_has_its_page_and_the_model_sees_the_headings():
     pages = [f"## Results\n{SEALS}", "## Limits\nThe survey missed the islands.", "\n".join(WORKS)]
     sources = [Source("a.pdf", "", text, f"p. {n}") for n, text in enumerate(pages, 1)]
     text, prompt = summed_up(sources, f"- {SEALS}\n- The survey missed the islands.")
-    assert text == f"- {SEALS} (p. 1) [1]\n- The survey missed the islands. (p. 2) [2]"
+    assert text == f"- Results: {SEALS} (p. 1) [1]\n- Limits: The survey missed the islands. (p. 2) [2]"
     assert prompt == f"Results: {SEALS}\nLimits: The survey missed the islands.\nRequest: the gist?"
 
 
