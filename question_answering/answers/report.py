@@ -24,11 +24,12 @@ _MARK = re.compile(r"(?<!\\)\[(\d+)\]")
 class Writer:
     """It remembers what the report has said, so that nothing is said twice."""
 
+    title: str
     meanings: Meanings
     said: list[str] = field(default_factory=list)
     cited: list[Passage] = field(default_factory=list)
 
-    def paragraph(self, answer: Answer, heading: str, notes: Sequence[Passage], label: str = "") -> bool:
+    def paragraph(self, answer: Answer, notes: Sequence[Passage], label: str = "") -> bool:
         """Add what the notes give, a checked sentence at a time. Returns whether there was any."""
         run, before = current_run(), len(self.said)
         support: Sequence[Passage] = ()
@@ -54,7 +55,7 @@ class Writer:
 
         quotable = [passage for passage in notes if _stands_alone(passage)]
         draft = Draft(Answer(take), notes, note_support, free=False, quotable=quotable)
-        prompt = asking(_lines(notes), heading, run.language, run.options.instructions, "Section")
+        prompt = asking(_lines(notes), self.title, run.language, run.options.instructions, "Subject")
         fill(draft, REPORTER, prompt, max_tokens=60 + sum(tokens_in(passage.text) for passage in notes))
         return len(self.said) > before
 

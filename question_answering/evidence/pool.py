@@ -100,6 +100,13 @@ class Pool:
                 self.add_whole(work, MOST_EXCERPTS // 3)
         self._keep([e for e in found if _is_prose(e)] or ([] if self.excerpts else found))
 
+    def join(self, subject: str, sources: Sequence[Source]) -> None:
+        """Add what was found under another name."""
+        other = Pool(subject, self.meanings)
+        other.add(sources, subject)
+        self.main |= other.main
+        self._keep(other.excerpts)
+
     def is_aside(self, excerpt: Excerpt) -> bool:
         return bool(self.main) and excerpt.source.title not in self.main and not excerpt.source.private
 
@@ -147,10 +154,10 @@ class Pool:
                 if passage not in said and not self.meanings.repeats(passage.text, texts)
             ]
             cost = sum(tokens_in(passage.text) for passage in new)
-            if not set(new).isdisjoint(excerpt.passages) and (not chosen or cost <= tokens + 45):
+            if not set(new).isdisjoint(excerpt.passages) and (not chosen or cost <= tokens + 40):
                 chosen += new
                 tokens -= cost
-            if tokens < 50:
+            if tokens < 60:
                 break
         sources = list(dict.fromkeys(excerpt.source for excerpt in self.excerpts))
         found = stretches(sorted(chosen, key=lambda passage: (sources.index(passage.source), passage.index)))

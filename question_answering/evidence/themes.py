@@ -10,7 +10,7 @@ from question_answering.evidence.words import tokens_in
 
 _SPARE = 3  # groups beyond those wanted, which take up the odds and ends
 _OPENING = 130  # tokens
-_NEAR = 0.15  # the least likeness to a theme's first excerpt, beyond what the subject gives
+_NEAR = 0.2  # the least likeness to a theme's first excerpt, beyond what the subject gives
 
 
 def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list[list[Excerpt]]:
@@ -24,7 +24,8 @@ def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list
         # What a pool's excerpts all share is its subject, which tells no theme from another.
         centre, subject = sum(vectors) / (len(own) + 8), pool.meanings.of(pool.subject)
         excerpts += own
-        early = [0.15 * (1 - at / len(own)) for at in range(len(own))]  # authors put the basics first
+        # An author who gives headings puts the basics first.
+        early = [0.2 * (1 - at / len(own)) * bool(e.passages[0].heading) for at, e in enumerate(own)]
         owners += [number] * len(own)
         rows += [vector - centre for vector in vectors]
         merits += [
@@ -44,11 +45,9 @@ def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list
         typical = alike[np.ix_(group, group)].mean(axis=1)
         first = group[int(np.argmax(typical + merit[group]))]
         near = [(n, at) for n, at in enumerate(group) if alike[first, at] >= _NEAR or at == first]
-        scores = {at: (alike[first, at] + typical[n]) / 2 + merit[at] for n, at in near}
+        scores = {at: alike[first, at] + typical[n] / 2 + merit[at] for n, at in near}
         members = sorted(scores, key=lambda at: (at != first, -scores[at]))
-        weight = (
-            (1 + merit[members[:2]].mean()) ** 2 * len(members) ** 0.5 * len({owners[at] for at in members})
-        )
+        weight = (1 + merit[members[:2]].mean()) * len(members) ** 0.5 * len({owners[at] for at in members})
         found.append((weight, float(np.median(members)), [excerpts[at] for at in members]))
     weightiest = sorted(found, key=lambda theme: -theme[0])[:count]
     return [members for _, _, members in sorted(weightiest, key=lambda theme: theme[1])]

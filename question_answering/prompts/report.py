@@ -45,20 +45,20 @@ SCOPER = Role(
 
 NAMER = Role(
     "namer",
-    "Name the side of the subject that all the notes are about, as a plain heading of one to four words.",
+    "Give the heading of the section that holds these notes: a few plain words that cover every one of them.",
     (
         (
-            "Turbines kill many birds and bats…\nResidents often object to the noise…\nSubject: Wind power",
-            "Drawbacks",
+            "Spinning blades kill many birds and bats…\nResidents often object to the noise…\nReport: Wind power",
+            "Harm to wildlife and neighbours",
         ),
-        ("1903년에 노벨상을 받았다…\n1995년 팡테옹에 안장되었다…\nSubject: 마리 퀴리", "수상과 명예"),
+        ("1903년에 노벨상을 받았다…\n1995년 팡테옹에 안장되었다…\nReport: 마리 퀴리", "수상과 명예"),
         (
-            "In 1361 King Valdemar took Visby…\nThe towns' fleet beat the Dutch in 1441…\nSubject: Hanseatic League",
-            "Wars",
+            "A diet at Lübeck set the rules for all towns…\nIn 1368 their fleet sacked Copenhagen…\nReport: The Hansa",
+            "Government and wars",
         ),
         (
-            "Steamships were faster, and took over the mails…\nBy 1900 few clippers were left…\nSubject: Clipper",
-            "Decline and replacement",
+            "Iron steamships were faster, and took over the mails…\nBy 1900 few clippers were left…\nReport: Clipper",
+            "Decline of the clipper",
         ),
     ),
 )
@@ -129,22 +129,22 @@ TABULATOR = Role(
 
 REPORTER = Role(
     "reporter",
-    "Write one clear paragraph of a report, from the notes alone and close to their words. Start with the main point. "
-    "Keep names, dates and figures, and add nothing. Say who or what is meant, as the reader has not seen the notes. "
-    "Skip what does not belong in the section.",
+    "Edit the notes into one clear paragraph of a report, in their order and close to their words. Keep every main "
+    "fact, in short sentences, and add nothing. Cut asides and repeats. Say who or what is meant, as the reader has "
+    "not seen the notes.",
     (
         (
             "Velda: However, these proved too low (see below), and in 1926 the river broke the old dykes and flooded "
-            "Ostmark. Its mayor was then Jan Roos, a keen angler.\n"
-            "Velda: A barrage was therefore built in 1931. It has 12 gates. No flood has reached the town since.\n"
-            "Section: Flood control",
-            "In 1926 the Velda broke its old dykes and flooded Ostmark. A barrage with 12 gates was built in 1931. "
+            "Ostmark (Dutch: Oostmark).\n"
+            "Velda: After the flood of 1926, a barrage was built in 1931. It has 12 gates. No flood has reached the "
+            "town since.[citation needed]\nSubject: Velda",
+            "In 1926 the Velda broke the old dykes and flooded Ostmark. A barrage was built in 1931. It has 12 gates. "
             "No flood has reached the town since.",
         ),
         (
-            "lind.pdf: In this paper we present SoftHand, a rubber gripper. We test it on 40 fruits [12]. "
-            "As Table 2 shows, our gripper halves bruising.\nSection: Summary",
-            "SoftHand, a rubber gripper, halves bruising. The authors tested it on 40 fruits.",
+            "lind.pdf: In this paper we present SoftHand, a rubber gripper. We test it on 40 fruits. "
+            "As Table 2 shows, our gripper halves bruising.\nSubject: Grippers",
+            "The paper presents SoftHand, a rubber gripper. It was tested on 40 fruits. The gripper halves bruising.",
         ),
     ),
 )

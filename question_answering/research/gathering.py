@@ -6,7 +6,7 @@ from dataclasses import replace
 from langchain_core.tools import BaseTool
 
 from question_answering.evidence.source import Findings, Source
-from question_answering.evidence.words import is_english, mentions
+from question_answering.evidence.words import is_english, mentions, plain
 from question_answering.request import Request, Task
 from question_answering.research.notebook import Call
 from question_answering.research.toolbox import Toolbox
@@ -24,14 +24,19 @@ def search(toolbox: Toolbox, request: Request, queries: Sequence[str], *, papers
     calls = [[Call.of(tool, query) for tool in tools] for query in queries]
     if papers and (archive := toolbox.tools.get(PAPERS)):
         for query, row in zip(queries, calls, strict=True):
-            if topic := query if is_english(query) else request.english:
-                row.append(Call(archive, {"topic": topic, "want": "answer"}))
+            row += [Call(archive, {"topic": query, "want": "answer"})] * is_english(query)
     seen = iter(toolbox.call_all([call for row in calls for call in row]))
     found = [[source for _ in row for source in next(seen).findings.sources] for row in calls]
     if files := toolbox.tools.get(FILES):
         for query, sources in zip(queries, found, strict=True):
             sources += _ask_files(toolbox, files, replace(request, task=Task.FILE), query).sources
     return found
+
+
+def english_name(toolbox: Toolbox, subject: str) -> str:
+    """As a source gave it. A small model cannot be trusted to translate a name."""
+    pairs = (pair for seen in toolbox.notebook.observations.values() for pair in seen.findings.in_english)
+    return next((english for own, english in pairs if plain(own) == plain(subject) != plain(english)), "")
 
 
 def names_of_files(toolbox: Toolbox, request: Request, subject: str, *, every: bool) -> list[str]:
@@ -42,7 +47,9 @@ def names_of_files(toolbox: Toolbox, request: Request, subject: str, *, every: b
     names = [source.title for source in found if source.private]
     if attached := [path.name for path in toolbox.run.options.attached]:
         return attached
-    if every or not names:
+    if every and request.files and request.task is not Task.SURVEY and not subject:
+        names = [name for name in names if mentions(request.message, name)] or list(request.files)
+    elif every or not names:
         listing = _ask_files(toolbox, files, replace(request, task=Task.APP), "*").report or ""
         names += [line[2:] for line in listing.split("\n") if line.startswith("- ") and line != "- …"]
     names = list(dict.fromkeys(names))

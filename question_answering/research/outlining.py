@@ -40,7 +40,7 @@ from question_answering.run import current_run
 
 HEADING = r"[^\n:;#|*<>\[\]]{2,50}"
 _WORD = r"[^\n :;#|*<>\[\]]{1,24}"
-_FEW_WORDS = f"{_WORD}( {_WORD}){{0,5}}"
+_FEW_WORDS = f"{_WORD}( {_WORD}){{0,7}}"
 _QUESTION = r"[^\n?]{5,110}\?"
 _MOST_SUBJECTS, _MOST_PARTS = 4, 8
 _MARGIN = 5.0  # on the ranker's scale
@@ -87,6 +87,8 @@ def scope_of(request: Request) -> Scope:
         subjects = [" ".join(keywords(request.query))]  # the model strayed from the request
     named = asked_terms(" ".join(subjects))
     parts = [part for part in parts if not asked_terms(part) <= named]
+    if not subjects and len(parts) == 1:  # only a word for the files
+        parts = []
     return Scope(tuple(subjects[:_MOST_SUBJECTS]), tuple(parts[:_MOST_PARTS]))
 
 
@@ -113,12 +115,12 @@ def name_theme(title: str, notes: Sequence[Passage], gate: Gate) -> str:
         gate.derived(own, " ".join(passage.text for passage in notes))
         return own.capitalize() if own.isupper() else own
     found = stretches(notes)[:4]
-    return _name([_start_of(stretch.text, 170 // len(found)) for stretch in found], title, notes, gate)
+    return _name([_start_of(stretch.text, 160 // len(found)) for stretch in found], title, notes, gate)
 
 
 def _name(lines: Sequence[str], title: str, notes: Sequence[Passage], gate: Gate) -> str:
     run = current_run()
-    prompt = asking(lines, title, run.language, "", "Subject")
+    prompt = asking(lines, title, run.language, "", "Report")
     heading = run.model.ask(NAMER, prompt, Lines((_FEW_WORDS,)), max_tokens=120).text
     gate.read(notes)
     gate.derived(heading, prompt)

@@ -17,7 +17,7 @@ from question_answering.evidence.themes import nearest, themes
 from question_answering.evidence.words import keywords, plain, tokens_in
 from question_answering.messages import say
 from question_answering.request import ON_FILES, SEARCH_COMMAND, Request, Task
-from question_answering.research.gathering import names_of_files, read_file, search
+from question_answering.research.gathering import english_name, names_of_files, read_file, search
 from question_answering.research.outlining import (
     Scope,
     capitalised,
@@ -38,6 +38,7 @@ from question_answering.traits import traits_of
 _READ_PER_WRITTEN = 4.2  # a local model reads about so many tokens in the time that it writes one
 _PARAGRAPH = 300  # tokens of notes, at most
 _SUMMARY = 140
+_FEW_EXCERPTS = 12
 _MOST_CONFLICTS, _MOST_SUMMED_UP = 4, 4
 
 
@@ -48,7 +49,7 @@ class Length:
     files: int
 
 
-SHORT, THOROUGH = Length(4, 1, 8), Length(7, 2, 30)
+SHORT, THOROUGH = Length(5, 1, 8), Length(8, 2, 30)
 
 
 @dataclass(slots=True)
@@ -104,7 +105,7 @@ class _Reporting:
     request: Request
     toolbox: Toolbox
     length: Length
-    writer: Writer = field(default_factory=lambda: Writer(Meanings()))
+    writer: Writer = field(default_factory=lambda: Writer("", Meanings()))
     pools: list[Pool] = field(default_factory=list)  # one for each thing or file that is compared
     is_of_files: bool = False
     noted: list[Passage] = field(default_factory=list)
@@ -120,7 +121,8 @@ class _Reporting:
         if self.pools:
             clock.tell(say("Finding their themes"))
             title = " · ".join(map(capitalised, scope.subjects)) or title_for(self.pools, self.toolbox.gate)
-            tokens = total // max(len(scope.parts) or self.length.sections, self.length.sections - 1)
+            self.writer.title = title
+            tokens = total // max(len(scope.parts) or self.length.sections, self.length.sections - 2)
             sections = self._outline(title, scope, tokens)
             run.emit(Thought(_outline(sections)))
             clock.done, clock.total = paragraph, paragraph + tokens * len(sections)
@@ -156,6 +158,9 @@ class _Reporting:
             ):
                 whole = [source for sources in files.values() for source in sources]
                 pool.add([*whole, *(source for source in found if source.title not in files)], pool.subject)
+        for pool in self.pools:
+            if len(pool.excerpts) < _FEW_EXCERPTS and (name := english_name(toolbox, pool.subject)):
+                pool.join(name, search(toolbox, request, [name], papers=True)[0])
         is_vague = request.task is Task.SUMMARY or attached  # the "subject" may be a word for the files
         if files and (every or (is_vague and not any(pool.main or pool.excerpts[5:] for pool in self.pools))):
             self.is_of_files, self.pools = True, [Pool(name, meanings) for name in files]
@@ -180,7 +185,8 @@ class _Reporting:
                 if (first := sections.setdefault(plain(section.heading), section)) is not section:
                     first.notes += section.notes
                 self.toolbox.run.emit(Progress(_outline(sections.values())))
-        if len(self.pools) == 1 and not self.is_of_files:
+        has_room = self.length is THOROUGH or len(sections) <= self.length.sections
+        if has_room and len(self.pools) == 1 and not self.is_of_files:
             missing = lacking(title, [section.heading for section in sections.values()][1:], gate)
             sections.setdefault(plain(missing), _Section(missing))
         headings = [section.heading for section in sections.values()][1:]
@@ -233,7 +239,7 @@ class _Reporting:
         try:
             for pool, notes in section.notes:
                 for some in _paragraphs(notes):
-                    self.writer.paragraph(answer, section.heading, some, self._label(pool))
+                    self.writer.paragraph(answer, some, self._label(pool))
         finally:
             answer.heading = ""
         return answer.text != before

@@ -13,6 +13,8 @@ from question_answering.errors import MalformedReply
 from question_answering.evidence.passages import passages_of, sentences
 from question_answering.evidence.pool import MOST_EXCERPTS, Meanings, Pool
 from question_answering.evidence.ranking import reading_budget
+from question_answering.evidence.source import Source
+from question_answering.evidence.words import asked_terms, terms
 from question_answering.messages import say
 from question_answering.prompts.report import ADD, ALL, EXPAND, OTHER, REMOVE, REVISER, REWRITE
 from question_answering.request import Request, Task
@@ -76,7 +78,7 @@ class Revision:
         quoted = [passage for cited in report.citations for passage in passages_of(source_of(cited))]
         written = " ".join(text.markdown for texts in report.sections.values() for text in texts)
         if notes := pool.notes(pick(pool, heading, quoted), reading_budget(), quoted):
-            Writer(meanings, sentences(without_marks(written))).paragraph(draft, self.heading, notes)
+            Writer(report.title, meanings, sentences(without_marks(written))).paragraph(draft, notes)
 
 
 def revision_for(request: Request) -> Revision | None:
@@ -110,20 +112,19 @@ def _prose(report: Report) -> list[str]:
 
 def _read_again(report: Report, request: Request, toolbox: Toolbox, meanings: Meanings) -> Pool:
     """A turn keeps only its quotes, so the files are read and the subjects searched once more."""
-    pool, subjects = Pool(report.title, meanings), report.title.split(" · ")
-    was_searched = any(cited.get("retrieved") and not cited.get("private") for cited in report.citations)
-    if not was_searched and FILES in toolbox.tools:
-        names = list(dict.fromkeys(cited["title"] for cited in report.citations if cited.get("private")))
-        for name in names:
-            pool.add_whole(read_file(toolbox, request, name), MOST_EXCERPTS // min(len(names), 8))
-    if was_searched and not any(ADDRESS.search(t.text) for t in toolbox.run.history if t.type == "human"):
-        # These very words were sent for the report itself, whatever the follow-up may hold.
-        toolbox = replace(
-            toolbox, gate=Gate(Request(report.title, Task.COMPOSE, report.title, may_leave=True))
-        )
-    for subject, found in zip(subjects, search(toolbox, request, subjects, papers=False), strict=True):
-        part = Pool(subject, meanings)
-        part.add(found, subject)
-        pool.excerpts += [excerpt for excerpt in part.excerpts if excerpt not in pool.excerpts]
-        pool.main |= part.main
+    pool, cited = Pool(report.title, meanings), [source_of(citation) for citation in report.citations]
+    names = list(dict.fromkeys(source.title for source in cited if source.private))
+    if names:  # the gate recalls only the last few turns, and the report may be older
+        headings = "\n".join([report.title, *report.sections])
+        toolbox.gate.read(passages_of(Source("", "", headings, private=True)))
+    has_address = any(ADDRESS.search(turn.text) for turn in toolbox.run.history if turn.type == "human")
+    public = set(terms(" ".join(f"{s.title} {s.text}" for s in cited if s.retrieved and not s.private)))
+    for subject in report.title.split(" · "):
+        allowed = toolbox
+        if public and asked_terms(subject) <= public and not has_address:
+            # It was searched for the report and came back, so it may leave whatever the follow-up holds.
+            allowed = replace(toolbox, gate=Gate(Request(subject, Task.COMPOSE, subject, may_leave=True)))
+        pool.join(subject, search(allowed, request, [subject], papers=False)[0])
+    for name in names if FILES in toolbox.tools and not public else ():
+        pool.add_whole(read_file(toolbox, request, name), MOST_EXCERPTS // min(len(names), 8))
     return pool

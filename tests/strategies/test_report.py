@@ -19,7 +19,7 @@ REQUEST = "Write a report on the Velda"
 
 
 def copies(request):
-    notes = request.turns[-1].partition("\nSection: ")[0].split("\n")
+    notes = request.turns[-1].partition("\nSubject: ")[0].split("\n")
     return " ".join(re.sub(r"^[\w.]+: ", "", line) for line in notes)
 
 
@@ -152,7 +152,7 @@ def test_stop_keeps_the_finished_sections():
     stop = threading.Event()
 
     def writes(request):
-        if request.turns[-1].endswith("Trade"):
+        if "Barges" in request.turns[-1]:
             stop.set()
         return copies(request)
 
@@ -261,3 +261,14 @@ def test_a_follow_up_rewrites_or_removes_one_section():
 def test_a_follow_up_that_finds_nothing_says_so():
     _, second = follow_up("add whales", "add: whales")
     assert second["status"] == "not_found" and "unchanged" in second["output"]
+
+
+def test_a_follow_up_on_an_old_report_from_files_sends_none_of_its_words(tmp_path):
+    (tmp_path / "plan.txt").write_text(f"We mean to buy the wharf next year.\n## Zorblat\n{TRADE}")
+    options, sent = {"names": ["documents"], "documents": [tmp_path]}, []
+    script = {"understander": "summary", "scoper": "Subject: -\nParts: -", "namer": "Takeover"}
+    first = report("Report on my plan", script, **options)
+    history = after(first, "Report on my plan") + [HumanMessage(WHO), AIMessage("Mira Kovac.")] * 5
+    script = {"understander": "explain", "reviser": "expand: Zorblat"}
+    second = report("expand the second section", script, web(sent), history=history, **options)
+    assert "Zorblat" in sections(first) and second["steps"] and not sent
