@@ -27,7 +27,7 @@ from question_answering.tools.registry import load_tools
 
 PLAIN = Role("plain", "Do what the request asks, from the passages, in the request's language. Use headings.")
 TOOLS = ["wikipedia", "ddg-search"]
-READ, WRITTEN = 900, 600  # tokens
+READ, WRITTEN = 800, 520  # tokens
 
 
 def ours(llm: BaseLanguageModel, row: Row) -> Row:

@@ -11,12 +11,13 @@ from question_answering.events import AnswerText, Citation, Event
 from question_answering.evidence.facts import Fact
 from question_answering.evidence.passages import Passage, as_text, points_back
 from question_answering.evidence.pool import Meanings, stretches
-from question_answering.evidence.words import tokens_in
+from question_answering.evidence.words import language_of, tokens_in
 from question_answering.messages import say
 from question_answering.prompts.report import REPORTER
 from question_answering.prompts.research import asking
 from question_answering.run import current_run
 
+_FAST = 150  # tokens read in a second, by a model on a server or a graphics card
 _MARK = re.compile(r"(?<!\\)\[(\d+)\]")
 
 
@@ -55,9 +56,20 @@ class Writer:
 
         quotable = [passage for passage in notes if _stands_alone(passage)]
         draft = Draft(Answer(take), notes, note_support, free=False, quotable=quotable)
+        if is_copied(notes):
+            answer.remarks.append(say("The sentences are the sources' own, word for word."))
+            for passage in notes:
+                draft.quote(passage)
+            return len(self.said) > before
         prompt = asking(_lines(notes), self.title, run.language, run.options.instructions, "Subject")
         fill(draft, REPORTER, prompt, max_tokens=60 + sum(tokens_in(passage.text) for passage in notes))
         return len(self.said) > before
+
+
+def is_copied(notes: Sequence[Passage]) -> bool:
+    """Where the checker cannot read the language, a small model garbles the notes and then passes its own work."""
+    run, text = current_run(), " ".join(passage.text for passage in notes)
+    return run.language == language_of(text) != "en" and (run.model.read_speed or _FAST) < _FAST
 
 
 def _stands_alone(passage: Passage) -> bool:
@@ -74,11 +86,14 @@ def inline(text: str) -> str:
     return " ".join(text.translate(str.maketrans("[]`|*", "()'/ ")).split())
 
 
-def add_table(answer: Answer, header: Sequence[str], rows: dict[str, list[Fact | None]]) -> None:
+def cell(answer: Answer, fact: Fact | None) -> str:
+    return f"{inline(fact.value)} {answer.marks(fact.support)}" if fact else "–"
+
+
+def add_table(answer: Answer, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A row starts with its name, and its other cells are Markdown."""
     lines = [["", *map(inline, header)], ["---"] * (len(header) + 1)]
-    for name, facts in rows.items():
-        cells = [f"{inline(fact.value)} {answer.marks(fact.support)}" if fact else "–" for fact in facts]
-        lines.append([inline(name), *cells])
+    lines += [[inline(name), *cells] for name, *cells in rows]
     answer.heading = f"### {say('At a glance')}"
     answer.paragraph("\n".join(f"| {' | '.join(line)} |" for line in lines))
 

@@ -17,7 +17,7 @@ from question_answering.evidence.passages import (
 )
 from question_answering.evidence.ranking import RELEVANT, UNRELATED, Evidence, Ranked
 from question_answering.evidence.source import Source
-from question_answering.evidence.words import asked_terms, is_english, terms, tokens_in
+from question_answering.evidence.words import asked_terms, is_english, mentions, terms, tokens_in
 from question_answering.run import current_run
 
 MOST_EXCERPTS = 240  # excerpts of one subject; the embedder reads them all
@@ -66,6 +66,12 @@ class Pool:
     @property
     def passages(self) -> list[Passage]:
         return [passage for excerpt in self.excerpts for passage in excerpt.passages]
+
+    @property
+    def own_title(self) -> str:
+        """What its first work calls itself. Programs fill that in with anything, so the text must bear it out."""
+        source = self.excerpts[0].source
+        return next((title for title in source.links if mentions(source.text[:600], title)), "")
 
     def holds(self, excerpt: Excerpt) -> bool:
         return any(own.passages[0] is excerpt.passages[0] for own in self.excerpts)

@@ -18,18 +18,23 @@ def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list
     excerpts, owners, rows, merits = [], [], [], []
     for number, pool in enumerate(pools):
         own = [excerpt for excerpt in pool.excerpts if excerpt.passages[0] not in used]
-        if len(openings := [_run_on(excerpt) for excerpt in own if opens(excerpt)]) >= 4 * count:
-            own = openings
+        openings = [run_on for excerpt in own if opens(excerpt) and _is_whole(run_on := _run_on(excerpt))]
+        own = openings if len(openings) >= 3 * count else own
+        is_file = pool.excerpts[0].source.private  # whose name need not say what it is about
         vectors = [pool.meanings.of(_with_heading(excerpt)) for excerpt in own]
         # What a pool's excerpts all share is its subject, which tells no theme from another.
-        centre, subject = sum(vectors) / (len(own) + 8), pool.meanings.of(pool.subject)
+        centre, subject = (
+            sum(vectors) / (len(own) + 8),
+            pool.meanings.of(pool.opening()[0].text if is_file else pool.subject),
+        )
         excerpts += own
-        # An author who gives headings puts the basics first.
+        # An article with headings puts the basics first.
         early = [0.2 * (1 - at / len(own)) * bool(e.passages[0].heading) for at, e in enumerate(own)]
         owners += [number] * len(own)
         rows += [vector - centre for vector in vectors]
         merits += [
-            0.4 * float(vectors[at] @ subject) + _merit(e, pool) + early[at] for at, e in enumerate(own)
+            0.4 * float(vectors[at] @ subject) + _merit(e, pool) + early[at] * (not is_file)
+            for at, e in enumerate(own)
         ]
     if not excerpts:
         return []
@@ -41,7 +46,7 @@ def themes(pools: Sequence[Pool], count: int, used: Collection[Passage]) -> list
         (1 - alike) * 0.4 * np.array([[bool(one[1]) and one == other for other in places] for one in places])
     )
     few = min(count, max((len(excerpts) + 1) // 2, len(set(places))))
-    for group in _clusters(1 - alike, count + _SPARE if len(excerpts) > 4 * count else few):
+    for group in _clusters(1 - alike, count + _SPARE if len(excerpts) >= 3 * count else few):
         typical = alike[np.ix_(group, group)].mean(axis=1)
         first = group[int(np.argmax(typical + merit[group]))]
         near = [(n, at) for n, at in enumerate(group) if alike[first, at] >= _NEAR or at == first]
@@ -75,9 +80,14 @@ def _run_on(opening: Excerpt) -> Excerpt:
     return Excerpt(tuple(passages))
 
 
+def _is_whole(excerpt: Excerpt) -> bool:
+    """A stretch of one paragraph, and not the items of a list."""
+    return tokens_in(excerpt.text) >= 50 and excerpt.passages[0].paragraph == excerpt.passages[-1].paragraph
+
+
 def _merit(excerpt: Excerpt, pool: Pool) -> float:
     standing = 0.25 * (excerpt.source.private - pool.is_aside(excerpt))  # the user chose their own files
-    return standing + 0.15 * opens(excerpt) - 0.2 * (tokens_in(excerpt.text) < 50)
+    return standing + 0.15 * opens(excerpt) - 0.2 * (not _is_whole(excerpt))
 
 
 def _clusters(costs: np.ndarray, count: int) -> list[list[int]]:

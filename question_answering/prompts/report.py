@@ -51,7 +51,6 @@ NAMER = Role(
             "Spinning blades kill many birds and bats…\nResidents often object to the noise…\nReport: Wind power",
             "Harm to wildlife and neighbours",
         ),
-        ("1903년에 노벨상을 받았다…\n1995년 팡테옹에 안장되었다…\nReport: 마리 퀴리", "수상과 명예"),
         (
             "A diet at Lübeck set the rules for all towns…\nIn 1368 their fleet sacked Copenhagen…\nReport: The Hansa",
             "Government and wars",
@@ -60,6 +59,18 @@ NAMER = Role(
             "Iron steamships were faster, and took over the mails…\nBy 1900 few clippers were left…\nReport: Clipper",
             "Decline of the clipper",
         ),
+    ),
+)
+
+# Behind English examples, a small model copies a Korean note in place of naming it.
+KOREAN_NAMER = Role(
+    NAMER.name,
+    "글 전체의 주제를 두세 낱말의 소제목으로 답하세요.",
+    (
+        ("1903년에 노벨상을 받았다…\n1995년 팡테옹에 안장되었다…\n소제목:", "수상과 명예"),
+        ("그는 1867년 바르샤바에서 교사의 막내로 태어났다…\n소제목:", "어린 시절"),
+        ("요금이 너무 비싸다는 지적이 나왔다…\n주민들은 소음 때문에 소송을 냈다…\n소제목:", "비판과 논란"),
+        ("1368년 함대가 코펜하겐을 공격했다…\n덴마크는 2년 뒤에 항복했다…\n소제목:", "덴마크와의 전쟁"),
     ),
 )
 

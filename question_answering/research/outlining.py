@@ -24,6 +24,7 @@ from question_answering.prompts.report import (
     COMMISSIONER,
     GAP_FINDER,
     INQUIRER,
+    KOREAN_NAMER,
     NAMER,
     NONE,
     NOTHING,
@@ -39,8 +40,6 @@ from question_answering.research.privacy import Gate
 from question_answering.run import current_run
 
 HEADING = r"[^\n:;#|*<>\[\]]{2,50}"
-_WORD = r"[^\n :;#|*<>\[\]]{1,24}"
-_FEW_WORDS = f"{_WORD}( {_WORD}){{0,7}}"
 _QUESTION = r"[^\n?]{5,110}\?"
 _MOST_SUBJECTS, _MOST_PARTS = 4, 8
 _MARGIN = 5.0  # on the ranker's scale
@@ -99,16 +98,16 @@ def _asked(request: Request) -> str:
 def title_for(pools: Sequence[Pool], gate: Gate) -> str:
     """Of files that were given with no subject."""
     openings = [pool.excerpts[0] for pool in pools[:8]]
-    if len(pools) == 1 and openings[0].source.links:  # the document's own
-        return openings[0].source.links[0]
+    if len(pools) == 1 and pools[0].own_title:
+        return pools[0].own_title
     lines = [_start_of(opening.text, max(100 // len(openings), 25)) for opening in openings]
     return _name(lines, NOTHING, [passage for opening in openings for passage in opening.passages], gate)
 
 
-def name_theme(title: str, notes: Sequence[Passage], gate: Gate) -> str:
-    """By the heading that its notes stand under, if they share one."""
+def name_theme(title: str, notes: Sequence[Passage], gate: Gate, *, is_one: bool) -> str:
+    """In a report on one thing, by the heading that its notes stand under, if they share one."""
     own = re.sub(r"^(?:\d+|[A-Z](?=\.))(?:\.\d+)*\.? (?=[^a-z])", "", notes[0].heading)
-    is_shared = len({(passage.source.title, passage.heading) for passage in notes}) == 1
+    is_shared = is_one and len({(passage.source.title, passage.heading) for passage in notes}) == 1
     is_fit = re.fullmatch(HEADING, own) and language_of(own) == current_run().language
     if is_shared and is_fit and plain(own) != plain(title):
         gate.read(notes)
@@ -120,17 +119,26 @@ def name_theme(title: str, notes: Sequence[Passage], gate: Gate) -> str:
 
 def _name(lines: Sequence[str], title: str, notes: Sequence[Passage], gate: Gate) -> str:
     run = current_run()
-    prompt = asking(lines, title, run.language, "", "Report")
-    heading = run.model.ask(NAMER, prompt, Lines((_FEW_WORDS,)), max_tokens=120).text
+    role, prompt = NAMER, asking(lines, title, run.language, "", "Report")
+    if run.language == "ko":
+        role, prompt = KOREAN_NAMER, "\n".join([*lines, "소제목:"])
+    heading = run.model.ask(role, prompt, _few_words(), max_tokens=120).text
     gate.read(notes)
     gate.derived(heading, prompt)
     return capitalised(heading)
 
 
+def _few_words() -> Lines:
+    word, more = r"[^\n :;.#|*<>\[\]]{1,24}", 7
+    if current_run().language == "ko":
+        word, more = r"([가-힣]{1,8}|[A-Za-z0-9]{1,12}[가-힣]{0,3})", 3
+    return Lines((f"{word}( {word}){{0,{more}}}",))
+
+
 def lacking(title: str, headings: Sequence[str], gate: Gate) -> str:
     run = current_run()
     prompt = asking([f"Report: {title}"], "; ".join(headings), run.language, "", "Sections")
-    heading = run.model.ask(GAP_FINDER, prompt, Lines((_FEW_WORDS,)), max_tokens=120).text
+    heading = run.model.ask(GAP_FINDER, prompt, _few_words(), max_tokens=120).text
     gate.derived(heading, prompt)
     return capitalised(heading)
 

@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from question_answering.answers.answer import Answer, Part
-from question_answering.answers.report import Writer, add_conflicts, add_gaps, add_table, inline
+from question_answering.answers.report import (
+    Writer,
+    add_conflicts,
+    add_gaps,
+    add_table,
+    cell,
+    inline,
+    is_copied,
+)
 from question_answering.events import Progress, Thought
 from question_answering.evidence.conflicts import conflicts
 from question_answering.evidence.facts import Fact, extract, read
@@ -37,9 +45,9 @@ from question_answering.traits import traits_of
 
 _READ_PER_WRITTEN = 4.2  # a local model reads about so many tokens in the time that it writes one
 _PARAGRAPH = 300  # tokens of notes, at most
-_SUMMARY = 140
+_SUMMARY, _ROW = 140, 150
 _FEW_EXCERPTS = 12
-_MOST_CONFLICTS, _MOST_SUMMED_UP = 4, 4
+_MOST_CONFLICTS, _MOST_COMPARED = 4, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +107,9 @@ class _Section:
     is_asked: bool = False
     notes: list[tuple[Pool, list[Passage]]] = field(default_factory=list)
 
+    def holds(self, passages: set[Passage]) -> bool:
+        return any(passages.intersection(notes) for _, notes in self.notes)
+
 
 @dataclass(slots=True)
 class _Reporting:
@@ -123,6 +134,7 @@ class _Reporting:
             title = " · ".join(map(capitalised, scope.subjects)) or title_for(self.pools, self.toolbox.gate)
             self.writer.title = title
             tokens = total // max(len(scope.parts) or self.length.sections, self.length.sections - 2)
+            tokens *= 2 if is_copied(self.pools[0].passages[:5]) else 1  # those cost no time
             sections = self._outline(title, scope, tokens)
             run.emit(Thought(_outline(sections)))
             clock.done, clock.total = paragraph, paragraph + tokens * len(sections)
@@ -133,8 +145,11 @@ class _Reporting:
                 if not self._write_section(answer, title, section) and at and not section.theme:
                     gaps.append(section.heading)
                 clock.done += tokens
-        if answer.text:
-            self._tabulate(answer, clock)
+        if answer.citations:
+            if len(self.pools) > _MOST_COMPARED:
+                self._list_works(answer, sections)
+            elif len(self.pools) > 1:
+                self._compare(answer, clock)
             self._close(answer, gaps)
         else:
             # A whole report from memory would look as well founded as any other.
@@ -173,15 +188,18 @@ class _Reporting:
     def _outline(self, title: str, scope: Scope, tokens: int) -> list[_Section]:
         """A summary, and then the parts that were asked for, or else the themes that the sources hold."""
         summary = _Section(say("Summary"))
-        if len(self.pools) <= _MOST_SUMMED_UP:
-            self._note(summary, [e for pool in self.pools for e in pool.opening()], _SUMMARY)
+        if len(self.pools) <= _MOST_COMPARED:
+            self._note(
+                summary, [e for pool in self.pools for e in pool.opening()], max(_SUMMARY, tokens * 2 // 3)
+            )
         if scope.parts:
             return [summary, *(_Section(capitalised(part), is_asked=True) for part in scope.parts)]
         gate, sections = self.toolbox.gate, {plain(summary.heading): summary}
         for theme in themes(self.pools, self.length.sections, self.noted):
             self._note(section := _Section("", theme), theme, tokens)
             if section.notes:
-                section.heading = name_theme(title, [p for _, notes in section.notes for p in notes], gate)
+                notes = [passage for _, own in section.notes for passage in own]
+                section.heading = name_theme(title, notes, gate, is_one=len(self.pools) == 1)
                 if (first := sections.setdefault(plain(section.heading), section)) is not section:
                     first.notes += section.notes
                 self.toolbox.run.emit(Progress(_outline(sections.values())))
@@ -237,6 +255,11 @@ class _Reporting:
         before = answer.text
         answer.heading = ("" if before else f"## {inline(title)}\n\n") + f"### {inline(section.heading)}"
         try:
+            if len(self.pools) > _MOST_COMPARED and not before and section.heading == say("Summary"):
+                names = "; ".join(inline(self._label(pool)) for pool in self.pools)
+                answer.paragraph(
+                    say("This review covers {count} files: {names}.", count=len(self.pools), names=names)
+                )
             for pool, notes in section.notes:
                 for some in _paragraphs(notes):
                     self.writer.paragraph(answer, some, self._label(pool))
@@ -247,31 +270,33 @@ class _Reporting:
     def _label(self, pool: Pool) -> str:
         if len(self.pools) == 1:
             return ""
-        return (
-            next(iter(pool.excerpts[0].source.links), pool.subject)
-            if self.is_of_files
-            else capitalised(pool.subject)
-        )
+        return (pool.own_title or pool.subject) if self.is_of_files else capitalised(pool.subject)
 
-    def _tabulate(self, answer: Answer, clock: Clock) -> None:
-        if len(self.pools) < 2:
-            return
-        clock.total += 150 * len(self.pools)
+    def _list_works(self, answer: Answer, sections: Sequence[_Section]) -> None:
+        """Too many to ask questions of: where in the report each one is."""
+        rows = []
+        for pool in self.pools:
+            source, cited = pool.excerpts[0].source, set(pool.passages) & set(self.writer.cited)
+            headings = "; ".join(section.heading for section in sections if section.holds(cited))
+            made = ", ".join(filter(None, [*source.authors[:3], source.published[:4]]))
+            rows.append([self._label(pool), inline(made) or "–", inline(headings) or "–"])
+        kept = [0, 1, 2] if any(row[1] != "–" for row in rows) else [0, 2]
+        header = ["", say("By"), say("Cited under")]
+        add_table(answer, [header[at] for at in kept[1:]], ([row[at] for at in kept] for row in rows))
+
+    def _compare(self, answer: Answer, clock: Clock) -> None:
+        clock.total += _ROW * len(self.pools)
         clock.tell(_writing([say("At a glance")]))
-        asked, rows = columns(self.pools, self.request), {}
+        asked, rows = columns(self.pools, self.request), []
         for pool in self.pools:
             name = say("the document") if self.is_of_files else pool.subject
-            rows[self._label(pool)] = [
-                _cell(pool, column.question.replace("X", name, 1), column.text) for column in asked
-            ]
-            clock.done += 150
+            rows.append([_find(pool, column.question.replace("X", name, 1), column.text) for column in asked])
+            clock.done += _ROW
             clock.tell(_writing([say("At a glance")]))
-        filled = [
-            at for at in range(len(asked)) if sum(bool(row[at]) for row in rows.values()) > len(rows) / 2
-        ]
-        if filled:
-            rows = {name: [row[at] for at in filled] for name, row in rows.items()}
-            add_table(answer, [asked[at].text for at in filled], rows)
+        if filled := [at for at in range(len(asked)) if sum(bool(row[at]) for row in rows) > len(rows) / 2]:
+            cells = ([cell(answer, row[at]) for at in filled] for row in rows)
+            named = ([self._label(pool), *row] for pool, row in zip(self.pools, cells, strict=True))
+            add_table(answer, [asked[at].text for at in filled], named)
 
     def _close(self, answer: Answer, gaps: Sequence[str]) -> None:
         # Two things that are compared differ without disagreeing.
@@ -319,7 +344,7 @@ def _paragraphs(notes: Sequence[Passage]) -> list[list[Passage]]:
     return paragraphs
 
 
-def _cell(pool: Pool, question: str, heading: str) -> Fact | None:
+def _find(pool: Pool, question: str, heading: str) -> Fact | None:
     ranked = pool.rank(question, heading)
     fact = extract(question, ranked) or read(question, [e for e in ranked[:1] if e.score >= RELEVANT - 4])
     return fact if fact and fact.is_sure and fact.support else None

@@ -302,6 +302,16 @@ def test_advanced_choices_reach_the_model_and_last_until_their_setting_changes(
     assert Page().app.radio("strategy").value == "report"
 
 
+def test_a_thorough_report_is_offered_with_its_strategy_and_outlasts_a_reload(monkeypatch):
+    monkeypatch.setenv("QA_PERSONAL", "1")
+    page = Page()
+    assert "thorough" not in [box.key for box in page.app.checkbox]
+    page.app.radio("strategy").set_value("report")
+    page.run().app.checkbox("thorough").check()
+    page.run()
+    assert Page().app.checkbox("thorough").value
+
+
 def test_a_model_is_picked_from_the_folder_and_survives_a_failed_download(
     monkeypatch, personal, services, tmp_path
 ):

@@ -1,6 +1,7 @@
 import re
 import threading
 
+import docx
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
@@ -207,6 +208,48 @@ def test_a_review_of_a_folder_reads_each_file_and_sends_nothing(tmp_path):
     result = report("Review my papers", script, web(sent), names=["documents"], documents=[tmp_path])
     assert result["output"].startswith("## Rivers\n") and not sent
     assert "**lind.txt:** We study" in result["output"] and "**moss.txt:** We look" in result["output"]
+
+
+def test_a_review_of_many_files_tells_where_each_is_cited_and_which_were_not_read(tmp_path):
+    lines = [OPENING, OTTERS, HERONS, *FLOODS.split("\n"), *TRADE.split("\n"), *FILLER.split("\n")]
+    for number, line in enumerate(lines):
+        (tmp_path / f"{number}.txt").write_text(line)
+    script = {"understander": "survey", "scoper": "Subject: -\nParts: -", "namer": "Rivers"}
+    result = report("Review my papers", script, names=["documents"], documents=[tmp_path])
+    assert sections(result)["Summary"].startswith("This review covers 8 files")
+    assert ".txt | Rivers |" in sections(result)["At a glance"] and "Not reached: " in result["output"]
+
+
+def test_a_file_goes_by_its_own_title_only_if_its_text_bears_that_out(tmp_path):
+    for name, title, text in [("a", "Untitled 1", OTTERS), ("b", "Grain trade", f"Grain trade. {TRADE}")]:
+        document = docx.Document()
+        document.core_properties.title = title
+        document.add_paragraph(text)
+        document.save(tmp_path / f"{name}.docx")
+    script = {
+        "understander": "survey",
+        "scoper": "Subject: -\nParts: papers",
+        "reader": "No.\nAnswer: unknown",
+    }
+    script |= {"tabulator": "Aim: What does X study?\nYear: When was X made?"}
+    output = report("Review my papers", script, names=["documents"], documents=[tmp_path])["output"]
+    assert "**a.docx:** Otters" in output and "**Grain trade:** " in output
+
+
+def test_a_small_model_leaves_korean_sentences_as_they_are_and_the_report_says_so():
+    text = "벨다강은 북쪽의 세 나라를 지나 바다로 흐르는 큰 강이다."
+    text += "\n## 홍수\n1926년 봄에는 큰 홍수가 나서 낡은 둑이 모두 무너졌다."
+    script = SCRIPT | {
+        "scoper": "Subject: 벨다강\nParts: -",
+        "gap-finder": "생태",
+        "reporter": "틀린 글이다.",
+    }
+    llm = ScriptedModel(script=script, read_speed=50)
+    result = ask("벨다강 보고서 써줘", llm, "report", tools=web([], 벨다강=("벨다강", text)))
+    assert list(sections(result)) == ["요약", "홍수", "자료에서 찾지 못한 내용"] and not llm.prompts(
+        "reporter"
+    )
+    assert sections(result)["홍수"].startswith("1926년 봄에는") and "그대로 옮긴" in result["output"]
 
 
 def test_no_sources_give_no_report():
