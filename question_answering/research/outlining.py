@@ -131,7 +131,7 @@ def _name(lines: Sequence[str], title: str, notes: Sequence[Passage], gate: Gate
 def _few_words() -> Lines:
     word, more = r"[^\n :;.#|*<>\[\]]{1,24}", 7
     if current_run().language == "ko":
-        word, more = r"([가-힣]{1,8}|[A-Za-z0-9]{1,12}[가-힣]{0,3})", 3
+        word, more = r"([가-힣]{1,8}|[A-Za-z0-9]{1,12}[가-힣]{0,3})", 6
     return Lines((f"{word}( {word}){{0,{more}}}",))
 
 
