@@ -236,9 +236,8 @@ class _Reporting:
                 if new := [excerpt for excerpt in pool.excerpts if excerpt not in known]:
                     picked += pick(replace(pool, excerpts=new), heading, self.noted, most)
             best += picked
-        if (
-            section.is_asked or len(best) > 1
-        ):  # one stray excerpt is no ground for a section of the model's own
+        # One stray excerpt is no ground for a section of the model's own.
+        if section.is_asked or len(best) > 1:
             self._note(section, best, tokens)
 
     def _note(self, section: _Section, best: Sequence[Excerpt], tokens: int) -> None:
