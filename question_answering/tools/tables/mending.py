@@ -28,8 +28,8 @@ def mend(query: Query) -> None:
         _part_of_the_whole(select)
         _one_against_another(select)
         _group_bare_columns(select)
-    for total in query.tree.find_all(exp.Sum):
-        _multiply_once(total, query)
+    for summed in query.tree.find_all(exp.Sum):
+        _multiply_once(summed, query)
     for node in list(query.tree.find_all(exp.Column)):
         if column := query.column(node):
             _check_use(node, column, query)
