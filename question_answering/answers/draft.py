@@ -91,11 +91,12 @@ class Draft:
         elif (support := self._support(claim)) and (self._follows_on or not points_back(claim)):
             self._keep(sentence, support)
         else:
-            meant = (support or likely_quotes(claim, self.notes))[:1]
+            meant = (support or likely_quotes(claim, self.notes))[:2]
             self._drop()
             share = coverage(set(terms(claim)), meant) if meant else 0
             if share >= 0.75 * _CLOSE and meant[0] in self.quotable:
-                self.quote(meant[0])
+                for passage in (passage for passage in meant if passage in self.quotable):
+                    self.quote(passage)
             elif share >= _CLOSE / 2:
                 self.meant += meant
 

@@ -69,7 +69,7 @@ def of_finding(
     answers = checker(quoted, claim).follows if span and checker and not working else judged.follows
     signals = {
         "answers": answers,
-        "relevance": min(max(relevance, PLAIN / 2) if is_own else relevance, 8) / 8,
+        "relevance": min(max(relevance, PLAIN) if is_own else relevance, 8) / 8,
         "follows": judged.follows**2,
         "contradicts": judged.contradicts * (plain(value) != "no"),  # it takes any denial for one
         "covered": covered,

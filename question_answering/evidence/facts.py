@@ -24,6 +24,7 @@ SENTENCE, VALUE = r"[^\n]{1,300}", r"[^\n\]]{1,120}"
 _MARGIN = 4.0
 _LEAST_RELEVANCE, _CLOSE, _READ = 2.0, 3.0, 3  # which excerpts an answer may be spotted in
 _FEW_WORDS = Lines((r"[^\n]{1,90}",))
+_LEAST_LEAD = 4.0
 _PHRASE_WORDS = 12
 _SPOTTED = 0.8  # about how often an answer that no encoder can check was right
 
@@ -47,7 +48,7 @@ def extract(question: str, ranked: Sequence[Ranked]) -> Fact | None:
         if (span := span_in(question, as_text(excerpt.passages))) and (
             holder := next((p for p in excerpt.passages if _holds(p, span.text)), None)
         ):
-            found.append((span.odds + score / 2, span, score, holder))
+            found.append((span.odds + score, span, score, holder))
     if not found:
         return None
     strength, span, score, holder = max(found, key=lambda candidate: candidate[0])
@@ -55,6 +56,8 @@ def extract(question: str, ranked: Sequence[Ranked]) -> Fact | None:
     if span.odds < -2 or words <= set(terms(question)):
         return None
     rival = max((other for other, its, *_ in found if words.isdisjoint(terms(its.text))), default=-math.inf)
+    if strength - rival < _LEAST_LEAD:  # the encoders cannot tell who did a thing from who planned it
+        return None
     support = _with_antecedent(holder)
     fact = Fact(span.text, holder.text, support, of_span(question, span, support, score, strength - rival))
     return fact if fact.is_sure else None

@@ -14,7 +14,8 @@ WRITER = Role(
     "writer",
     "Do what the request asks, from the notes alone and close to their words. Lead with the answer, cover each part "
     "of the request, and skip notes that do not help. Write at most four sentences, unless another form or length is "
-    f"asked for. If the request assumes something false, correct it. If the notes do not answer it, reply {UNKNOWN}.",
+    "asked for. A quiz has open questions, with no options. If the request assumes something false, correct it. "
+    f"If the notes do not answer it, reply {UNKNOWN}.",
     (
         (
             f"{_TIDES}explain why there are tides",
@@ -74,7 +75,7 @@ EDITOR = Role(
 
 REWORKER = Role(
     "reworker",
-    "Change the text as the request asks. Keep its facts, names and figures, and add none. "
+    "Change the text as the request asks. Keep its language, facts, names and figures, and add none. "
     "Reply with the new text alone.",
     (
         (
@@ -85,6 +86,11 @@ REWORKER = Role(
         (
             "Text: Kefir is fermented milk. It comes from the Caucasus.\nRequest: as a list, in German",
             "- Kefir ist fermentierte Milch.\n- Er stammt aus dem Kaukasus.",
+        ),
+        (
+            "Text: Bees dance to show where flowers are. The angle gives the direction. The length gives the distance.\n"
+            "Request: bit much, just one line thx",
+            "Bees dance to show the direction and distance of flowers.",
         ),
     ),
 )
@@ -113,12 +119,22 @@ GUIDE = Role(
 )
 
 
+_NOTES = {
+    "en": (
+        (
+            "message to Sam that i'll be 5 min late tues, bus is stuck",
+            "Hi Sam, my bus is stuck, so I'll be 5 minutes late on Tuesday. Sorry!",
+        ),
+    ),
+    "ko": (("동료에게 회의에 5분 늦는다고 문자 써줘", "죄송합니다. 회의에 5분 정도 늦을 것 같습니다."),),
+}
+
+
 def chatter(language: str) -> Role:
     instruction = "You are a research assistant. Be brief, and do exactly what is asked."
     if language in LANGUAGE_NAMES:
         instruction += f" Write in {LANGUAGE_NAMES[language]}, unless another language is asked for."
-    example = ("동료에게 회의에 5분 늦는다고 문자 써줘", "죄송합니다. 회의에 5분 정도 늦을 것 같습니다.")
-    return Role("chat", instruction, (example,) * (language == "ko"))
+    return Role("chat", instruction, _NOTES.get(language, ()))
 
 
 def reworking(text: str, request: str, instructions: str) -> str:

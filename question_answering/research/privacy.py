@@ -113,7 +113,7 @@ class Gate:
             from_tools = [c.get("quote", "") for c in cited if not c.get("url") and not c.get("retrieved")]
             from_files = [f"{c['title']} {c['quote']}" for c in cited if c.get("private")]
             if message.type == "human":
-                was_public = not message.text.startswith(CHECK_COMMAND) and is_public(message.text)
+                was_public = not message.text.startswith(CHECK_COMMAND.strip()) and is_public(message.text)
                 (self._typed if was_public else self._drafts).update(_words(message.text))
             elif checked := claims_in(message.text):  # it repeats the draft, whatever it cites
                 quoted = _words(" ".join(c.get("quote", "") for c in cited))
@@ -127,7 +127,6 @@ class Gate:
                 self._typed.update(_words(message.text) - self._files - (set() if cited else self._drafts))
             else:
                 self._drafts.update(_words(message.text))
-        self.derived(self.request.english, self.request.query)
 
 
 def _words(text: str) -> set[str]:

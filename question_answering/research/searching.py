@@ -28,7 +28,7 @@ from question_answering.research.toolbox import Toolbox
 from question_answering.traits import traits_of
 
 READ = "read"  # the step that takes one short value from the evidence
-_EXPLAINS = 1.5  # the ranker's score below which a passage is mostly on the subject, but gives no answer
+_EXPLAINS = 1.0  # the ranker's score below which a passage is mostly on the subject, but gives no answer
 _REWORDED_FOR = frozenset({Task.FACT, Task.VERIFY, Task.EXPLAIN, Task.COMPOSE, Task.FILE})
 
 
@@ -77,7 +77,7 @@ def _in_no_doubt(request: Request) -> float:
         return RELEVANT if request.language != "en" and request.task in PUBLIC else -math.inf
     if request.language != "en":  # its own language comes first, and translating is slow
         return _EXPLAINS
-    return PLAIN if request.form in (Form.PROSE, Form.PIECE) else _EXPLAINS
+    return PLAIN if request.form in (Form.PROSE, Form.PIECE) else PLAIN / 2
 
 
 def _is_answered_at_home(request: Request, ranked: Sequence[Ranked]) -> bool:
@@ -199,6 +199,12 @@ def take_notes(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> 
         )
         both = [Ranked(excerpt, (score + alike.get(excerpt, -10)) / 2) for excerpt, score in own.items()]
         ranked = sorted(both, key=lambda entry: -entry.score)
+        # A source that plainly says what the model recalled answers the request, in whatever words.
+        own |= {
+            e: _EXPLAINS
+            for e, score in own.items()
+            if alike.get(e, 0) >= PLAIN and UNRELATED < score < _EXPLAINS
+        }
     # A file is asked about in words that it does not use, and a piece is asked for in words that are no question.
     if max([_top(ranked), *own.values()]) < (_EXPLAINS if request.task is Task.EXPLAIN else UNRELATED):
         return []

@@ -60,8 +60,8 @@ class Setting:
 
 
 def understand(message: str, setting: Setting) -> Request:
-    if message.startswith(CHECK_COMMAND):
-        text = message.removeprefix(CHECK_COMMAND).strip()
+    if message.split()[:1] == CHECK_COMMAND.split():
+        text = message.removeprefix(CHECK_COMMAND.strip()).strip()
         return Request(text, Task.CHECK, text, _language(text), files=_under_discussion(setting.history))
     insists = message.startswith(SEARCH_COMMAND)
     message = message.removeprefix(SEARCH_COMMAND).strip()
