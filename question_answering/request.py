@@ -56,7 +56,6 @@ class Request:
     question: str  # worded to stand alone
     language: str = "en"
     query: str = ""  # the question as it may be searched: short, without the rest of the message
-    english: str = ""  # the query in English, if it is in another language
     files: tuple[str, ...] = ()  # the names of those under discussion
     may_leave: bool = False  # whether anything may be sent to an outside service
     insists: bool = False  # the user has seen the query, and asked for it to be sent

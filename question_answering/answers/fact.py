@@ -76,6 +76,6 @@ def show_computed(answer: Answer, findings: Findings, *, headline: bool = True) 
     if "\n" in value:
         answer.paragraph(f"```\n{value.replace('```', '` ` `')}\n```")
     elif headline:
-        is_long = re.fullmatch(r"-?\d{6,30}(\.\d+)?", value)
+        is_long = re.fullmatch(r"-?\d{5,30}(\.\d+)?", value)
         answer.paragraph(say("**{value}**", value=f"{Decimal(value):,}" if is_long else value))
     answer.paragraph("  \n".join(findings.working.splitlines()))
