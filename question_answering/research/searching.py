@@ -29,6 +29,7 @@ from question_answering.traits import traits_of
 
 READ = "read"  # the step that takes one short value from the evidence
 _EXPLAINS = 1.0  # the ranker's score below which a passage is mostly on the subject, but gives no answer
+_FITS_WHOLE = 5.0
 _REWORDED_FOR = frozenset({Task.FACT, Task.VERIFY, Task.EXPLAIN, Task.COMPOSE, Task.FILE})
 
 
@@ -137,7 +138,9 @@ def wants_prose(request: Request, ranked: Sequence[Ranked]) -> bool:
 
 def at_a_glance(toolbox: Toolbox, request: Request, ranked: Sequence[Ranked]) -> Fact | Section | None:
     """The answer to a simple question, where the best evidence plainly states it."""
-    if request.task is Task.STEPS or request.form is Form.VERDICT or toolbox.run.options.instructions:
+    # Outside English a small model is lost in steps, and a passage that fits all of a question holds its answer.
+    is_chain = request.task is Task.STEPS and (request.language == "en" or _top(ranked) < _FITS_WHOLE)
+    if is_chain or request.form is Form.VERDICT or toolbox.run.options.instructions:
         return None
     english = toolbox.notebook.reworded
     if request.language == "en" and (fact := extract(english or request.question, ranked)):

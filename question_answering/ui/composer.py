@@ -98,7 +98,7 @@ def _model_state(visit: Visit, transcript: Transcript | None) -> None:
             st.html(note("quiet", relay(service.notice)), width="content")
         asked = transcript.last.question if transcript and transcript.last else None
         if not service.writes_korean and (re.search("[가-힣]", asked) if asked else language() == "ko"):
-            warning = say("This model cannot write Korean. Ask in English, or use a Qwen model.")
+            warning = say("This model cannot write Korean. Ask in English, or choose Granite or Qwen3.")
             st.html(note("warning", warning, "translate"), width="content")
 
 
