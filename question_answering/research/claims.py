@@ -1,7 +1,7 @@
 """Checking a text claim by claim: against the user's files, and outside only with queries that they approved."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +16,7 @@ from question_answering.evidence.source import Source
 from question_answering.evidence.verdicts import Examiner, Mark, Verdict
 from question_answering.evidence.words import is_english, mentions, plain
 from question_answering.files.index import Damaged, File, Index
+from question_answering.files.updating import update
 from question_answering.messages import say
 from question_answering.prompts.understanding import TRANSLATOR
 from question_answering.reporting import literal_markdown
@@ -206,15 +207,10 @@ class _Check:
         run, settings = self.toolbox.run, load_settings()
         if "documents" not in self.toolbox.tools:
             return []
-        roots = run.options.documents or ([settings.documents] if settings.documents else [])
-        for root in roots:
-            if not root.expanduser().exists():
-                raise ToolError(say("There is no file or folder called {name}.", name=root.name))
         self.index = Index(run.options.index_dir or settings.data_dir / "index")
-        update = partial(self.index.update, roots, settings.max_file_mb, _indexing(run))
         with suppress(Damaged):  # it has been thrown away
-            return update()
-        return update()
+            return update(self.index, run, settings)
+        return update(self.index, run, settings)
 
     def _copies(self, sentences: Sequence[str]) -> list[File]:
         """An earlier upload of the same draft would bear out every word of it."""
@@ -245,22 +241,6 @@ def _left_open(run: Run, approved: Sequence[str]) -> list[Claim]:
         )
         if mark is Mark.NOT_FOUND
     ]
-
-
-def _indexing(run: Run) -> Callable[[str, float], None]:
-    """Indexing is done once, and is not charged to the question."""
-    last = shown = time.monotonic()
-
-    def on_progress(name: str, fraction: float) -> None:
-        nonlocal last, shown
-        now = time.monotonic()
-        run.deadline, last = run.deadline + now - last, now
-        run.check()
-        if now - shown > 0.3:
-            run.emit(Progress(say("Indexing {name}", name=name), fraction))
-            shown = now
-
-    return on_progress
 
 
 def _give_up(reason: str, answer: Answer) -> None:

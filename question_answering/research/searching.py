@@ -60,7 +60,10 @@ def consult(toolbox: Toolbox, request: Request, tool: BaseTool, query: str, labe
         was_heard = seen.call.key in toolbox.notebook.observations and not seen.error
         is_first_try = query == request.query and was_heard and source is tool
         if is_first_try and _top(ranked) < _in_no_doubt(request):
-            if other := reword(toolbox, request):
+            # The model can recall no title of the user's own files.
+            if (other := reword(toolbox, request)) and (
+                request.language != "en" or not traits_of(source).alongside
+            ):
                 toolbox.call(Call.of(source, other))
             ranked = rank(toolbox, request, query)
         if _is_answered_at_home(request, ranked):

@@ -1,16 +1,14 @@
 """The user's own files: searched, summed up, worked through one by one, or calculated over."""
 
 import threading
-import time
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 from langchain_core.tools import BaseTool
 
-from question_answering.errors import ToolError
-from question_answering.events import Progress
 from question_answering.evidence.source import Findings, Source
 from question_answering.files.index import Damaged, File, Index
+from question_answering.files.updating import update
 from question_answering.messages import say
 from question_answering.request import ON_FILES, Form, Request, Task
 from question_answering.run import Run, current_run
@@ -68,7 +66,7 @@ def _answer(query: str, shelf: _Shelf, settings: Settings) -> Findings:
     request = run.request or Request(query, Task.FILE, query)
     index = Index(run.options.index_dir or settings.data_dir / "index")
     if shelf.files is None:
-        shelf.files = _update(index, run, settings)
+        shelf.files = update(index, run, settings)
         embed_in_background(index, shelf.files)
     if not shelf.files:
         is_missed = (
@@ -135,30 +133,6 @@ def _listing(files: list[File]) -> Findings:
         report="\n".join([say("I have {count:,} file(s):", count=len(files)), "", *lines]),
         notes=_problems(files),
     )
-
-
-def _update(index: Index, run: Run, settings: Settings) -> list[File]:
-    roots = run.options.documents or ([settings.documents] if settings.documents else [])
-    for root in roots:
-        if not root.expanduser().exists():
-            name = root if settings.personal else root.name
-            raise ToolError(say("There is no file or folder called {name}.", name=name))
-    last = shown = time.monotonic()
-    first = True
-
-    def on_progress(name: str, fraction: float) -> None:
-        nonlocal last, shown, first
-        now = time.monotonic()
-        run.deadline += now - last  # indexing is done once, and is not charged to the question
-        last = now
-        run.check()
-        if first or now - shown > 0.3:
-            run.emit(Progress(say("Indexing {name}", name=name), fraction))
-            shown, first = now, False
-
-    files = index.update(roots, settings.max_file_mb, on_progress)
-    run.deadline += time.monotonic() - last
-    return files
 
 
 def _problems(files: list[File]) -> tuple[str, ...]:
