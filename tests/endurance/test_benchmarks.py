@@ -2,13 +2,14 @@
 
 import json
 import pkgutil
-import sys
 from importlib import import_module
 
 import pytest
 
 import benchmarks
-from benchmarks import korean, tool_choice
+from benchmarks import tool_choice
+from benchmarks.data import squad_set
+from benchmarks.scoring import same_letters
 from question_answering import load_agent
 from tests.scripted import ScriptedModel
 
@@ -18,15 +19,15 @@ def test_each_can_be_imported_and_says_what_it_is(name):
     assert import_module(f"benchmarks.{name}").__doc__
 
 
-def test_the_korean_one_finds_an_answer_in_its_article(tmp_path, monkeypatch, capsys):
+def test_a_korean_set_is_read_and_scored_whatever_the_endings(tmp_path):
     asked = {"question": "새벽대교는 언제 개통되었나?", "answers": [{"text": "1907년"}]}
     part = {"context": "새벽대교는 1907년에 개통되었다.", "qas": [asked, asked]}
     (file := tmp_path / "set.json").write_text(
         json.dumps({"data": [{"title": "다리", "paragraphs": [part]}]})
     )
-    monkeypatch.setattr(sys, "argv", ["korean", str(file)])
-    korean.main()
-    assert capsys.readouterr().out.startswith("100")
+    corpus, (question, _) = squad_set(file)
+    assert corpus == [{"title": "다리", "text": part["context"]}]
+    assert [same_letters(given, question["answers"]) for given in ("1907년에", "1908년", None)] == [1, 0, 0]
 
 
 @pytest.mark.parametrize(("task", "chosen"), [("fact", "wikipedia"), ("file", "documents"), ("chat", "none")])
