@@ -26,7 +26,7 @@ _LEAST_RELEVANCE, _CLOSE, _READ = 2.0, 3.0, 3  # which excerpts an answer may be
 _FEW_WORDS = Lines((r"[^\n]{1,90}",))
 _LEAST_LEAD = 4.0
 _PHRASE_WORDS = 12
-_SPOTTED = 0.8  # about how often an answer that no encoder can check was right
+_SPOTTED = 0.65  # about how often an answer that no encoder can check was right
 
 
 @dataclass(frozen=True, slots=True)
