@@ -18,6 +18,7 @@ from question_answering.prompts.research import asking
 from question_answering.run import current_run
 
 _FAST = 150  # tokens read in a second, by a model on a server or a graphics card
+_FOOTNOTE = re.compile(r" ?\\\[\d+\\\]")  # a source's own, which on paper would pass for one of ours
 _MARK = re.compile(r"(?<!\\)\[(\d+)\]")
 
 
@@ -44,6 +45,7 @@ class Writer:
         def take(event: Event) -> None:
             nonlocal follows_on
             sentence = event.text.strip().removeprefix("- ") if isinstance(event, AnswerText) else ""
+            sentence = _FOOTNOTE.sub("", sentence)
             stands = bool(support) and (follows_on or not points_back(sentence))
             if follows_on := stands and not self.meanings.repeats(sentence, self.said):
                 text = f"{sentence} {answer.marks(support)}"

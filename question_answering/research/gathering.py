@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from langchain_core.tools import BaseTool
 
+from question_answering.evidence.overview import without_bibliography
 from question_answering.evidence.source import Findings, Source
 from question_answering.evidence.words import is_english, mentions, plain
 from question_answering.request import Request, Task
@@ -58,7 +59,7 @@ def names_of_files(toolbox: Toolbox, request: Request, subject: str, *, every: b
 
 def read_file(toolbox: Toolbox, request: Request, name: str) -> list[Source]:
     whole = replace(request, task=Task.SUMMARY, message=name, question=name)
-    return list(_ask_files(toolbox, toolbox.tools[FILES], whole, name).sources)
+    return list(map(without_bibliography, _ask_files(toolbox, toolbox.tools[FILES], whole, name).sources))
 
 
 def _ask_files(toolbox: Toolbox, files: BaseTool, request: Request, text: str) -> Findings:

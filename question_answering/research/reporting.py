@@ -18,6 +18,7 @@ from question_answering.answers.report import (
 from question_answering.events import Progress, Thought
 from question_answering.evidence.conflicts import conflicts
 from question_answering.evidence.facts import Fact, extract, read
+from question_answering.evidence.overview import overview
 from question_answering.evidence.passages import Excerpt, Passage
 from question_answering.evidence.pool import MOST_EXCERPTS, Meanings, Pool
 from question_answering.evidence.ranking import RELEVANT, reading_budget
@@ -188,10 +189,13 @@ class _Reporting:
     def _outline(self, title: str, scope: Scope, tokens: int) -> list[_Section]:
         """A summary, and then the parts that were asked for, or else the themes that the sources hold."""
         summary = _Section(say("Summary"))
-        if len(self.pools) <= _MOST_COMPARED:
-            self._note(
-                summary, [e for pool in self.pools for e in pool.opening()], max(_SUMMARY, tokens * 2 // 3)
-            )
+        if self.is_of_files and len(self.pools) == 1 and len(self.pools[0].excerpts) > 3 * _FEW_EXCERPTS:
+            # A long file's themes are its longest parts, and seldom its findings.
+            sources = list(dict.fromkeys(excerpt.source for excerpt in self.pools[0].excerpts))
+            self._note(summary, [entry.excerpt for entry in overview(sources, _PARAGRAPH)], 2 * _PARAGRAPH)
+        elif len(self.pools) <= _MOST_COMPARED:
+            openings = [excerpt for pool in self.pools for excerpt in pool.opening()]
+            self._note(summary, openings, max(_SUMMARY, tokens * 2 // 3))
         if scope.parts:
             return [summary, *(_Section(capitalised(part), is_asked=True) for part in scope.parts)]
         gate, sections = self.toolbox.gate, {plain(summary.heading): summary}

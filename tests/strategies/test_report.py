@@ -252,6 +252,12 @@ def test_a_small_model_leaves_korean_sentences_as_they_are_and_the_report_says_s
     assert sections(result)["홍수"].startswith("1926년 봄에는") and "그대로 옮긴" in result["output"]
 
 
+def test_a_quoted_sentence_loses_its_own_footnote_marks():
+    pages = web([], velda=("Velda", VELDA.replace("dykes in", "dykes [14] in")))
+    script = {"reporter": lambda request: copies(request).replace("1926", "1927")}
+    assert sections(report(script=script, tools=pages))["Floods"].startswith(FLOODS.split("\n")[0])
+
+
 def test_no_sources_give_no_report():
     result = report("Write a report on the Orn", {"scoper": "Subject: Orn\nParts: -"})
     assert result["status"] == "not_found" and "#" not in result["output"]
