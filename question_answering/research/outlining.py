@@ -57,6 +57,7 @@ class Scope:
 class Heading:
     text: str
     question: str
+    guess: str = ""  # at the answer, which only steers the choice of notes
 
 
 def wants_report(request: Request) -> bool:
@@ -100,7 +101,8 @@ def title_for(pools: Sequence[Pool], gate: Gate) -> str:
     openings = [pool.excerpts[0] for pool in pools[:8]]
     if len(pools) == 1 and pools[0].own_title:
         return pools[0].own_title
-    lines = [_start_of(opening.text, max(100 // len(openings), 25)) for opening in openings]
+    room = max(100 // len(openings), 25)
+    lines = [_start_of(pool.own_title or pool.excerpts[0].text, room) for pool in pools[:8]]
     return _name(lines, NOTHING, [passage for opening in openings for passage in opening.passages], gate)
 
 
@@ -129,10 +131,11 @@ def _name(lines: Sequence[str], title: str, notes: Sequence[Passage], gate: Gate
 
 
 def _few_words() -> Lines:
-    word, more = r"[^\n :;.#|*<>\[\]]{1,24}", 7
-    if current_run().language == "ko":
-        word, more = r"([가-힣]{1,8}|[A-Za-z0-9]{1,12}[가-힣]{0,3})", 6
-    return Lines((f"{word}( {word}){{0,{more}}}",))
+    """With room to spare: a model that meets the limit runs its last words together."""
+    word = r"([가-힣]{1,8}|[A-Za-z0-9]{1,12}[가-힣]{0,3})"
+    return Lines(
+        (f"{word}( {word}){{0,6}}" if current_run().language == "ko" else r"[^\n:;.#|*<>\[\]]{2,110}",)
+    )
 
 
 def lacking(title: str, headings: Sequence[str], gate: Gate) -> str:
@@ -155,12 +158,17 @@ def in_order(title: str, headings: Sequence[str]) -> list[str]:
 def question_for(title: str, part: str) -> Heading:
     run = current_run()
     prompt = asking([f"Subject: {title}"], part, run.language, "", "Part")
-    return Heading(capitalised(part), run.model.ask(INQUIRER, prompt, Lines((_QUESTION,))).text)
+    reply = run.model.ask(INQUIRER, prompt, Lines((_QUESTION, r"[^\n.]{5,240}\.?"), 1), max_tokens=400).text
+    return Heading(capitalised(part), *reply.split("\n"))
 
 
 def pick(pool: Pool, heading: Heading, used: Collection[Passage], most: int = 4) -> list[Excerpt]:
     """The encoders shortlist, and the chat model picks: they go by a question's words where it is broad."""
-    ranked = [e for e in pool.rank(heading.question, heading.text) if pool.notes([e.excerpt], 0, used)][:most]
+    ranked = [
+        e
+        for e in pool.rank(heading.question, heading.text, heading.guess)
+        if pool.notes([e.excerpt], 0, used)
+    ][:most]
     shown = [e.excerpt for e in ranked if e.score >= max(_least(e.excerpt), ranked[0].score - _MARGIN)]
     if not shown:
         return []

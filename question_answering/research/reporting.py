@@ -215,7 +215,12 @@ class _Reporting:
         # One file is best followed in its own order.
         if not (self.is_of_files and len(self.pools) == 1):
             headings = in_order(title, headings)
-        return [summary, *(sections[plain(heading)] for heading in headings)]
+        rest = _Section(say("Other files"))
+        for pool in self.pools if self.is_of_files else ():
+            if set(pool.passages).isdisjoint(self.noted):  # a review leaves none out
+                rest.theme = pool.opening()
+                self._note(rest, rest.theme, _SUMMARY)
+        return [summary, *(sections[plain(heading)] for heading in headings), *[rest] * bool(rest.notes)]
 
     def _research(self, title: str, section: _Section, tokens: int) -> None:
         """Where the pools have little for a section, the sources are asked again."""

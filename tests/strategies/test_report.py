@@ -217,6 +217,7 @@ def test_a_review_of_many_files_tells_where_each_is_cited_and_which_were_not_rea
     script = {"understander": "survey", "scoper": "Subject: -\nParts: -", "namer": "Rivers"}
     result = report("Review my papers", script, names=["documents"], documents=[tmp_path])
     assert sections(result)["Summary"].startswith("This review covers 8 files")
+    assert len({source["title"] for source in result["sources"]}) == 8
     assert ".txt | Rivers |" in sections(result)["At a glance"] and "Not reached: " in result["output"]
 
 
