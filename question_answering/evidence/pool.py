@@ -128,17 +128,14 @@ class Pool:
         first = [excerpt for excerpt in self.excerpts if title in (None, excerpt.source.title)][:3]
         return [excerpt for excerpt in first if excerpt.passages[0].heading == first[0].passages[0].heading]
 
-    def rank(self, question: str, heading: str, guess: str = "") -> list[Ranked]:
+    def rank(self, question: str, heading: str) -> list[Ranked]:
         """Every excerpt is on the subject, so the rest of the question counts for more than the ranker gives it."""
         run, asked = current_run(), f"{heading} {question}"
         vectors = np.array([self.meanings.of(excerpt.text) for excerpt in self.excerpts])
         meant, subject = self.meanings.of(asked), self.meanings.of(self.subject)
         aspect = unit(meant - (meant @ subject) * subject) + self.meanings.of(heading) / 2
-        centre = vectors.sum(axis=0) / (len(vectors) + 8)
-        if guess:  # a question does not tell causes from effects, and an answer does
-            aspect = 0.4 * aspect + unit(self.meanings.of(guess) - centre)
-        nearness = (unit(vectors - centre) * aspect).sum(axis=1)
-        words = asked_terms(f"{asked} {guess}") - asked_terms(self.subject)
+        nearness = (unit(vectors - vectors.sum(axis=0) / (len(vectors) + 8)) * aspect).sum(axis=1)
+        words = asked_terms(asked) - asked_terms(self.subject)
         shares = np.array(
             [len(words.intersection(terms(e.in_context))) / (len(words) or 1) for e in self.excerpts]
         )
@@ -148,9 +145,8 @@ class Pool:
             excerpt = self.excerpts[at]
             ranker = run.judges.ranker(english=run.language == "en" and is_english(excerpt.text))
             score = ranker(question, excerpt.in_context) if ranker else UNRELATED + 20 * shares[at]
-            ranked.append(
-                Ranked(excerpt, float(score + (18 if guess else 12) * (nearness[at] - 0.3) + opens(excerpt)))
-            )
+            score -= 3 * self.is_aside(excerpt)
+            ranked.append(Ranked(excerpt, float(score + 12 * (nearness[at] - 0.3) + opens(excerpt))))
         return sorted(ranked, key=lambda entry: -entry.score)
 
     def notes(self, best: Sequence[Excerpt], tokens: int, used: Collection[Passage]) -> list[Passage]:

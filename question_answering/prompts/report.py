@@ -101,16 +101,11 @@ OUTLINER = Role(
 
 INQUIRER = Role(
     "inquirer",
-    "Write the question that this part of a report answers, and then its likely answer in one sentence.",
+    "Write the question that this part of a report answers.",
     (
-        (
-            "Subject: Boxer Rebellion\nPart: Aftermath",
-            "What happened as a result of the Boxer Rebellion?\nChina had to pay an indemnity, and the Qing grew weaker.",
-        ),
-        (
-            "Subject: 고려청자\nPart: 기법",
-            "고려청자는 어떤 기법으로 만들었는가?\n무늬를 파고 흙을 메우는 상감 기법을 썼다.",
-        ),
+        ("Subject: Boxer Rebellion\nPart: Aftermath", "What happened as a result of the Boxer Rebellion?"),
+        ("Subject: 고려청자\nPart: 기법", "고려청자는 어떤 기법으로 만들었는가?"),
+        ("Subject: Wind power\nPart: Cost", "How much does wind power cost?"),
     ),
 )
 

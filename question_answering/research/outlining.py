@@ -57,7 +57,6 @@ class Scope:
 class Heading:
     text: str
     question: str
-    guess: str = ""  # at the answer, which only steers the choice of notes
 
 
 def wants_report(request: Request) -> bool:
@@ -76,7 +75,7 @@ def scope_of(request: Request) -> Scope:
     subjects, parts = (
         list(
             dict.fromkeys(
-                phrase.strip()
+                phrase.strip(" -")
                 for phrase in line.partition(": ")[2].split(";")
                 if asked_terms(phrase) and asked_terms(phrase) <= typed
             )
@@ -86,7 +85,8 @@ def scope_of(request: Request) -> Scope:
     if not subjects and request.task not in ON_FILES and not reply.startswith(f"Subject: {NOTHING}\n"):
         subjects = [" ".join(keywords(request.query))]  # the model strayed from the request
     named = asked_terms(" ".join(subjects))
-    parts = [part for part in parts if not asked_terms(part) <= named]
+    # The subject may come from the conversation, but the parts of an earlier report do not carry over.
+    parts = [part for part in parts if set() < asked_terms(part) - named <= set(terms(request.message))]
     if not subjects and len(parts) == 1:  # only a word for the files
         parts = []
     return Scope(tuple(subjects[:_MOST_SUBJECTS]), tuple(parts[:_MOST_PARTS]))
@@ -116,7 +116,9 @@ def name_theme(title: str, notes: Sequence[Passage], gate: Gate, *, is_one: bool
         gate.derived(own, " ".join(passage.text for passage in notes))
         return own.capitalize() if own.isupper() else own
     found = stretches(notes)[:4]
-    return _name([_start_of(stretch.text, 160 // len(found)) for stretch in found], title, notes, gate)
+    lines = [_start_of(stretch.text, 160 // len(found)) for stretch in found]
+    heading = _name(lines, title, notes, gate)
+    return heading if plain(heading) != plain(title) else _name(lines, NOTHING, notes, gate)
 
 
 def _name(lines: Sequence[str], title: str, notes: Sequence[Passage], gate: Gate) -> str:
@@ -158,17 +160,12 @@ def in_order(title: str, headings: Sequence[str]) -> list[str]:
 def question_for(title: str, part: str) -> Heading:
     run = current_run()
     prompt = asking([f"Subject: {title}"], part, run.language, "", "Part")
-    reply = run.model.ask(INQUIRER, prompt, Lines((_QUESTION, r"[^\n.]{5,240}\.?"), 1), max_tokens=400).text
-    return Heading(capitalised(part), *reply.split("\n"))
+    return Heading(capitalised(part), run.model.ask(INQUIRER, prompt, Lines((_QUESTION,))).text)
 
 
 def pick(pool: Pool, heading: Heading, used: Collection[Passage], most: int = 4) -> list[Excerpt]:
     """The encoders shortlist, and the chat model picks: they go by a question's words where it is broad."""
-    ranked = [
-        e
-        for e in pool.rank(heading.question, heading.text, heading.guess)
-        if pool.notes([e.excerpt], 0, used)
-    ][:most]
+    ranked = [e for e in pool.rank(heading.question, heading.text) if pool.notes([e.excerpt], 0, used)][:most]
     shown = [e.excerpt for e in ranked if e.score >= max(_least(e.excerpt), ranked[0].score - _MARGIN)]
     if not shown:
         return []

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from question_answering.events import Citation, Result, Usage
 from question_answering.markup import answer_html, is_web_address, link_html
 from question_answering.ui.elements import icon, note, text
-from question_answering.ui.steps import working_html
 from question_answering.ui.trail import Trail
 from question_answering.ui.words import duration, relay, say
 
@@ -30,8 +29,6 @@ def reply_html(trail: Trail, actions: str = "") -> str:
         parts += [_mark(result), _offer(trail.offer) if actions else ""]
     elif trail.problem:
         parts.append(note("error", relay(trail.problem)))
-    elif trail.text and (progress := trail.progress) and progress.fraction is not None:
-        parts.append(working_html(progress.text, progress.fraction))  # the steps are folded away by now
     parts += ["" if trail.live else _cards(trail, sources), *(_passage(trail, source) for source in sources)]
     if not trail.live:
         parts.append(f'<div class="qa-foot">{actions}{_cost(result["usage"]) if result else ""}</div>')

@@ -108,6 +108,12 @@ def test_the_parts_that_were_asked_for_are_the_sections_and_no_invented_one_is()
     assert list(sections(result)) == ["Summary", "Barges", "Dykes"]
 
 
+def test_the_parts_of_an_earlier_report_do_not_carry_over():
+    script = {"scoper": "Subject: Velda\nParts: - dykes", "rewriter": f"{REQUEST} dykes"}
+    history = [HumanMessage("Are there dykes?"), AIMessage("Yes.")]
+    assert "Trade" in sections(report(script=script, history=history))
+
+
 def test_nothing_is_said_twice_or_without_a_quote():
     reprint = (
         "Rivers",
@@ -211,7 +217,7 @@ def test_a_review_of_a_folder_reads_each_file_and_sends_nothing(tmp_path):
 
 
 def test_a_review_of_many_files_tells_where_each_is_cited_and_which_were_not_read(tmp_path):
-    lines = [OPENING, OTTERS, HERONS, *FLOODS.split("\n"), *TRADE.split("\n"), *FILLER.split("\n")]
+    lines = [OPENING, OTTERS, HERONS, *FLOODS.split("\n"), *TRADE.split("\n"), *FILLER.split("\n")[::-1]]
     for number, line in enumerate(lines):
         (tmp_path / f"{number}.txt").write_text(line)
     script = {"understander": "survey", "scoper": "Subject: -\nParts: -", "namer": "Rivers"}
