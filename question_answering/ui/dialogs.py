@@ -108,7 +108,7 @@ def prompts(visit: Visit) -> None:
     runs = {i: run for i in reversed(turn_ids) if (run := visit.service.live(visit.owner, i)) and run.prompts}
     st.caption(say("Prompts are kept in memory for recent questions, and never saved."))
     if not runs:
-        st.html(note("quiet", say("There are none for this conversation. Ask a question first.")))
+        st.html(note("quiet", say("The chat model has had no prompt in this conversation.")))
         return
     chosen = st.selectbox(say("Question"), runs, format_func=lambda turn_id: runs[turn_id].question[:100])
     for number, sent in enumerate(runs[chosen].prompts[:], 1):

@@ -387,6 +387,7 @@ def test_the_command_opens_a_themed_page_where_a_real_model_answers(
         expect(tab.page.get_by_test_id("stApp")).to_have_css("background-color", background)
         expect(tab.sidebar).not_to_contain_text("Forget me")
         expect(tab.button("Ask again")).to_be_visible()
+        tab.ask("Thanks!")  # the encoders alone answer a plain fact
         tab.choose("Advanced")
         tab.button("See the exact prompts").press("Enter")
         expect(tab.page.get_by_role("dialog")).to_contain_text("<|im_start|>")
