@@ -1,6 +1,6 @@
 """What a strategy may know about a tool, beside its name, description and arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from langchain_core.tools import BaseTool, StructuredTool
@@ -34,3 +34,8 @@ def make_tool(name: str, function: Callable[..., Findings], traits: Traits) -> B
 
 def traits_of(tool: BaseTool) -> Traits:
     return (tool.metadata or {}).get("traits") or Traits()
+
+
+def one_of_each_family(tools: Sequence[BaseTool]) -> list[BaseTool]:
+    """Of tools that do the same job, the first stands for them all. The last family comes first."""
+    return list({traits_of(tool).family or tool.name: tool for tool in reversed(tools)}.values())

@@ -27,8 +27,8 @@ def write(
     run, passages, free = current_run(), passages_in(notes), request.form is Form.PIECE
     quotable = passages_in(note for note in notes if note.score >= min(PLAIN - 1, notes[0].score - 2))
     draft = Draft(answer, passages, answer.marks, free=free, unread=found, quotable=quotable)
-    is_own_language = not crosses_languages(request.question, passages)
-    if is_own_language and run.model_writes(request.language) and _is_better_quoted(request, notes):
+    quotes_blend_in = run.model_writes(request.language) and not crosses_languages(request.question, passages)
+    if quotes_blend_in and _is_better_quoted(request, notes):
         best = passages_in(note for note in notes[:3] if note.score >= notes[0].score - _AS_GOOD)
         for passage in sorted(best, key=lambda p: (p.source is not best[0].source, p.source.title, p.index)):
             draft.quote(passage)
@@ -43,9 +43,7 @@ def write(
             draft, WRITER, prompt, max_tokens=(500 if free else 320) * (1 if request.language == "en" else 2)
         )
     if not draft.used and not draft.declined and (draft.meant or notes[0].score >= PLAIN):
-        answer.paragraph(
-            "" if is_own_language and run.model_writes(request.language) else say("The sources say:")
-        )
+        answer.paragraph("" if quotes_blend_in else say("The sources say:"))
         for passage in draft.meant or passages_in(notes[:2]):
             draft.quote(passage)
     if answer.text and not answer.citations:  # a quiz of questions alone, say

@@ -66,7 +66,10 @@ def of_finding(
     is_own = any(passage.source.private for passage in support)
     # A true sentence may still be about something else, so the answer is also judged with its question.
     claim, checker = as_claim(wordings[1], value), current_run().judges.checker()
-    answers = checker(quoted, claim).follows if span and checker and not working else judged.follows
+    is_copied = sentence == claim  # and so has just been judged
+    answers = (
+        checker(quoted, claim).follows if span and checker and not (working or is_copied) else judged.follows
+    )
     signals = {
         "answers": answers,
         "relevance": min(max(relevance, PLAIN) if is_own else relevance, 8) / 8,
@@ -75,7 +78,7 @@ def of_finding(
         "covered": covered,
         "reader": reader,
         "off_topic": float(covered < 0.3 and reader <= 0),  # a true sentence, about something else
-        "copied": float(sentence == claim),  # the checker is slow to agree with a bare answer
+        "copied": float(is_copied),  # the checker is slow to agree with a bare answer
         "worked": float(bool(working)),
     }
     return _probability(_OF_A_FINDING, signals)

@@ -28,7 +28,7 @@ from question_answering.research.privacy import approval_of, approved_in
 from question_answering.research.toolbox import Toolbox
 from question_answering.run import Run
 from question_answering.settings import load_settings
-from question_answering.traits import traits_of
+from question_answering.traits import one_of_each_family, traits_of
 
 OFFER = "offer-check"  # a step whose input is the command that approves the searches
 MOST_QUERIES = 20  # in one offer, so that they can be read
@@ -174,9 +174,8 @@ class _Check:
     @property
     def _outside_searches(self) -> list[BaseTool]:
         """One of each kind, an encyclopedia first."""
-        outside = [tool for tool in reversed(self.toolbox.searchers) if traits_of(tool).outside]
-        kinds = {traits_of(tool).family or tool.name: tool for tool in outside}
-        return sorted(kinds.values(), key=lambda tool: traits_of(tool).family != "encyclopedia")
+        outside = [tool for tool in self.toolbox.searchers if traits_of(tool).outside]
+        return sorted(one_of_each_family(outside), key=lambda tool: traits_of(tool).family != "encyclopedia")
 
     def _search_outside(self, query: str) -> None:
         if not self._outside_searches:

@@ -11,15 +11,15 @@ from question_answering.evidence.words import is_english, mentions, plain
 from question_answering.request import Request, Task
 from question_answering.research.notebook import Call
 from question_answering.research.toolbox import Toolbox
-from question_answering.traits import traits_of
+from question_answering.traits import one_of_each_family, traits_of
 
 FILES, PAPERS = "documents", "arxiv"
 
 
 def search(toolbox: Toolbox, request: Request, queries: Sequence[str], *, papers: bool) -> list[list[Source]]:
     """What each query finds in every kind of source. The gate keeps back whatever may not leave."""
-    kinds = {traits_of(tool).family or tool.name: tool for tool in reversed(toolbox.searchers)}
-    tools = [tool for tool in toolbox.searchers if tool in kinds.values() and tool.name != FILES]
+    kinds = one_of_each_family(toolbox.searchers)
+    tools = [tool for tool in toolbox.searchers if tool in kinds and tool.name != FILES]
     # An encyclopedia's article is the best backbone, and the first work on a subject is taken for that.
     tools.sort(key=lambda tool: traits_of(tool).family != "encyclopedia")
     calls = [[Call.of(tool, query) for tool in tools] for query in queries]

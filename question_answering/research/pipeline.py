@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
 
 from question_answering.answers.about_app import FILES, describe, topic_of
-from question_answering.answers.answer import Answer, Part, citations_in
+from question_answering.answers.answer import Answer, citations_in
 from question_answering.answers.chat import chat
 from question_answering.answers.fact import quote, show_computed, state
 from question_answering.answers.prose import write
@@ -33,7 +33,7 @@ from question_answering.research.understanding import Setting, is_public, unders
 from question_answering.run import Run
 from question_answering.traits import traits_of
 
-Strategy = Callable[[Request, Toolbox, BaseTool], Iterator[Fact | Section | Part]]
+Strategy = Callable[[Request, Toolbox, BaseTool], Iterator[Fact | Section]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,9 +129,6 @@ class Pipeline:
             while True:
                 with _holding_back(run, reserve):
                     found = next(results, None)
-                if callable(found):
-                    found(answer)
-                    continue
                 if not isinstance(found, Section):
                     fact = found
                     break

@@ -14,7 +14,7 @@ from question_answering.prompts.research import ARGUMENTS, NO_TOOL
 from question_answering.request import ON_FILES, PUBLIC, Request, Task
 from question_answering.research.notebook import Call
 from question_answering.run import current_run
-from question_answering.traits import traits_of
+from question_answering.traits import one_of_each_family, traits_of
 
 _SWAY = 12.0  # of a request's likeness to a tool's examples, against the model's log odds
 
@@ -61,9 +61,8 @@ def _offered(request: Request, tools: list[BaseTool]) -> list[BaseTool]:
         return [calculators[0], *(tool for tool in tools if traits_of(tool).family == "dates")]
     if task in ON_FILES and own:
         return own[:1]
-    # Of tools that do the same job, the first that is switched on stands for them all.
-    kinds = {traits_of(tool).family or tool.name: tool for tool in reversed(tools)}
-    searchers = [tool for tool in reversed(kinds.values()) if traits_of(tool).searches and tool not in own]
+    kinds = one_of_each_family(tools)
+    searchers = [tool for tool in reversed(kinds) if traits_of(tool).searches and tool not in own]
     specialists = [
         tool
         for tool in tools
